@@ -1,0 +1,39 @@
+//! `wf answer [RUN] TEXT`.
+
+use super::{Exit, resume};
+use crate::error::{Error, Result, kind};
+use crate::store::{Project, Status};
+use crate::ui::Stream;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The answer, after the run's id if it is not the latest one that asked
+    #[arg(value_name = "TEXT", required = true)]
+    words: Vec<String>,
+    /// Only leave the answer; `wf resume` takes it up
+    #[arg(long)]
+    no_resume: bool,
+    /// Print the continued run's JSON document
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Args { mut words, no_resume, json }: Args) -> Result<Exit> {
+    let all = Project::current()?.runs();
+    let named = all.iter().find(|run| words.len() > 1 && run.id == words[0]);
+    if named.is_some() {
+        words.remove(0);
+    }
+    let candidates = all.iter().filter(|run| named.is_none_or(|named| named.id == run.id));
+    let mut open = candidates.filter(|run| run.status != Status::Done && run.replaced_by(&all).is_none());
+    let Some((run, question)) = open.find_map(|run| Some((run, run.dir.history().ok()?.question?))) else {
+        return Err(Error::new(kind::USAGE, "no run is waiting for an answer")
+            .hint("`wf status` says how the latest run stands"));
+    };
+    run.dir.mailbox().send_answer(&question.key, &question.accept(&words.join(" "))?)?;
+    if no_resume || run.status == Status::Running {
+        Stream::Stderr.say(format!("Run {} has your answer.", run.id));
+        return Ok(Exit::Done);
+    }
+    resume::run(&[run.id.clone()].into_iter().chain(json.then(|| "--json".to_owned())).collect::<Vec<_>>())
+}

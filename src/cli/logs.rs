@@ -1,0 +1,54 @@
+//! `wf logs [RUN]`.
+
+use std::io;
+use std::time::Duration;
+
+use super::Exit;
+use crate::error::Result;
+use crate::event::{Event, Level, Reader};
+use crate::store::{Finish, Lock, Project};
+use crate::ui::{self, Plain, Stream, Verbosity};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run's id [default: the latest]
+    run: Option<String>,
+    /// Keep printing until the run stops
+    #[arg(short, long)]
+    follow: bool,
+    /// Also show every step and what agents said
+    #[arg(long)]
+    verbose: bool,
+    /// Print the events themselves, one JSON object per line
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let project = Project::current()?;
+    let run = project.find_run(args.run.as_deref())?;
+    let mut events = Reader::open(&run.dir.events_path())?;
+    let verbosity = if args.verbose { Verbosity::Verbose } else { Verbosity::Normal };
+    let mut plain = Plain::new(Stream::Stdout, verbosity).without_overwriting();
+    let mut show = |event: Event| -> io::Result<()> {
+        if args.json {
+            return Stream::Stdout.write(&format!("{}\n", serde_json::json!(event)));
+        }
+        plain.show(&ending(&run.id, &event).unwrap_or(event))
+    };
+    loop {
+        let more_to_come = args.follow && Lock::live_run(&project).is_some_and(|live| live == run.id);
+        if events.by_ref().try_for_each(&mut show).is_err() || !more_to_come {
+            return Ok(Exit::Done);
+        }
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}
+
+/// What the terminal was told when the session stopped.
+fn ending(run_id: &str, event: &Event) -> Option<Event> {
+    let finish: Finish = serde_json::from_value((event.kind == "finished").then(|| event.data.clone())?.into()).ok()?;
+    let failure = finish.error.as_ref().filter(|_| finish.status == crate::store::Status::Failed);
+    let failure = failure.map(|error| ui::render_error(error, false) + "\n").unwrap_or_default();
+    Some(Event::log(Level::Output, failure + &ui::ending(run_id, &finish, None)))
+}

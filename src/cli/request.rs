@@ -1,0 +1,45 @@
+//! `wf pause` and `wf stop`.
+
+use std::time::{Duration, Instant};
+
+use super::Exit;
+use crate::error::{Error, Result, kind};
+use crate::store::{Lock, Project, Request};
+use crate::ui::Stream;
+
+/// Longer than a run can take to obey.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The run's id [default: the one that is running]
+    run: Option<String>,
+}
+
+pub fn run(args: &Args, request: Request) -> Result<Exit> {
+    let project = Project::current()?;
+    let live = Lock::live_run(&project);
+    let run = project.find_run(args.run.as_deref().or(live.as_deref()))?;
+    let id = &run.id;
+    if live.as_ref() != Some(id) {
+        return Err(Error::new(kind::USAGE, format!("run {id} is not running; it is {}", run.status.name()))
+            .hint("`wf status` says why"));
+    }
+    run.dir.mailbox().send(request)?;
+    if let Request::Pause = request {
+        Stream::Stdout.say(format!("Run {id} will pause when the work in hand is done.\nLater: wf resume {id}"));
+        return Ok(Exit::Done);
+    }
+    // A program that the run started would be waiting for its own end.
+    let is_inside = std::env::var("WF_RUN").is_ok_and(|run| run == *id);
+    let began = Instant::now();
+    while !is_inside && Lock::live_run(&project).as_ref() == Some(id) {
+        if began.elapsed() > PATIENCE {
+            return Err(Error::new(kind::STATE, format!("run {id} has not stopped yet"))
+                .hint("if its process is suspended, continue it with `fg`; killing it is safe too"));
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Stream::Stdout.say(format!("Run {id} has stopped.\nNext: wf resume {id}"));
+    Ok(Exit::Done)
+}

@@ -1,0 +1,169 @@
+//! The natives behind `wf.exec`, and `wf.env` and `wf.which`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use mlua::{IntoLuaMulti, Lua, LuaString, MultiValue, UserData, UserDataRefMut, Value};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::Module;
+use super::time::Seconds;
+use crate::clock;
+use crate::error::{Error, Result, kind};
+use crate::event::{Event, Level};
+use crate::lua::{Host, convert, scope};
+use crate::process::{Child, LINE_LIMIT, Line, Progress, Spec};
+
+const DEFAULT_KEEP: usize = 1 << 20;
+
+pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()> {
+    wf.function("env", |_, _, name: String| Ok(std::env::var_os(name)))?;
+    wf.function("which", |_, host, name: String| {
+        Ok(which::which_in(name, std::env::var_os("PATH"), &host.project.root).ok())
+    })?;
+    kernel
+        .function("spawn", spawn)?
+        .async_function("advance", advance)?
+        .function("decode_line", decode_line)?
+        .function("expect_exit", |_, _, (mut running, at_once): (UserDataRefMut<Running>, bool)| {
+            let grace = if at_once { Duration::ZERO } else { running.linger };
+            running.child.expect_exit(grace);
+            Ok(())
+        })?
+        .async_function("stop", |_, _, mut running: UserDataRefMut<Running>| async move {
+            running.child.stop().await;
+            Ok(())
+        })?;
+    Ok(())
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Options {
+    cwd: Option<PathBuf>,
+    env: BTreeMap<String, serde_json::Value>,
+    timeout: Option<Seconds>,
+    idle_timeout: Option<Seconds>,
+    notice_after: Option<Seconds>,
+    linger: Option<Seconds>,
+    label: Option<String>,
+    log: Option<bool>,
+    keep: Option<usize>,
+    merge_stderr: bool,
+    keep_background: bool,
+    // The prelude keeps these, and passes on only that they were given.
+    stdin: Option<IgnoredAny>,
+    on_line: Option<IgnoredAny>,
+    on_json: Option<IgnoredAny>,
+    on_stderr: Option<IgnoredAny>,
+}
+
+struct Running {
+    child: Child,
+    label: String,
+    linger: Duration,
+    notice_after: Duration,
+}
+
+impl UserData for Running {}
+
+fn spawn(lua: &Lua, host: &Host, (argv, options, stdin): (Value, Value, Option<LuaString>)) -> Result<Running> {
+    let workspace = host.workspace()?;
+    let argv = read_argv(lua, &argv)?;
+    let options: Options = convert::options(lua, "wf.exec", &options)?;
+    scope::check()?;
+    let program = Path::new(&argv[0]).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let label = options.label.unwrap_or(program);
+    let log = workspace.dir.as_ref().filter(|_| options.log != Some(false)).map(|dir| {
+        workspace.worked.set(true);
+        workspace.last_log_number.update(|number| number + 1);
+        dir.log_path(workspace.last_log_number.get(), &label)
+    });
+    let notice_after = options.notice_after.and_then(Seconds::limit);
+    let spec = Spec {
+        argv,
+        cwd: options.cwd.map_or_else(|| host.project.root.clone(), |cwd| host.project.root.join(cwd)),
+        env: options.env.into_iter().map(read_variable).collect::<Result<_>>()?,
+        stdin: options.stdin.and(stdin).map(|text| text.as_bytes().to_vec()),
+        timeout: options.timeout.and_then(Seconds::limit),
+        idle_timeout: options.idle_timeout.and_then(Seconds::limit),
+        notice_after,
+        log,
+        keep: options.keep.unwrap_or(DEFAULT_KEEP),
+        merge_stderr: options.merge_stderr,
+        keep_background: options.keep_background,
+        split_lines: [options.on_line.or(options.on_json).is_some(), options.on_stderr.is_some()],
+    };
+    let linger = options.linger.map_or(Duration::from_secs(5), |seconds| seconds.0);
+    Ok(Running {
+        child: Child::spawn(&workspace.pool, spec)?,
+        label,
+        linger,
+        notice_after: notice_after.unwrap_or_default(),
+    })
+}
+
+fn read_argv(lua: &Lua, argv: &Value) -> Result<Vec<String>> {
+    let word = |value: &serde_json::Value| {
+        value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string))
+    };
+    let words =
+        convert::to_json(lua, argv).ok().and_then(|json| json.as_array()?.iter().map(word).collect::<Option<Vec<_>>>());
+    words.filter(|words| !words.is_empty()).ok_or_else(|| {
+        Error::new(kind::API, "wf.exec: the command must be a list of strings, with no gaps")
+            .hint("write { \"git\", \"status\" }, or { \"sh\", \"-c\", command } for a shell")
+    })
+}
+
+fn read_variable((name, value): (String, serde_json::Value)) -> Result<(String, Option<String>)> {
+    match value {
+        serde_json::Value::String(text) => Ok((name, Some(text))),
+        serde_json::Value::Number(number) => Ok((name, Some(number.to_string()))),
+        serde_json::Value::Bool(false) => Ok((name, None)),
+        _ => {
+            Err(Error::new(kind::API, format!("wf.exec: env.{name} must be a string, a number, or false to unset it")))
+        }
+    }
+}
+
+/// Returns `nil` and the new lines of each stream, or the result.
+async fn advance(lua: Lua, host: Rc<Host>, mut running: UserDataRefMut<Running>) -> Result<MultiValue> {
+    let warn = |message: String| host.emit(&Event::log(Level::Warn, message));
+    loop {
+        match scope::wait(&host, running.child.advance()).await? {
+            Progress::Slow => {
+                let after = clock::format_duration(running.notice_after.as_secs_f64());
+                warn(format!("{} is still running after {after}", running.label))?;
+            }
+            Progress::Ended(ending) => return Ok(convert::to_lua(&lua, ending)?.into_lua_multi(&lua)?),
+            Progress::Lines(streams) => {
+                let tables = [lua.create_table()?, lua.create_table()?];
+                for (lines, table) in streams.into_iter().zip(&tables) {
+                    for line in lines {
+                        match line {
+                            Line::Text(text) => table.raw_push(text)?,
+                            Line::TooLong => warn(format!(
+                                "{} printed a line of over {} MiB; it is in the log but was not read",
+                                running.label,
+                                LINE_LIMIT >> 20
+                            ))?,
+                        }
+                    }
+                }
+                let [stdout, stderr] = tables;
+                return Ok((Value::Nil, stdout, stderr).into_lua_multi(&lua)?);
+            }
+        }
+    }
+}
+
+/// The object or array on a line; `nil` for any other line.
+fn decode_line(lua: &Lua, _: &Host, line: LuaString) -> Result<Value> {
+    let json = serde_json::from_slice::<serde_json::Value>(&line.as_bytes())
+        .ok()
+        .filter(|json| json.is_object() || json.is_array());
+    Ok(convert::from_json(lua, &json.unwrap_or_default())?)
+}

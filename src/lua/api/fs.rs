@@ -1,0 +1,120 @@
+//! `wf.fs`. Relative paths start from the project's root.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use mlua::{Lua, LuaString, Value};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Module;
+use crate::error::{Error, IoContext, Result, kind};
+use crate::lua::{Host, convert};
+use crate::{clock, files, text};
+
+const WALK_LIMIT: usize = 200_000;
+
+pub(super) fn register(fs: &Module<'_>) -> mlua::Result<()> {
+    fs.function("read", |lua, host, path: String| Ok(lua.create_string(files::read(&host.confine(&path)?)?)?))?
+        .function("write", write)?
+        .function("exists", |_, host, path: String| Ok(host.confine(&path)?.exists()))?
+        .function("stat", stat)?
+        .function("hash", hash)?
+        .function("list", list)?
+        .function("walk", walk)?
+        .function("remove", remove)?
+        .function("absolute", |_, host, path: String| resolve(host, &path))?
+        .function("relative", |_, host, path: String| Ok(host.project.relative(&resolve(host, &path)?)))?;
+    Ok(())
+}
+
+fn resolve(host: &Host, path: &str) -> Result<PathBuf> {
+    files::resolve(&host.project.root.join(path)).during("resolve", Path::new(path))
+}
+
+/// The entry that `path` names, not what it links to.
+fn confine_entry(host: &Host, path: &str) -> Result<PathBuf> {
+    let full = host.project.root.join(path);
+    match (full.is_symlink(), full.parent(), full.file_name()) {
+        (true, Some(parent), Some(name)) => Ok(host.roots.borrow().confine(parent)?.join(name)),
+        _ => host.confine(path),
+    }
+}
+
+fn write(_: &Lua, host: &Host, (path, text): (String, LuaString)) -> Result<()> {
+    host.workspace()?;
+    files::write(&host.confine(&path)?, &text.as_bytes())
+}
+
+fn remove(_: &Lua, host: &Host, path: String) -> Result<()> {
+    let run_dir = host.workspace()?.dir.as_ref().map(|dir| &dir.path);
+    let entry = confine_entry(host, &path)?;
+    if run_dir.into_iter().chain([&host.project.root]).any(|root| root.starts_with(&entry)) {
+        return Err(Error::new(kind::SANDBOX, format!("will not remove {}", entry.display()))
+            .hint("name something inside the project or the run directory"));
+    }
+    files::remove(&entry)
+}
+
+fn stat(lua: &Lua, host: &Host, path: String) -> Result<Value> {
+    let describe = |metadata: fs::Metadata| {
+        json!({
+            "kind": if metadata.is_dir() { "directory" } else { "file" },
+            "size": metadata.len(),
+            "modified": metadata.modified().map_or(0.0, clock::seconds),
+            "executable": metadata.permissions().mode() & 0o100 != 0,
+        })
+    };
+    convert::to_lua(lua, fs::metadata(host.confine(&path)?).ok().map(describe))
+}
+
+/// Changes whenever git would see the entry change.
+fn hash(_: &Lua, host: &Host, path: String) -> Result<Option<String>> {
+    let entry = confine_entry(host, &path)?;
+    let Ok(metadata) = fs::symlink_metadata(&entry) else { return Ok(None) };
+    let content = if metadata.is_file() {
+        files::hash(&entry).during("read", &entry)?
+    } else {
+        fs::read_link(&entry).unwrap_or_default().to_string_lossy().into_owned()
+    };
+    // The kind of entry and the owner's execute bit.
+    Ok(Some(text::hash(format!("{:o} {content}", metadata.permissions().mode() & 0o170_100))))
+}
+
+fn list(lua: &Lua, host: &Host, path: Option<String>) -> Result<Value> {
+    let directory = host.confine(path.as_deref().unwrap_or("."))?;
+    let entries = fs::read_dir(&directory).during("list", &directory)?.flatten();
+    let mut names: Vec<_> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
+    names.sort();
+    convert::to_lua(lua, names)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WalkOptions {
+    /// Names of directories to stay out of, besides `.git`.
+    #[serde(default)]
+    skip: Vec<String>,
+}
+
+fn walk(lua: &Lua, host: &Host, (path, options): (Option<String>, Value)) -> Result<Value> {
+    let WalkOptions { skip } = convert::options(lua, "wf.fs.walk", &options)?;
+    let root = host.confine(path.as_deref().unwrap_or("."))?;
+    let wanted = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0
+            || !(entry.file_name() == ".git" || skip.iter().any(|name| entry.file_name() == name.as_str()))
+    };
+    let mut paths = Vec::new();
+    for entry in walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().filter_entry(wanted) {
+        let entry = entry.map_err(std::io::Error::from).during("list", &root)?;
+        if !entry.file_type().is_dir() {
+            paths.push(host.project.relative(entry.path()));
+        }
+        if paths.len() > WALK_LIMIT {
+            return Err(Error::new(kind::LIMIT, format!("{} holds more than {WALK_LIMIT} files", root.display()))
+                .hint("work in a smaller directory or in a git repository, or pass `skip` to wf.fs.walk"));
+        }
+    }
+    convert::to_lua(lua, paths)
+}

@@ -1,0 +1,88 @@
+//! What the prelude needs in order to load scripts and keep them within their limits.
+
+use std::time::Duration;
+
+use mlua::chunk::ChunkMode;
+use mlua::{Function, Lua, Table, Value};
+
+use super::Module;
+use crate::args::Declaration;
+use crate::error::{Error, Result, kind};
+use crate::lua::{Host, convert, error};
+use crate::scripts::Script;
+use crate::text;
+
+pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
+    let metatable = kernel.lua.create_table()?;
+    kernel.table.set("Error", &metatable)?;
+    kernel
+        .function("shape", move |lua, _, raised: Value| Ok(error::shape(lua, raised, &metatable)?))?
+        .function("keep_caller", |lua, _, function: Function| Ok(error::keep_caller(lua, function)?))?
+        .function("is_latched", |_, host, ()| Ok(host.latch.borrow().is_some()))?
+        .function("find_module", |lua, host, name: String| compile(lua, host.scripts.module(&name)?))?
+        .function("find_workflow", |lua, host, name: String| compile(lua, host.scripts.workflow(&name)?))?
+        .function("find_configs", |lua, host, ()| {
+            host.scripts.configs.iter().map(|script| compile(lua, script)).collect::<Result<Vec<_>>>()
+        })?
+        .function("script_names", |_, host, directory: String| Ok(host.scripts.names(&directory)))?
+        .function("nearest", |_, _, (word, names): (String, Vec<String>)| {
+            Ok(text::nearest(&word, names.iter().map(String::as_str)).map(str::to_owned))
+        })?
+        .function("validate", |lua, _, declaration: Value| read_declaration(lua, &declaration).map(drop))?
+        .function("parse_words", parse_words)?
+        .function("set_limits", |lua, host, (seconds, megabytes): (f64, usize)| {
+            host.control.limit_computing(Duration::try_from_secs_f64(seconds).unwrap_or_default());
+            Ok(lua.set_memory_limit(megabytes.saturating_mul(1 << 20)).map(drop)?)
+        })?;
+    Ok(())
+}
+
+/// Returns `{ file, chunk, bundled, text }`.
+fn compile(lua: &Lua, script: &Script) -> Result<Table> {
+    // A `#!` line is commented out rather than removed, to keep the numbering.
+    let source = if script.text.starts_with("#!") {
+        format!("--{}", script.text).into()
+    } else {
+        std::borrow::Cow::from(&*script.text)
+    };
+    let chunk: Function = lua
+        .load(&*source)
+        .set_name(format!("@{}", script.name))
+        .set_mode(ChunkMode::Text)
+        .into_function()
+        .map_err(|cause| syntax_error(script, cause))?;
+    let compiled = lua.create_table()?;
+    compiled.set("file", script.name.as_str())?;
+    compiled.set("chunk", chunk)?;
+    compiled.set("bundled", script.path.is_none())?;
+    compiled.set("text", &*script.text)?;
+    Ok(compiled)
+}
+
+fn syntax_error(script: &Script, cause: mlua::Error) -> Error {
+    let mlua::Error::SyntaxError { message, .. } = &cause else { return cause.into() };
+    let position = message
+        .match_indices(": ")
+        .find_map(|(at, _)| Some((message[..at].rsplit_once(':')?.1.parse::<usize>().ok()?, &message[at + 2..])));
+    let (line, problem) = position.map_or((None, message.as_str()), |(line, problem)| (Some(line), problem));
+    let mut error = Error::new(kind::SCRIPT, format!("syntax error: {problem}")).hint("scripts are Lua 5.4");
+    (error.file, error.line) = (Some(script.name.clone()), line);
+    error
+}
+
+fn read_declaration(lua: &Lua, declaration: &Value) -> Result<Declaration> {
+    let declaration: Declaration = convert::options(lua, "the workflow's declaration", declaration)?;
+    declaration.validate()?;
+    Ok(declaration)
+}
+
+/// Parses the arguments of `wf.call`. They open no new paths, since a script chose them.
+fn parse_words(lua: &Lua, host: &Host, (name, declaration, words): (String, Value, Vec<String>)) -> Result<Value> {
+    let declaration = read_declaration(lua, &declaration)?;
+    let matches = declaration.command(&name).try_get_matches_from(words).map_err(|cause| {
+        let message = cause.to_string();
+        let problem = message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+        Error::new(kind::API, format!("wf.call: {problem}")).hint(format!("`wf {name} --help` lists its arguments"))
+    })?;
+    convert::to_lua(lua, declaration.given(&matches, &host.project, &host.project.root)?)
+}

@@ -1,0 +1,77 @@
+//! The native functions. Each module adds its own to `wf` (public) or to `kernel` (for the prelude alone).
+
+mod data;
+mod events;
+mod exec;
+mod fs;
+mod journal;
+mod loader;
+mod mcp;
+mod tasks;
+mod testing;
+mod text;
+mod time;
+
+use std::rc::Rc;
+
+use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Table};
+
+use super::Host;
+use crate::error::Result;
+
+/// Returns the tables `wf` and `kernel`.
+pub fn register(lua: &Lua, host: &Rc<Host>) -> mlua::Result<(Table, Table)> {
+    let wf = Module { lua, host, table: lua.create_table()? };
+    let kernel = Module { lua, host, table: lua.create_table()? };
+    data::register(&wf)?;
+    events::register(&wf)?;
+    exec::register(&wf, &kernel)?;
+    fs::register(&wf.child("fs")?)?;
+    journal::register(&wf, &kernel)?;
+    loader::register(&kernel)?;
+    mcp::register(&wf, &kernel)?;
+    tasks::register(&wf, &kernel)?;
+    testing::register(&wf, &kernel)?;
+    text::register(&wf)?;
+    time::register(&wf)?;
+    Ok((wf.table, kernel.table))
+}
+
+/// A Lua table that is being filled with functions of the host.
+struct Module<'a> {
+    lua: &'a Lua,
+    host: &'a Rc<Host>,
+    table: Table,
+}
+
+impl Module<'_> {
+    fn child(&self, name: &str) -> mlua::Result<Self> {
+        let table = self.lua.create_table()?;
+        self.table.set(name, &table)?;
+        Ok(Self { table, ..*self })
+    }
+
+    fn function<A: FromLuaMulti, R: IntoLuaMulti>(
+        &self,
+        name: &str,
+        function: impl Fn(&Lua, &Host, A) -> Result<R> + 'static,
+    ) -> mlua::Result<&Self> {
+        let host = Rc::clone(self.host);
+        self.table.set(name, self.lua.create_function(move |lua, args| Ok(function(lua, &host, args)?))?)?;
+        Ok(self)
+    }
+
+    fn async_function<A: FromLuaMulti, R: IntoLuaMulti, F: Future<Output = Result<R>> + 'static>(
+        &self,
+        name: &str,
+        function: impl Fn(Lua, Rc<Host>, A) -> F + 'static,
+    ) -> mlua::Result<&Self> {
+        let host = Rc::clone(self.host);
+        let function = self.lua.create_async_function(move |lua, args| {
+            let future = function(lua, Rc::clone(&host), args);
+            async move { Ok(future.await?) }
+        })?;
+        self.table.set(name, function)?;
+        Ok(self)
+    }
+}

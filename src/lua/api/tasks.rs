@@ -1,0 +1,70 @@
+//! The natives behind `wf.parallel`, `wf.signal` and requests to pause.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures_util::StreamExt;
+use mlua::{Function, Lua, UserData, UserDataRef};
+use tokio::sync::Notify;
+
+use super::Module;
+use crate::error::{Error, Result, kind};
+use crate::lua::{Host, scope};
+
+struct Signal(Rc<Notify>);
+
+impl UserData for Signal {}
+
+pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()> {
+    wf.function("pause_requested", |_, host, ()| Ok(pause_requested(host)))?;
+    kernel
+        .async_function("run_branches", run_branches)?
+        .function("new_signal", |_, _, ()| Ok(Signal(Rc::default())))?
+        .function("notify", |_, _, signal: UserDataRef<Signal>| {
+            signal.0.notify_waiters();
+            Ok(())
+        })?
+        .async_function("await_signal", |_, host, signal: UserDataRef<Signal>| async move {
+            scope::wait(&host, async {
+                signal.0.notified().await;
+                Ok(())
+            })
+            .await
+        })?;
+    Ok(())
+}
+
+fn pause_requested(host: &Host) -> bool {
+    host.control.read_mail();
+    host.control.pause.is_cancelled()
+}
+
+pub(super) fn paused_on_request() -> Error {
+    Error::new(kind::PAUSED, "paused on request").reason("user_abort")
+}
+
+/// Raises if a person has asked the run to stop or to pause.
+pub(super) fn obey_requests(host: &Host) -> Result<()> {
+    let pause = pause_requested(host);
+    scope::check()?;
+    if pause { Err(paused_on_request()) } else { Ok(()) }
+}
+
+/// Calls `branch(1)` to `branch(count)`, `limit` at a time. One that returns true cancels the others.
+async fn run_branches(_: Lua, _: Rc<Host>, (branch, count, limit): (Function, usize, usize)) -> Result<()> {
+    scope::check()?;
+    let cancel = scope::child_token();
+    let failure = RefCell::new(None);
+    let run = async |index: usize| {
+        if cancel.is_cancelled() {
+            return;
+        }
+        let outcome = scope::within(cancel.clone(), branch.call_async::<bool>(index)).await;
+        if outcome.map_err(|error| failure.replace(Some(error))).unwrap_or(true) {
+            cancel.cancel();
+        }
+    };
+    futures_util::stream::iter(1..=count).for_each_concurrent(limit, run).await;
+    scope::check()?;
+    failure.into_inner().map_or(Ok(()), |error| Err(error.into()))
+}

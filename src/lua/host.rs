@@ -1,0 +1,79 @@
+//! What the native functions work on.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::control::Control;
+use crate::error::{Error, Result, kind};
+use crate::event::{self, Event};
+use crate::files::Roots;
+use crate::process::Pool;
+use crate::scripts::Scripts;
+use crate::store::{Journal, Project, RunDir};
+
+/// Shows an event at once, for as long as there is no run directory to write it to.
+pub type Sink = Rc<dyn Fn(&Event)>;
+
+pub struct Host {
+    pub project: Project,
+    pub scripts: Scripts,
+    pub control: Arc<Control>,
+    pub(super) roots: RefCell<Roots>,
+    /// Set when a limit is passed. From then on no script code can catch an error or run for long.
+    pub(super) latch: RefCell<Option<Error>>,
+    sink: Sink,
+    workspace: OnceCell<Workspace>,
+}
+
+/// What a script needs in order to act. While scripts are loading there is none, so loading has no effects.
+pub struct Workspace {
+    /// `None` for a run that is not recorded.
+    pub dir: Option<RunDir>,
+    pub events: Option<event::Writer>,
+    pub journal: RefCell<Journal>,
+    pub pool: Rc<Pool>,
+    /// The run that this one replaces.
+    pub previous: Option<RunDir>,
+    pub last_log_number: Cell<usize>,
+    /// Whether the script has done anything worth keeping a record of.
+    pub worked: Cell<bool>,
+}
+
+impl Host {
+    pub fn new(project: Project, scripts: Scripts, control: Arc<Control>, sink: Sink) -> Rc<Self> {
+        let roots = RefCell::new(Roots::new(&project.root));
+        Rc::new(Self { project, scripts, control, roots, latch: RefCell::default(), sink, workspace: OnceCell::new() })
+    }
+
+    pub fn allow(&self, path: &Path) {
+        self.roots.borrow_mut().allow(path);
+    }
+
+    pub(super) fn confine(&self, path: &str) -> Result<PathBuf> {
+        self.roots.borrow().confine(Path::new(path))
+    }
+
+    pub fn begin(&self, workspace: Workspace) -> &Workspace {
+        if let Some(dir) = &workspace.dir {
+            self.allow(&dir.path);
+        }
+        self.workspace.get_or_init(|| workspace)
+    }
+
+    pub fn workspace(&self) -> Result<&Workspace> {
+        self.workspace.get().ok_or_else(|| {
+            Error::new(kind::SCRIPT, "a script cannot act while it is being loaded")
+                .hint("move this call into the workflow's `run` function")
+        })
+    }
+
+    pub fn emit(&self, event: &Event) -> Result<()> {
+        match self.workspace.get().and_then(|workspace| workspace.events.as_ref()) {
+            Some(writer) => writer.write(event)?,
+            None => (self.sink)(event),
+        }
+        Ok(())
+    }
+}

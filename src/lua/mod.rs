@@ -1,0 +1,14 @@
+//! The Lua side of the kernel, and the only module that knows mlua.
+//!
+//! `api` holds the native functions. `prelude` is the Lua that builds the sandbox and the `wf` table from them: whatever
+//! calls back into a script is written there, so that errors and waits never cross a Rust frame.
+
+mod api;
+mod convert;
+mod error;
+mod host;
+mod scope;
+mod vm;
+
+pub use host::{Host, Sink, Workspace};
+pub use vm::Vm;

@@ -1,0 +1,54 @@
+-- `wf.exec`. Its loop is here so that a callback can wait and raise like any other code.
+
+---@type table<string, any>
+local kernel = ...
+local api = kernel.api ---@type table<string, any> The table `wf`, whose types are in scripts/lib/types.
+
+local KEPT_HERE = { stdin = "string", on_line = "function", on_json = "function", on_stderr = "function" }
+
+local Running = {
+  __close = function(running)
+    if not running.ended then
+      kernel.stop(running.child)
+    end
+  end,
+}
+
+---@param options wf.ExecOptions
+---@return table
+local function for_the_kernel(options)
+  local passed = {}
+  for name, value in pairs(options) do
+    if KEPT_HERE[name] then
+      kernel.expect(("wf.exec: `%s`"):format(name), value, KEPT_HERE[name])
+    end
+    passed[name] = (KEPT_HERE[name] or type(value) == "function") and true or value
+  end
+  return passed
+end
+
+function api.exec(argv, options)
+  options = options or {}
+  kernel.expect("wf.exec: the options", options, "table")
+  local child = kernel.spawn(argv, for_the_kernel(options), options.stdin)
+  local running <close> = setmetatable({ child = child }, Running)
+  local on_line, on_json, on_stderr = options.on_line, options.on_json, options.on_stderr
+  while true do
+    local result, lines, error_lines = kernel.advance(child)
+    if result then
+      running.ended = true
+      return result
+    end
+    for _, line in ipairs(lines) do
+      local verdict = on_line and on_line(line)
+      local value = on_json and kernel.decode_line(line)
+      verdict = on_json and value and on_json(value) or verdict
+      if verdict == "finished" or verdict == "stop" then
+        kernel.expect_exit(child, verdict == "stop")
+      end
+    end
+    for _, line in ipairs(on_stderr and error_lines or {}) do
+      (on_stderr --[[@as function]])(line)
+    end
+  end
+end

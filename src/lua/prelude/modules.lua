@@ -1,0 +1,124 @@
+-- `require`, and the check that every library function which a script calls is really there.
+
+---@type table<string, any>
+local kernel = ...
+local api = kernel.api ---@type table<string, any> The table `wf`, whose types are in scripts/lib/types.
+
+---@class kernel.Script
+---@field file string
+---@field text string
+---@field bundled boolean
+---@field chunk function
+---@field value any What it returned.
+---@field loading boolean?
+---@field verified boolean?
+
+local modules = {} ---@type table<string, kernel.Script>
+local scripts = {} ---@type kernel.Script[]
+local depth = 0
+
+---@param text string
+---@return string
+local function keep_line_feeds(text)
+  return (text:gsub("[^\n]", ""))
+end
+
+---Whether `name` is bound more than once in `code`, so that `name.f()` may not mean the library.
+---@param code string
+---@param name string
+---@return boolean|integer
+local function is_rebound(code, name)
+  local word = "%f[%w_]" .. name .. "%f[^%w_]"
+  local _, bindings = code:gsub("local[%w_, ]*" .. word, "")
+  return bindings > 1
+    or code:find("function[%w_.: ]*%([%w_,%s]*" .. word)
+    or code:find("for [%w_, ]*" .. word .. "[%w_, ]* in ") and true
+    or false
+end
+
+---Looks for `name.f(` where `name` is a library, or the script's own table, that has no `f`.
+---@param script kernel.Script
+local function verify(script)
+  local code = script.text:gsub("(%[(=*)%[.-%]%2%])", keep_line_feeds)
+  local libraries = { [code:match("\nreturn ([%w_]+)%s*$") or ""] = script }
+  for name, module in code:gmatch("local ([%w_]+) = require%(?%s*[\"']([^\"'\n]+)[\"']%)?[ \r]*%f[\n]") do
+    libraries[name] = modules[module]
+  end
+  code = code:gsub("\\.", ""):gsub('"[^"\n]*"', '""'):gsub("'[^'\n]*'", "''"):gsub("%-%-[^\n]*", "")
+  for position, name, field in code:gmatch("()%f[%w_.]([%w_]+)%.([%w_]+)[({]") do
+    local library = libraries[name]
+    local missing = library and type(library.value) == "table" and library.value[field] == nil
+    -- A script that mentions the field without calling it is testing for it, or setting it.
+    if missing and not is_rebound(code, name) and not code:find(name .. "%." .. field .. "[^%w_({]") then
+      error({
+        kind = "script",
+        message = ("%s has no function `%s`"):format(library.file, field),
+        hint = "check the name; if the file is an edited copy, restore the function or delete the copy",
+        file = script.file,
+        line = select(2, code:sub(1, tonumber(position)):gsub("\n", "")) + 1,
+      })
+    end
+  end
+end
+
+---The bundled scripts agree with each other, so there is something to check only beside one from disk.
+local function verify_loaded()
+  local any_from_disk = false
+  for _, script in ipairs(scripts) do
+    any_from_disk = any_from_disk or not script.bundled
+  end
+  for _, script in ipairs(any_from_disk and scripts or {}) do
+    if not script.verified then
+      script.verified = true
+      verify(script)
+    end
+  end
+end
+
+---@param script kernel.Script
+---@param name string?
+---@return any
+function kernel.evaluate(script, name)
+  script.loading, depth = true, depth + 1
+  local ok, value = kernel.protect(script.chunk, name)
+  script.loading, depth = nil, depth - 1
+  if not ok then
+    modules[name or ""] = nil
+    error(value)
+  end
+  script.value = value
+  scripts[#scripts + 1] = script
+  if depth == 0 then
+    verify_loaded()
+  end
+  return value
+end
+
+function _G.require(name)
+  kernel.expect("require: the name", name, "string")
+  name = name:gsub("/", ".")
+  local module = modules[name]
+  if not module then
+    module = kernel.find_module(name)
+    modules[name] = module
+    kernel.evaluate(module, name)
+  elseif module.loading then
+    kernel.raise(
+      "script",
+      ("the library `%s` requires itself"):format(name),
+      "move what both need into a third library"
+    )
+  end
+  return module.value == nil or module.value
+end
+
+function api.modules(prefix)
+  kernel.expect("wf.modules: the prefix", prefix, "string")
+  local names = wf.json.array()
+  for _, name in ipairs(kernel.script_names("lib")) do
+    if name:sub(1, #prefix + 1) == prefix .. "." then
+      names[#names + 1] = name:sub(#prefix + 2)
+    end
+  end
+  return names
+end

@@ -1,0 +1,302 @@
+-- Layered settings. A script declares a section with its defaults; files, `--set` and flags then change it in place.
+
+---@type table<string, any>
+local kernel = ...
+local api = kernel.api ---@type table<string, any> The table `wf`, whose types are in scripts/lib/types.
+
+---@class kernel.Layer
+---@field origin string
+---@field values table
+---@field textual boolean? Its values were typed on a command line.
+
+---@class kernel.Section
+---@field value any
+---@field kinds table<string, wf.SettingKind> By dotted name.
+
+local layers = {} ---@type kernel.Layer[]
+local sections = {} ---@type table<string, kernel.Section>
+local origins = {} ---@type table<string, string>
+
+---@param value any
+---@return boolean
+local function is_list(value)
+  if type(value) ~= "table" then
+    return false
+  end
+  for key in pairs(value) do
+    if math.type(key) ~= "integer" then
+      return false
+    end
+  end
+  return true
+end
+
+---@param name string
+---@return fun(value: any): any, string?
+local function of_type(name)
+  return function(value)
+    if type(value) == name then
+      return value
+    end
+    return nil, "a " .. name
+  end
+end
+
+---Each returns the value to use, or nil and what it expected.
+---@type table<string, fun(value: any): any, string?>
+local READERS = {
+  string = of_type("string"),
+  number = of_type("number"),
+  boolean = of_type("boolean"),
+  table = of_type("table"),
+  ["function"] = of_type("function"),
+  count = function(value)
+    local count = type(value) == "number" and math.tointeger(value)
+    return count and count >= 0 and count or nil, "a whole number, 0 or more"
+  end,
+  duration = function(value)
+    local readable = type(value) == "number" or type(value) == "string"
+    return readable and wf.time.seconds(tostring(value)) or nil, 'a duration, such as 90, "15m" or "2h"'
+  end,
+  list = function(value)
+    local valid = is_list(value)
+    for _, item in ipairs(valid and value or {}) do
+      valid = valid and type(item) == "string"
+    end
+    return valid and value or nil, 'a list of strings, such as { "a", "b" }'
+  end,
+}
+
+---@param text string
+---@param kind wf.SettingKind
+---@return any
+local function from_text(text, kind)
+  if kind == "list" then
+    local ok, list = kernel.protect(wf.json.decode, text)
+    return ok and is_list(list) and list or { text ~= "" and text or nil }
+  elseif kind == "boolean" and (text == "true" or text == "false") then
+    return text == "true"
+  end
+  return kind ~= "string" and type(kind) ~= "table" and tonumber(text) or text
+end
+
+---@param value any
+---@param kind wf.SettingKind
+---@return any value, string? expected
+local function read(value, kind)
+  if type(kind) ~= "table" then
+    return (READERS[kind] or kind)(value)
+  end
+  for _, choice in ipairs(kind) do
+    if choice == value then
+      return value
+    end
+  end
+  return nil, "one of " .. table.concat(kind, ", ")
+end
+
+---@param default any
+---@return wf.SettingKind
+local function kind_of(default)
+  if type(default) ~= "table" then
+    return type(default) --[[@as wf.SettingKind]]
+  end
+  return is_list(default) and "list" or "section"
+end
+
+---@param section kernel.Section
+---@param name string
+---@param defaults table
+---@return string[]
+local function members(section, name, defaults)
+  local names = {}
+  for key in pairs(defaults) do
+    names[name .. "." .. key] = true
+  end
+  for declared in pairs(section.kinds) do
+    names[declared] = declared:match("^(.*)%.") == name or nil
+  end
+  return kernel.keys(names)
+end
+
+---Returns what the setting `name` is once `layer` has given it `value`.
+---@param section kernel.Section
+---@param name string
+---@param current any
+---@param value any
+---@param layer kernel.Layer
+---@return any
+local function merge(section, name, current, value, layer)
+  local kind = section.kinds[name] or kind_of(current)
+  local expected = "a table of settings" ---@type string?
+  if (kind == "section" or kind == "map") and type(value) == "table" then
+    for key, member in pairs(value) do
+      local member_name = ("%s.%s"):format(name, key)
+      if current[key] ~= nil or section.kinds[member_name] then
+        current[key] = merge(section, member_name, current[key], member, layer)
+      elseif kind == "map" then
+        current[key], origins[member_name] = member, layer.origin
+        section.kinds[member_name] = type(member) == "table" and kind_of(member) == "section" and "map" or nil
+      else
+        local hint = kernel.suggest(member_name, members(section, name, current))
+        kernel.raise("settings", ("%s: there is no setting `%s`"):format(layer.origin, member_name), hint)
+      end
+    end
+    return current
+  elseif kind ~= "section" and kind ~= "map" then
+    if layer.textual and type(value) == "string" then
+      value = from_text(value, kind)
+    end
+    local accepted
+    accepted, expected = read(value, kind)
+    if accepted ~= nil then
+      origins[name] = layer.origin
+      return accepted
+    end
+  end
+  local shown = type(value) == "string" and ("%q"):format(value)
+    or type(value) == "table" and "this table"
+    or tostring(value)
+  kernel.raise(
+    "settings",
+    ("%s: `%s` must be %s, not %s"):format(layer.origin, name, expected, shown),
+    "correct the value, or remove it to use the default"
+  )
+end
+
+---@param name string
+---@param layer kernel.Layer
+local function apply(name, layer)
+  local section, value = sections[name], layer.values[name]
+  if not section or value == nil then
+    return
+  end
+  local merged = merge(section, name, section.value, value, layer)
+  -- Scripts hold on to the table that they declared.
+  if merged ~= section.value then
+    table.move(merged, 1, math.max(#merged, #section.value), 1, section.value)
+  end
+end
+
+function api.settings(name, defaults, kinds)
+  kernel.expect("wf.settings: the name", name, "string")
+  kernel.expect("wf.settings: the defaults", defaults, "table")
+  if sections[name] then
+    kernel.raise("script", ("the settings `%s` are declared twice"):format(name), "choose another name")
+  end
+  local section = { value = defaults, kinds = { [name] = type(kinds) == "string" and kinds or "section" } }
+  for key, kind in pairs(type(kinds) == "table" and kinds or {}) do
+    if type(kind) == "string" and not READERS[kind] and kind ~= "map" and kind ~= "section" then
+      kernel.raise(
+        "script",
+        ("wf.settings: `%s` is no kind of setting"):format(kind),
+        kernel.suggest(kind, kernel.keys(READERS))
+      )
+    end
+    section.kinds[name .. "." .. key] = kind
+    if kind == "duration" and type(defaults[key]) == "string" then
+      defaults[key] = wf.time.seconds(defaults[key])
+    end
+  end
+  sections[name] = section
+  for _, layer in ipairs(layers) do
+    apply(name, layer)
+  end
+  return defaults
+end
+
+---@param layer kernel.Layer
+local function add_layer(layer)
+  layers[#layers + 1] = layer
+  for name in pairs(layer.values) do
+    apply(name, layer)
+  end
+end
+
+---@param name string Dotted.
+---@param value any
+---@param origin string
+---@param textual boolean?
+function kernel.set(name, value, origin, textual)
+  for key in name:reverse():gmatch("[^.]+") do
+    value = { [key:reverse()] = value }
+  end
+  add_layer({ origin = origin, values = value, textual = textual })
+end
+
+---@param name string Dotted.
+---@return any
+function kernel.setting(name)
+  local section = sections[name:match("^[^.]*")]
+  local value = section and section.value
+  for key in name:gmatch("%.([^.]+)") do
+    value = type(value) == "table" and value[key] or nil
+  end
+  return value
+end
+
+local limits = wf.settings(
+  "limits",
+  { compute = "10s", memory_mb = 256 },
+  { compute = "duration", memory_mb = "count" }
+)
+
+---Reads the settings files, then `sets`.
+---@param sets string[] Each `KEY=VALUE`.
+function kernel.configure(sets)
+  kernel.set_limits(limits.compute, limits.memory_mb)
+  for _, config in ipairs(kernel.find_configs()) do
+    local values = config.chunk()
+    if type(values) ~= "table" then
+      kernel.raise(
+        "settings",
+        config.file .. " must return a table",
+        "end it with `return { context = { threshold = 0.8 } }`"
+      )
+    end
+    add_layer({ origin = config.file, values = values })
+  end
+  for _, set in ipairs(sets) do
+    local name, text = set:match("^%s*([%w_][%w_.-]*)%s*=(.*)$")
+    if not name then
+      kernel.raise(
+        "usage",
+        ("--set %s is not KEY=VALUE"):format(set),
+        "write, for example, --set context.threshold=0.8"
+      )
+    end
+    kernel.set(name, text, "--set", true)
+  end
+  kernel.set_limits(limits.compute, limits.memory_mb)
+end
+
+---The sections that were given values but that no loaded script declares.
+---@return { name: string, origin: string }[]
+function kernel.unclaimed_settings()
+  local unclaimed = wf.json.array()
+  for _, layer in ipairs(layers) do
+    for name in pairs(layer.values) do
+      if not sections[name] then
+        unclaimed[#unclaimed + 1] = { name = tostring(name), origin = layer.origin }
+      end
+    end
+  end
+  return unclaimed
+end
+
+---Refuses a section that nothing declares. Call it once everything is loaded.
+function kernel.refuse_unclaimed_settings()
+  local stray = kernel.unclaimed_settings()[1]
+  if not stray then
+    return
+  end
+  local hint = kernel.suggest(stray.name, kernel.keys(sections))
+  for _, name in ipairs(kernel.keys(sections)) do
+    if sections[name].value[stray.name] ~= nil or sections[name].kinds[name .. "." .. stray.name] then
+      hint = ("did you mean `%s.%s`?"):format(name, stray.name)
+    end
+  end
+  kernel.raise("settings", ("%s: there is no setting `%s`"):format(stray.origin, stray.name), hint)
+end
+
+kernel.sections, kernel.origins = sections, origins

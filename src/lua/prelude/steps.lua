@@ -1,0 +1,136 @@
+-- Steps, checkpoints, questions and branches: everything that is remembered by name.
+
+---@type table<string, any>
+local kernel = ...
+local api = kernel.api ---@type table<string, any> The table `wf`, whose types are in scripts/lib/types.
+
+local running = coroutine.running
+
+---What `wf.call` puts before the keys of the workflow that it runs, by coroutine.
+---@type table<thread, string>
+local prefixes = setmetatable({}, { __mode = "k" })
+local used = {} ---@type table<string, boolean>
+
+---@return string
+local function prefix()
+  return prefixes[running()] or ""
+end
+
+---@param name string
+---@param key wf.Key
+---@return string
+local function full_key(name, key)
+  kernel.expect(name .. ": the key", key, "string|number|table")
+  local parts = {}
+  for index, part in ipairs(type(key) == "table" and key or { key }) do
+    parts[index] = type(part) == "number" and math.tointeger(part) or part
+  end
+  local text = table.concat(parts, "/")
+  return text:sub(1, 1) == "/" and text or prefix() .. text
+end
+
+---Runs `fn` with its keys kept apart under `name`.
+---@param name string
+---@param fn function
+---@return any
+function kernel.within(name, fn)
+  local outer = prefix()
+  prefixes[running()] = outer .. name .. "/"
+  local ok, value = kernel.protect(fn)
+  prefixes[running()] = outer
+  return (ok or error(value)) and value
+end
+
+function api.step(key, fn)
+  local name = full_key("wf.step", key)
+  kernel.expect("wf.step: the second argument", fn, "function")
+  if used[name] then
+    kernel.raise(
+      "api",
+      ("the step `%s` has run already"):format(name),
+      'give each step its own key, such as { "fix", round }'
+    )
+  end
+  local state, value = kernel.begin_step(name)
+  used[name] = true
+  if state == "done" then
+    return value
+  end
+  local ok, result = kernel.protect(fn, { interrupted = state == "interrupted" })
+  if not ok then
+    used[name] = nil
+    error(result)
+  end
+  return (kernel.end_step(name, result))
+end
+
+api.checkpoint = { export = kernel.export, previous = kernel.previous }
+
+function api.checkpoint.save(values, options)
+  kernel.expect("wf.checkpoint.save: the values", values, "table")
+  local keyed = {}
+  for key, value in pairs(values) do
+    keyed[full_key("wf.checkpoint.save", key)] = value
+  end
+  kernel.save(keyed, options)
+end
+
+function api.checkpoint.get(key)
+  return (kernel.saved(full_key("wf.checkpoint.get", key)))
+end
+
+function api.result(value, ...)
+  if prefix() == "" then
+    kernel.set_result(value, { ... })
+  end
+end
+
+function api.ask(question)
+  local asked = {}
+  kernel.expect("wf.ask: the question", question, "string|table")
+  for name, value in pairs(type(question) == "table" and question or { question = question }) do
+    asked[name] = value
+  end
+  asked.key = full_key("wf.ask", asked.key or asked.question or "")
+  return (kernel.ask(asked))
+end
+
+function api.parallel(fns, options)
+  options = options or {}
+  kernel.expect("wf.parallel: the first argument", fns, "table")
+  kernel.check_options("wf.parallel", options, { limit = "number", drain = "boolean" })
+  local limit = math.tointeger(options.limit or math.max(#fns, 1))
+  if not limit or limit < 1 then
+    kernel.raise("api", "wf.parallel: `limit` must be a whole number, 1 or more")
+  end
+  local results, inherited, failure = wf.json.array(), prefix(), nil
+  kernel.run_branches(function(index)
+    if failure then
+      return false
+    end
+    prefixes[running()] = inherited
+    local ok, value = kernel.protect(fns[index])
+    if ok then
+      results[index] = value
+    else
+      failure = failure or value
+    end
+    return not ok and not options.drain
+  end, #fns, limit)
+  if failure then
+    error(failure)
+  end
+  return results
+end
+
+function api.signal()
+  local signal = kernel.new_signal()
+  return {
+    wait = function()
+      kernel.await_signal(signal)
+    end,
+    notify = function()
+      kernel.notify(signal)
+    end,
+  }
+end

@@ -1,0 +1,100 @@
+//! The Lua state: its limits, its prelude, and the calls that Rust makes into it.
+
+use std::pin::pin;
+use std::rc::Rc;
+use std::time::Duration;
+
+use mlua::{Function, HookTriggers, Lua, LuaOptions, StdLib, Table, Value, VmState};
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::{Host, api, convert, error, scope};
+use crate::control::CLEANUP_TIME;
+use crate::error::{Error, Result, kind};
+
+const INSTRUCTIONS_PER_CHECK: u32 = 10_000;
+/// At Lua's own limit there is no room left in which to find the line.
+const DEEPEST_CALL: usize = 10_000;
+
+/// In order: each may use what the earlier ones put in `wf` and `kernel`.
+const PRELUDE: [(&str, &str); 9] = [
+    ("errors", include_str!("prelude/errors.lua")),
+    ("modules", include_str!("prelude/modules.lua")),
+    ("settings", include_str!("prelude/settings.lua")),
+    ("steps", include_str!("prelude/steps.lua")),
+    ("exec", include_str!("prelude/exec.lua")),
+    ("mcp", include_str!("prelude/mcp.lua")),
+    ("notify", include_str!("prelude/notify.lua")),
+    ("workflow", include_str!("prelude/workflow.lua")),
+    ("sandbox", include_str!("prelude/sandbox.lua")),
+];
+
+pub struct Vm {
+    lua: Lua,
+    host: Rc<Host>,
+    /// The prelude's own table, which scripts cannot reach.
+    kernel: Table,
+}
+
+impl Vm {
+    pub fn new(host: &Rc<Host>) -> Result<Self> {
+        let libraries = StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::UTF8 | StdLib::COROUTINE;
+        let lua = Lua::new_with(libraries, LuaOptions::default())?;
+        let (wf, kernel) = api::register(&lua, host)?;
+        kernel.set("api", &wf)?;
+        lua.globals().set("wf", wf)?;
+        for (name, source) in PRELUDE {
+            lua.load(source).set_name(format!("=wf/{name}")).call::<()>(&kernel)?;
+        }
+        let watched = Rc::clone(host);
+        lua.set_global_hook(HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK), move |lua, _| {
+            let mut latch = watched.latch.borrow_mut();
+            if latch.is_none() {
+                *latch = watched.control.overrun(Duration::ZERO).map(|overrun| error::locate(lua, overrun));
+            }
+            let too_deep = || lua.inspect_stack(DEEPEST_CALL, |_| error::stack_overflow());
+            latch.clone().or_else(too_deep).map_or(Ok(VmState::Continue), |error| Err(error.into()))
+        })?;
+        Ok(Self { lua, host: Rc::clone(host), kernel })
+    }
+
+    /// Calls the prelude's `kernel[name]`, until it returns or has had its time to clean up after a cancellation.
+    pub async fn call(&self, name: &str, argument: impl Serialize) -> Result<Json> {
+        let control = &self.host.control;
+        let argument = convert::to_lua(&self.lua, argument)?;
+        let (protect, function) = (self.kernel.get::<Function>("protect")?, self.kernel.get::<Function>(name)?);
+        let mut call =
+            pin!(scope::within(control.cancel.clone(), protect.call_async::<(bool, Value)>((function, argument))));
+        let timed = std::future::poll_fn(|context| {
+            control.begin_computing();
+            let poll = call.as_mut().poll(context);
+            control.end_computing();
+            poll
+        });
+        let outcome = tokio::select! {
+            biased;
+            outcome = timed => outcome,
+            () = async { control.cancel.cancelled().await; tokio::time::sleep(CLEANUP_TIME).await } => {
+                self.host.latch.replace(Some(Error::cancelled()));
+                Err(Error::cancelled().into())
+            }
+        };
+        if let Some(error) = self.host.latch.borrow().clone() {
+            return Err(error);
+        }
+        match outcome? {
+            (true, value) => convert::to_json(&self.lua, &value),
+            (false, raised) => Err(error::from_value(&self.lua, &raised)),
+        }
+    }
+
+    /// Like [`Self::call`], for a call that loads scripts: whatever goes wrong in it is a fault of theirs.
+    pub async fn call_loading(&self, name: &str, argument: impl Serialize) -> Result<Json> {
+        self.call(name, argument).await.map_err(|mut error| {
+            if !error.is_refusal() && error.kind != kind::CANCELLED {
+                error.kind = kind::SCRIPT.to_owned();
+            }
+            error
+        })
+    }
+}

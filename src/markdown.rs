@@ -1,0 +1,176 @@
+//! The CommonMark structure of a document, with the byte ranges needed to edit it in place.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use serde::Serialize;
+
+/// Positions are as Lua's `string.sub` takes them: from 1, with both ends included.
+#[derive(Debug, Default, Serialize)]
+pub struct Block {
+    /// `heading`, `paragraph`, `item`, `code`, `html` or `front_matter`.
+    pub kind: &'static str,
+    pub line: usize,
+    pub from: usize,
+    pub to: usize,
+    /// The block's own text: as written for a heading, a paragraph or an item's first paragraph; the content for code.
+    pub text: String,
+    /// Where `text` stands in the source, for the kinds that have it as written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text_from: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text_to: Option<usize>,
+    /// How many list items enclose it.
+    pub depth: usize,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub quoted: bool,
+    /// A heading's level.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub level: Option<usize>,
+    /// A fence's info string; absent for indented code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub info: Option<String>,
+}
+
+/// The blocks of `source`, in the order in which they start.
+pub fn outline(source: &str) -> Vec<Block> {
+    let mut outline = Outline { source, line: 1, ..Outline::default() };
+    let mut start = source.len() - source.trim_start_matches('\u{feff}').len();
+    if let Some((content, end)) = front_matter(source, start) {
+        outline.start("front_matter", &(start..end)).text = source[content].to_owned();
+        start = end;
+    }
+    for (event, range) in Parser::new_ext(&source[start..], Options::ENABLE_TABLES).into_offset_iter() {
+        outline.take(event, range.start + start..range.end + start);
+    }
+    outline.blocks
+}
+
+/// The content and the end of a `---` block that opens the document with a `key:` line or a comment.
+fn front_matter(source: &str, start: usize) -> Option<(Range<usize>, usize)> {
+    let mut lines = source[start..].split_inclusive('\n');
+    let content_start = start + lines.next().filter(|line| line.trim_end() == "---")?.len();
+    let mut end = content_start;
+    for line in lines {
+        if line.trim_end() == "---" {
+            let content = &source[content_start..end];
+            let has_key = content.lines().any(|line| line.split_once(':').is_some_and(|(key, _)| !key.contains(' ')));
+            return (has_key && !content.trim_start().starts_with("##"))
+                .then(|| (content_start..end, end + line.len()));
+        }
+        end += line.len();
+    }
+    None
+}
+
+#[derive(Default)]
+struct Outline<'a> {
+    source: &'a str,
+    blocks: Vec<Block>,
+    /// Whether inline content belongs to the last block.
+    open: bool,
+    depth: usize,
+    quotes: usize,
+    in_table: bool,
+    line: usize,
+    counted_to: usize,
+}
+
+impl Outline<'_> {
+    fn take(&mut self, event: Event<'_>, range: Range<usize>) {
+        match event {
+            Event::Start(Tag::Heading { level, .. }) => self.start("heading", &range).level = Some(level as usize),
+            Event::Start(Tag::Paragraph) => {
+                let leads_item = |block: &Block| block.kind == "item" && block.text_from.is_none();
+                if !(self.open && self.blocks.last().is_some_and(leads_item)) {
+                    self.start("paragraph", &range);
+                }
+            }
+            Event::Start(Tag::Item) => {
+                self.start("item", &range);
+                self.depth += 1;
+            }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => {
+                self.start("code", &range).info = Some(info.to_string());
+            }
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => drop(self.start("code", &range)),
+            Event::Start(Tag::HtmlBlock) => drop(self.start("html", &range)),
+            Event::Start(Tag::BlockQuote(_)) => (self.quotes, self.open) = (self.quotes + 1, false),
+            Event::End(TagEnd::BlockQuote(_)) => self.quotes -= 1,
+            Event::End(TagEnd::Item) => (self.depth, self.open) = (self.depth - 1, false),
+            Event::Start(Tag::Table(_)) => (self.in_table, self.open) = (true, false),
+            Event::End(TagEnd::Table) => self.in_table = false,
+            Event::Start(Tag::List(_))
+            | Event::Rule
+            | Event::End(
+                TagEnd::Heading(_) | TagEnd::Paragraph | TagEnd::CodeBlock | TagEnd::HtmlBlock | TagEnd::List(_),
+            ) => self.open = false,
+            _ if self.in_table => {}
+            event => self.inline(&event, range),
+        }
+    }
+
+    fn start(&mut self, kind: &'static str, range: &Range<usize>) -> &mut Block {
+        if let Some(passed) = self.source.as_bytes().get(self.counted_to..range.start) {
+            self.line += passed.iter().filter(|byte| **byte == b'\n').count();
+            self.counted_to = range.start;
+        }
+        self.open = true;
+        let (line, depth, quoted) = (self.line, self.depth, self.quotes > 0);
+        self.blocks.push(Block { kind, line, from: range.start + 1, to: range.end, depth, quoted, ..Block::default() });
+        self.blocks.last_mut().expect("just pushed")
+    }
+
+    fn inline(&mut self, event: &Event<'_>, range: Range<usize>) {
+        // Text in a tight list has no paragraph around it.
+        if !self.open {
+            self.start("paragraph", &range);
+        }
+        let Some(block) = self.blocks.last_mut() else { return };
+        if let ("code" | "html", Event::Text(text) | Event::Html(text)) = (block.kind, event) {
+            block.text.push_str(text);
+            return;
+        }
+        let written_to = block.text_to.unwrap_or(range.start);
+        block.text_from.get_or_insert(range.start + 1);
+        if range.end > written_to {
+            block.text.push_str(&self.source[written_to..range.end]);
+        }
+        block.text_to = Some(written_to.max(range.end));
+        block.to = block.to.max(range.end);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn summary(source: &str) -> Vec<String> {
+        let describe = |block: &Block| format!("{}:{} {} {:?}", block.line, block.depth, block.kind, block.text);
+        outline(source).iter().map(describe).collect()
+    }
+
+    #[test]
+    fn fences_and_comments_hide_what_is_inside_them() {
+        let source = "# A *b* [C] #\n- [ ] one\n  ```sh\n  - [ ] no\n  ```\n  after\n  - [x] two\n\n<!--\n# no\n-->\n";
+        let expected = [
+            r#"1:0 heading "A *b* [C]""#,
+            r#"2:0 item "[ ] one""#,
+            r#"3:1 code "- [ ] no\n""#,
+            r#"6:1 paragraph "after""#,
+            r#"7:1 item "[x] two""#,
+            r#"9:0 html "<!--\n# no\n-->\n""#,
+        ];
+        assert_eq!(summary(source), expected);
+    }
+
+    #[test]
+    fn positions_count_the_byte_order_mark_and_carriage_returns() {
+        let source = "\u{feff}---\r\nplan: 02\r\n---\r\n## É [X]  \r\n\r\n1. [ ] a\r\n\r\n2. [ ] b";
+        let blocks = outline(source);
+        assert_eq!(blocks[0].text, "plan: 02\r\n");
+        let written: Vec<_> =
+            blocks[1..].iter().map(|b| (b.line, &source[b.text_from.unwrap() - 1..b.text_to.unwrap()])).collect();
+        assert_eq!(written, [(4, "É [X]"), (6, "[ ] a"), (8, "[ ] b")]);
+    }
+}

@@ -1,0 +1,1 @@
+//! Tools written in Lua, served to an agent over MCP.

@@ -1,0 +1,22 @@
+//! Child processes that cannot outlive `wf`.
+//!
+//! Each child runs under a guard: a second `wf` process that holds a lifeline to this one and adopts every orphan
+//! below it. Whatever ends a call, the guard ends the whole tree.
+
+mod child;
+mod descendants;
+mod guard;
+mod ledger;
+mod output;
+mod pool;
+mod protocol;
+
+pub use child::{Child, Progress, Spec};
+pub use descendants::end_guards;
+pub use guard::serve;
+pub use ledger::Ledger;
+pub use output::{LINE_LIMIT, Line};
+pub use pool::Pool;
+
+/// Set in every guarded process, so that it can be recognised after its guard is gone.
+pub const MARKER: &str = "WF_GUARD";

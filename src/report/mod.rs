@@ -1,0 +1,1 @@
+//! The account of a run, for a pull request or a browser.

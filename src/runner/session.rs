@@ -1,0 +1,253 @@
+//! One stretch of a run: from a start or a resume until it stops.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use serde_json::{Map, Value, json};
+
+use super::Outcome;
+use super::workflow::{Workflow, excerpt};
+use crate::error::{Error, Result, kind};
+use crate::event::{self, Event, Level};
+use crate::lua::Workspace;
+use crate::process::{Ledger, Pool};
+use crate::scripts::Approval;
+use crate::store::{self, Entry, Failure, Finish, History, Journal, Lock, RunDir, Start, Status, Summary};
+use crate::{clock, files, text};
+
+/// What the user asked for.
+#[derive(Default)]
+pub struct Launch {
+    pub args: Map<String, Value>,
+    pub sets: Vec<String>,
+    /// The arguments as typed.
+    pub typed: String,
+    /// Start anew even if an earlier run could be continued.
+    pub restart: bool,
+    /// Steps to forget.
+    pub redo: Vec<String>,
+}
+
+/// A run that is ready to go. Attach a display to [`Self::dir`], then call [`Self::run`].
+pub struct Session {
+    workflow: Workflow,
+    /// `None` for a run that is not recorded.
+    pub dir: Option<RunDir>,
+    lock: Option<Lock>,
+    resumed: bool,
+    /// When the last program of the session before ended.
+    stopped_at: Option<f64>,
+    /// To be shown first.
+    notices: Vec<Event>,
+}
+
+impl Session {
+    /// Begins a run, or continues the unfinished one that has the same subject.
+    pub async fn start(workflow: Workflow, launch: Launch) -> Result<Self> {
+        let intent = workflow.prepare(&launch.args).await?;
+        if intent.ephemeral {
+            return Ok(Self::unrecorded(workflow, History::default()));
+        }
+        let project = workflow.host.project.clone();
+        let lock = Lock::acquire(&project)?;
+        let about = |subject: &String| project.runs().into_iter().find(|run| run.is_about(workflow.name(), subject));
+        let previous = intent.subject.as_ref().and_then(about);
+        if let Some(run) = previous.as_ref().filter(|run| !launch.restart && was_cut_short(run)) {
+            let notice = format!("Run {} is {}, so it continues; --restart starts anew", run.id, run.status.name());
+            return Self::reopen(workflow, launch, lock, run, notice).await;
+        }
+        let mut session = Self::new(workflow, lock);
+        let pool = session.take_over()?;
+        let dir = RunDir::create(&project)?;
+        let workflow = session.workflow.name().to_owned();
+        let start = Start { run_id: dir.id(), workflow, subject: intent.subject, ..Start::default() };
+        let journal = Journal::create(&dir.journal_path(), start)?;
+        session.record(dir, journal, pool, launch, previous.map(|run| run.dir))
+    }
+
+    pub async fn resume(workflow: Workflow, launch: Launch, run: &Summary) -> Result<Self> {
+        let lock = Lock::acquire(&workflow.host.project)?;
+        Self::reopen(workflow, launch, lock, run, format!("Resuming run {}", run.id)).await
+    }
+
+    /// Shows the workflow a stored run without recording anything. `None` unless it then declares itself ephemeral.
+    pub async fn rehearse(workflow: Workflow, launch: Launch, history: History) -> Result<Option<Self>> {
+        let args = workflow.declaration.carry_over(&history.session.args, &launch.args);
+        let ephemeral = workflow.prepare(&args).await?.ephemeral;
+        Ok(ephemeral.then(|| Self { resumed: true, ..Self::unrecorded(workflow, history) }))
+    }
+
+    fn new(workflow: Workflow, lock: impl Into<Option<Lock>>) -> Self {
+        Self { workflow, dir: None, lock: lock.into(), resumed: false, stopped_at: None, notices: Vec::new() }
+    }
+
+    fn unrecorded(workflow: Workflow, history: History) -> Self {
+        workflow.host.begin(Workspace {
+            dir: None,
+            events: None,
+            journal: RefCell::new(Journal::in_memory(history)),
+            pool: Rc::default(),
+            previous: None,
+            last_log_number: Cell::default(),
+            worked: Cell::default(),
+        });
+        Self::new(workflow, None)
+    }
+
+    async fn reopen(workflow: Workflow, launch: Launch, lock: Lock, run: &Summary, notice: String) -> Result<Self> {
+        let journal = Journal::open(&run.dir.journal_path())?;
+        let stored = &journal.history.session;
+        check_steps(&journal.history, &launch.redo)?;
+        let launch = Launch {
+            args: workflow.declaration.carry_over(&stored.args, &launch.args),
+            sets: [stored.sets.as_slice(), &launch.sets].concat(),
+            typed: if stored.typed.is_empty() { launch.typed } else { stored.typed.clone() },
+            ..launch
+        };
+        // Loaded again, since the run's own `--set` values come before its scripts.
+        let workflow = Workflow::load(workflow.host, &workflow.reference, &launch.sets).await?;
+        workflow.prepare(&launch.args).await?;
+        let mut session = Self { resumed: true, ..Self::new(workflow, lock) };
+        session.notices.push(Event::log(Level::Info, notice));
+        let pool = session.take_over()?;
+        session.record(run.dir.clone(), journal, pool, launch, None)
+    }
+
+    /// Makes sure that nothing of an earlier session is still at work, or changed a script on its way out.
+    fn take_over(&mut self) -> Result<Pool> {
+        let host = &self.workflow.host;
+        let path = host.project.ledger_path();
+        let ledger = Ledger::take(&path)?;
+        let quiet_since = Ledger::quiet_since(&path);
+        self.stopped_at = quiet_since.map(clock::seconds);
+        let survivors = ledger.end_survivors()?;
+        if survivors > 0 {
+            let notice = format!("ended {survivors} process(es) that a killed run had left behind");
+            self.notices.push(Event::log(Level::Warn, notice));
+        }
+        Approval::begin(&host.project, &host.scripts, quiet_since)?;
+        Ok(Pool::new(Some(ledger)))
+    }
+
+    fn record(
+        mut self,
+        dir: RunDir,
+        mut journal: Journal,
+        pool: Pool,
+        launch: Launch,
+        previous: Option<RunDir>,
+    ) -> Result<Self> {
+        let host = &self.workflow.host;
+        dir.mailbox().clear_requests()?;
+        host.control.listen(dir.mailbox());
+        self.lock.as_ref().map(|lock| lock.announce(&dir.id())).transpose()?;
+        journal.append_lazily(Entry::Session(store::Session {
+            script: self.workflow.reference.clone(),
+            args: launch.args,
+            sets: launch.sets,
+            typed: launch.typed,
+            scripts: host.scripts.manifest(&host.project),
+        }))?;
+        launch.redo.into_iter().try_for_each(|key| journal.append_lazily(Entry::StepForgotten { key }))?;
+        host.begin(Workspace {
+            events: Some(event::Writer::open(&dir.events_path())?),
+            journal: RefCell::new(journal),
+            pool: Rc::new(pool),
+            previous,
+            last_log_number: Cell::new(dir.last_log_number()),
+            worked: Cell::default(),
+            dir: Some(dir.clone()),
+        });
+        self.dir = Some(dir);
+        Ok(self)
+    }
+
+    /// Returns with every child gone and the lock released.
+    pub async fn run(self) -> Outcome {
+        let host = &self.workflow.host;
+        let workspace = host.workspace().expect("every constructor begins a workspace");
+        let returned = self.execute().await.map_err(|error| excerpt(host, error));
+        workspace.pool.shut_down();
+
+        let refused = returned.as_ref().is_err_and(|error| error.is_refusal() && !workspace.worked.get());
+        let keep = |value: Value| match value {
+            Value::Null => Ok(()),
+            value => workspace.journal.borrow_mut().append_lazily(Entry::Result { path: Vec::new(), value }),
+        };
+        let mut finish = Finish::new(returned.and_then(keep).err());
+        let mut run_id = self.dir.as_ref().map(RunDir::id);
+        if let Some(dir) = &self.dir {
+            let closed = if refused { self.withdraw(workspace, dir) } else { self.close(workspace, &finish) };
+            // The first failure says more than a later one, such as the same full disk again.
+            if let Some(error) = closed.err().filter(|_| finish.status != Status::Failed) {
+                finish = Finish::new(Some(error));
+            }
+            run_id.take_if(|_| refused && !self.resumed);
+        }
+        let result = workspace.journal.borrow().history.result.clone();
+        Outcome { run_id, finish, result, refused }
+    }
+
+    async fn execute(&self) -> Result<Value> {
+        let (host, name) = (&self.workflow.host, self.workflow.name());
+        let id = host.workspace()?.journal.borrow().history.start.run_id.clone();
+        let id = Some(id).filter(|id| !id.is_empty());
+        if let Some(id) = id.as_ref().filter(|_| self.dir.is_some()) {
+            let started = Event::new("started", Level::Detail, Some(format!("run {id} of {name}")));
+            host.emit(&started.with("run_id", id).with("workflow", name).with("resumed", self.resumed))?;
+        }
+        self.notices.iter().try_for_each(|notice| host.emit(notice))?;
+        let facts = json!({
+            "id": id,
+            "workflow": name,
+            "dir": self.dir.as_ref().map(|dir| dir.path.to_string_lossy()),
+            "project": host.project.root.to_string_lossy(),
+            "program": std::env::current_exe().unwrap_or_else(|_| "wf".into()).to_string_lossy(),
+            "resumed": self.resumed,
+            "stopped_at": self.stopped_at,
+        });
+        self.workflow.vm.call("run", facts).await
+    }
+
+    /// Leaves no trace of a session that was refused before it did anything.
+    fn withdraw(&self, workspace: &Workspace, dir: &RunDir) -> Result<()> {
+        if self.resumed {
+            workspace.journal.borrow().withdraw()?
+        } else {
+            files::remove(&dir.path)?
+        }
+        Approval::end(&self.workflow.host.project).map(drop)
+    }
+
+    fn close(&self, workspace: &Workspace, finish: &Finish) -> Result<()> {
+        let host = &self.workflow.host;
+        workspace.journal.borrow_mut().append(Entry::Finish(finish.clone()))?;
+        if let Some(error) = finish.error.as_ref().filter(|_| finish.status == Status::Failed) {
+            host.project.error_log().append(&workspace.journal.borrow().history, &Failure::from(error))?;
+        }
+        for script in Approval::end(&host.project)? {
+            let notice = format!(
+                "{script} changed during the run. That had no effect; read it, then confirm it with `wf trust`"
+            );
+            host.emit(&Event::log(Level::Warn, notice))?;
+        }
+        let finished =
+            Event::new("finished", Level::Info, None).with("status", finish.status).with("reason", &finish.reason);
+        host.emit(&finished.with("error", &finish.error).with("seconds", workspace.journal.borrow().history.seconds))
+    }
+}
+
+/// Whether the run stopped before it reached a verdict of its own.
+fn was_cut_short(run: &Summary) -> bool {
+    matches!(run.status, Status::Interrupted | Status::Paused) || run.reason() == Some("error")
+}
+
+pub fn check_steps(history: &History, keys: &[String]) -> Result<()> {
+    let Some(unknown) = keys.iter().find(|key| !history.steps.contains_key(*key)) else { return Ok(()) };
+    Err(Error::new(kind::USAGE, format!("the run has no step `{unknown}`")).hint(
+        match text::nearest(unknown, history.steps.keys().map(String::as_str)) {
+            Some(guess) => format!("did you mean `{guess}`?"),
+            None => "`wf resume --dry-run` lists its steps".to_owned(),
+        },
+    ))
+}

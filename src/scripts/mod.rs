@@ -1,0 +1,183 @@
+//! Finding scripts. They are all read once, at the start, so nothing that happens during a run changes them.
+
+mod approval;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+pub use approval::Approval;
+
+use crate::error::{Error, IoContext, Result, kind};
+use crate::store::Project;
+use crate::{files, text};
+
+/// The files of `scripts/`, by their paths within it.
+pub const BUNDLED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+
+const DEEPEST_MODULE: usize = 4;
+
+#[derive(Clone)]
+pub struct Script {
+    /// As messages show it.
+    pub name: String,
+    /// `None` for a script that is embedded in the binary.
+    pub path: Option<PathBuf>,
+    pub text: Cow<'static, str>,
+}
+
+pub struct Scripts {
+    /// By paths such as `lib/context.lua` and `workflows/build.lua`; the nearest of each name.
+    nearest: BTreeMap<String, Script>,
+    /// The script that was named by its path.
+    given: Option<(String, Script)>,
+    /// Settings files, weakest first.
+    pub configs: Vec<Script>,
+    /// The files and directories that were searched.
+    places: Vec<PathBuf>,
+    /// The hash of everything read from them.
+    hashes: BTreeMap<PathBuf, String>,
+}
+
+impl Scripts {
+    /// Reads the scripts that `project` can use. `workflow`, a name or a path from the project, may add its `../lib`.
+    pub fn read(project: &Project, workflow: Option<&str>) -> Result<Self> {
+        let embedded = |&(name, text): &(&str, &'static str)| {
+            (name.to_owned(), Script { name: format!("<wf>/{name}"), path: None, text: text.into() })
+        };
+        let mut scripts = Self {
+            nearest: BUNDLED.iter().map(embedded).collect(),
+            given: None,
+            configs: Vec::new(),
+            places: Vec::new(),
+            hashes: BTreeMap::new(),
+        };
+        for directory in Project::user_directory().into_iter().chain([project.root.join(".wf")]) {
+            for place in ["config.lua", "lib", "workflows"] {
+                scripts.add(project, &directory, place)?;
+            }
+            scripts.configs.extend(scripts.nearest.remove("config.lua"));
+        }
+        if let Some(reference) = workflow.filter(|reference| is_path(reference)) {
+            scripts.add_given(project, reference)?;
+        }
+        Ok(scripts)
+    }
+
+    fn add_given(&mut self, project: &Project, reference: &str) -> Result<()> {
+        let path = project.root.join(reference);
+        if !path.is_file() {
+            return Err(Error::new(kind::USAGE, format!("there is no script at {reference}"))
+                .hint("check the path; `wf list` shows the workflows that can be run by name"));
+        }
+        // A script in /tmp has no claim on the system's /lib.
+        if let Some(base) = path.ancestors().nth(2).filter(|base| base.parent().is_some()) {
+            self.add(project, base, "lib")?;
+            if path.parent().is_some_and(|parent| parent.ends_with("workflows")) {
+                self.add(project, base, "workflows")?;
+            }
+        }
+        self.given = Some((reference.to_owned(), self.load(project, &path)?));
+        self.places.push(path);
+        Ok(())
+    }
+
+    fn add(&mut self, project: &Project, base: &Path, place: &str) -> Result<()> {
+        for path in lua_files(&base.join(place)) {
+            let key = path.strip_prefix(base).unwrap_or(&path).to_string_lossy().into_owned();
+            let script = self.load(project, &path)?;
+            self.nearest.insert(key, script);
+        }
+        self.places.push(base.join(place));
+        Ok(())
+    }
+
+    fn load(&mut self, project: &Project, path: &Path) -> Result<Script> {
+        let name = project.relative(path);
+        let bytes = files::read(path)?;
+        self.hashes.insert(path.to_owned(), text::hash(&bytes));
+        let text = String::from_utf8(bytes)
+            .map_err(|_| Error::new(kind::SCRIPT, format!("{name} is not UTF-8 text")).hint("save it as UTF-8"))?;
+        Ok(Script { name, path: Some(path.to_owned()), text: text.trim_start_matches('\u{feff}').to_owned().into() })
+    }
+
+    /// The library that `require(name)` means.
+    pub fn module(&self, name: &str) -> Result<&Script> {
+        let stem = format!("lib/{}", name.replace('.', "/"));
+        let found = self.nearest.get(&format!("{stem}.lua")).or_else(|| self.nearest.get(&format!("{stem}/init.lua")));
+        found.ok_or_else(|| {
+            let names = self.names("lib");
+            let guess = text::nearest(name, names.iter().map(String::as_str));
+            let guess = guess.map(|guess| format!("did you mean `{guess}`? Otherwise ")).unwrap_or_default();
+            Error::new(kind::SCRIPT, format!("there is no library `{name}`"))
+                .hint(format!("{guess}put it in .wf/{stem}.lua, or in ../lib beside a script that is run by path"))
+        })
+    }
+
+    pub fn workflow(&self, reference: &str) -> Result<&Script> {
+        let given = self.given.as_ref().filter(|(given, _)| given == reference).map(|(_, script)| script);
+        given.or_else(|| self.nearest.get(&format!("workflows/{reference}.lua"))).ok_or_else(|| {
+            let names = self.names("workflows");
+            Error::new(kind::USAGE, format!("there is no command or workflow `{reference}`")).hint(match text::nearest(
+                reference,
+                names.iter().map(String::as_str),
+            ) {
+                Some(guess) => format!("did you mean `wf {guess}`?"),
+                None => "`wf --help` lists the commands and `wf list` the workflows".to_owned(),
+            })
+        })
+    }
+
+    /// The dotted names of the scripts in `lib` or `workflows`, without tests and type definitions.
+    pub fn names(&self, directory: &str) -> Vec<String> {
+        let name = |key: &String| {
+            Some(key.strip_prefix(directory)?.strip_prefix('/')?.strip_suffix(".lua")?.replace('/', "."))
+        };
+        self.nearest
+            .keys()
+            .filter_map(name)
+            .filter(|name| !name.ends_with("_test") && !name.starts_with("types."))
+            .collect()
+    }
+
+    /// The script that messages call `name`.
+    pub fn named(&self, name: &str) -> Option<&Script> {
+        let given = self.given.iter().map(|(_, script)| script);
+        given.chain(&self.configs).chain(self.nearest.values()).find(|script| script.name == name)
+    }
+
+    /// The hash of every script that came from disk, by its path from the project.
+    pub fn manifest(&self, project: &Project) -> BTreeMap<String, String> {
+        self.hashes.iter().map(|(path, hash)| (project.relative(path), hash.clone())).collect()
+    }
+}
+
+pub fn is_path(reference: &str) -> bool {
+    reference.contains('/') || reference.ends_with(".lua")
+}
+
+/// Turns a path typed in the working directory into one from the project. A name stays as it is.
+pub fn reference(project: &Project, typed: &str) -> Result<String> {
+    if !is_path(typed) {
+        return Ok(typed.to_owned());
+    }
+    let path = std::path::absolute(typed).and_then(|path| files::resolve(&path)).during("resolve", Path::new(typed))?;
+    let relative = project.relative(&path);
+    Ok(if is_path(&relative) { relative } else { format!("./{relative}") })
+}
+
+/// The command's name: a script's file name without `.lua`.
+pub fn workflow_name(reference: &str) -> &str {
+    let file = reference.rsplit('/').next().unwrap_or(reference);
+    file.strip_suffix(".lua").unwrap_or(file)
+}
+
+fn lua_files(place: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = WalkDir::new(place).max_depth(DEEPEST_MODULE).follow_links(true).into_iter().flatten();
+    let is_script = |entry: &walkdir::DirEntry| {
+        entry.file_type().is_file() && (entry.depth() == 0 || entry.path().extension().is_some_and(|e| e == "lua"))
+    };
+    entries.filter(is_script).map(walkdir::DirEntry::into_path)
+}

@@ -1,0 +1,1 @@
+//! The scripted agents, virtual clock and coverage behind `wf test`.
