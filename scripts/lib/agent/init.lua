@@ -1,0 +1,241 @@
+-- Choosing an agent, and calling it until there is an answer or a failure that is its own.
+
+local budget = require("agent.budget")
+local list = require("list")
+local process = require("agent.process")
+local settings = require("agent.settings")
+local waits = require("agent.waits")
+
+local agent = {}
+
+---@class agent.Agent
+---@field name string
+---@field adapter agent.Adapter
+---@field model string?
+---@field command string? For `--agent-cmd`.
+
+---What an agent remembers from one call to the next. `agent.call` updates it; it can be stored as JSON.
+---@class agent.Conversation
+---@field id string?
+---@field agent string?
+---@field context integer? Its size in tokens, as last reported.
+---@field cost number? What it has cost in all.
+
+---@class agent.Call
+---@field role string Becomes WF_ROLE.
+---@field prompt string
+---@field briefing string? Follows the prompt when the conversation is new.
+---@field conversation agent.Conversation? Without one, the call stands alone.
+---@field read_only boolean?
+---@field cwd string?
+---@field env table<string, string|integer>?
+---@field timeout number?
+---@field task string? What the call is for, in events.
+---@field lane integer?
+---@field blocks string[]? Shell blocks, for an agent that has no model.
+
+local USUAL = { "claude", "codex", "gemini" }
+
+---The options of every workflow that calls an agent.
+---@type wf.Argument[]
+agent.args = {
+  {
+    "--agent",
+    value = "NAME",
+    help = "claude, codex, gemini, shell or an adapter of yours [default: the first of the three CLIs on PATH]",
+  },
+  {
+    "--agent-cmd",
+    value = "CMD",
+    conflicts = "--agent",
+    help = "Use this shell command as the agent; it gets the prompt on standard input",
+  },
+  { "--model", help = "The model to ask the agent for" },
+  {
+    "--timeout",
+    type = "duration",
+    value = "TIME",
+    setting = "agent.timeout",
+    help = "The longest one agent call may take; 0 is no limit",
+  },
+  {
+    "--idle-timeout",
+    type = "duration",
+    value = "TIME",
+    setting = "agent.idle_timeout",
+    help = "The longest an agent may stay silent; 0 is no limit",
+  },
+  {
+    "--max-cost",
+    type = "number",
+    value = "USD",
+    setting = "budget.max_cost",
+    help = "Pause once the run has cost this much",
+  },
+  {
+    "--max-time",
+    type = "duration",
+    value = "TIME",
+    setting = "budget.max_time",
+    help = "Pause once the run has taken this long",
+  },
+}
+
+---@param name string
+---@return agent.Adapter
+local function load_adapter(name)
+  local names = list.filter(wf.modules("agents"), function(known)
+    return known ~= "command" and not known:find(".", 1, true)
+  end)
+  if name ~= "command" and not list.set(names)[name] then
+    wf.fail({
+      kind = "usage",
+      message = ("there is no agent `%s`"):format(name),
+      hint = ("choose one of %s, or use --agent-cmd"):format(list.show(names)),
+    })
+  end
+  local adapter = require("agents." .. name)
+  if type(adapter) ~= "table" or type(adapter.command) ~= "function" then
+    wf.fail({
+      kind = "script",
+      message = ("lib/agents/%s.lua has no function `command`"):format(name),
+      hint = "an adapter returns a table with one; see docs/agents.md",
+    })
+  end
+  return adapter
+end
+
+---@return string
+local function first_installed()
+  return list.find(USUAL, wf.which)
+    or wf.fail({
+      kind = "needs",
+      message = "no agent is installed: none of claude, codex and gemini is on PATH",
+      hint = "install one (`npm install -g @anthropic-ai/claude-code`), or use --agent shell or --agent-cmd",
+    })
+end
+
+---@param name string
+---@param model string?
+---@param command string?
+---@return agent.Agent
+local function assemble(name, model, command)
+  local adapter = load_adapter(name)
+  if name == "command" and not command then
+    wf.fail({ kind = "usage", message = "the agent `command` has no command", hint = "use --agent-cmd CMD" })
+  elseif adapter.program and not wf.which(adapter.program) then
+    wf.fail({
+      kind = "needs",
+      message = ("the agent %s needs `%s`, which is not on PATH"):format(name, adapter.program),
+      hint = (adapter.install and ("install it with `%s`"):format(adapter.install) or "install it")
+        .. ", or choose another with --agent",
+    })
+  end
+  return { name = name, adapter = adapter, model = model, command = command }
+end
+
+---@param primary agent.Agent
+---@return agent.Agent?
+local function fallback_for(primary)
+  local name, model = settings.fallback.name, settings.fallback.model
+  return (name or model) and assemble(name or primary.name, model, primary.command) or nil
+end
+
+---The agent for a role: the one that `choice` names, else the role's own setting, else the general one.
+---It fails now if that agent is not installed, so call it before any work.
+---@param role string
+---@param choice { agent: string?, agent_cmd: string?, model: string? }? A workflow's `args` will do.
+---@return agent.Agent
+function agent.choose(role, choice)
+  choice = choice or {}
+  local levels =
+    { { name = choice.agent, command = choice.agent_cmd, model = choice.model }, settings.roles[role] or {}, settings }
+  local named = list.find(levels, function(level)
+    return level.command or level.name
+  end) or {}
+  local name = named.command and "command" or named.name or first_installed()
+  -- A model that was set beside one agent means nothing to another.
+  local with_model = list.find(levels, function(level)
+    return level.model and (level.name or name) == name
+  end)
+  local chosen = assemble(name, with_model and with_model.model, named.command)
+  fallback_for(chosen)
+  return chosen
+end
+
+---@param conversation agent.Conversation
+function agent.forget(conversation)
+  conversation.id, conversation.agent, conversation.context, conversation.cost = nil, nil, nil, nil
+end
+
+---@param used agent.Agent
+---@param call agent.Call
+---@param reply agent.Reply
+local function log_failure(used, call, reply)
+  local failure = reply.error --[[@as agent.Error]]
+  wf.errors.record({
+    type = failure.kind == "timeout" and "timeout_error" or "agent_error",
+    message = ("%s: %s"):format(used.name, failure.message),
+    source = "agent",
+    context = {
+      agent = used.name,
+      role = call.role,
+      phase = call.task,
+      kind = failure.kind,
+      stderr = reply.stderr,
+      log = reply.log,
+    },
+  })
+end
+
+---Calls the agent. Usage limits are waited out and a lost or overflowing conversation is replaced; bad credentials
+---and spent budgets stop the run. Any other failure is logged and returned in the reply's `error`.
+---@param chosen agent.Agent
+---@param call agent.Call
+---@return agent.Reply
+function agent.call(chosen, call)
+  local conversation = call.conversation or {}
+  local cost, tokens, replaced = nil, 0, false
+  while true do
+    budget.enforce()
+    local used = waits.available(chosen, fallback_for(chosen))
+    if conversation.agent ~= used.name then
+      agent.forget(conversation)
+    end
+    local resumed = conversation.id ~= nil
+    local reply = process.run(used, call, conversation)
+    budget.charge(used, call, reply)
+    cost, tokens = reply.cost and reply.cost + (cost or 0) or cost, tokens + (reply.tokens or 0)
+
+    local failure = reply.error or { message = "" }
+    if failure.kind == "credentials" then
+      wf.fail({
+        kind = "agent_error",
+        message = ("%s was refused for its credentials: %s"):format(used.name, failure.message),
+        hint = (used.adapter.login or "log in to the agent") .. "; then run `wf resume`",
+      })
+    elseif reply.error then
+      log_failure(used, call, reply)
+    end
+    if failure.kind == "usage_limit" or failure.kind == "unavailable" then
+      waits.hold(used, reply.error)
+    elseif not replaced and (failure.kind == "overflow" or failure.kind == "lost_conversation" and resumed) then
+      wf.log(
+        ("  the conversation is %s, so a fresh one starts"):format(failure.kind == "overflow" and "too long" or "lost")
+      )
+      agent.forget(conversation)
+      replaced = true
+    else
+      waits.release(used)
+      if failure.kind == "budget" then
+        budget.enforce()
+      elseif failure.kind == "overflow" then
+        agent.forget(conversation)
+      end
+      reply.cost, reply.tokens, reply.agent = cost, tokens, used
+      return reply
+    end
+  end
+end
+
+return agent

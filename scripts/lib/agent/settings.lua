@@ -1,0 +1,48 @@
+-- The `agent` settings.
+
+---@class agent.Settings
+---@field name string? The agent to use when no flag names one.
+---@field command string? A shell command to use instead.
+---@field model string?
+---@field api_key "keep"|"remove"|nil What to do with an API key in the environment. Unset, it is kept with a warning.
+---@field timeout number
+---@field idle_timeout number
+---@field notice_after number
+---@field max_wait number
+---@field backoff number
+local settings = {
+  timeout = 2 * 3600, -- for one call
+  idle_timeout = 20 * 60, -- without output; an agent's own tools may be silent for 10 minutes
+  notice_after = 30 * 60,
+  max_wait = 6 * 3600, -- for a usage limit, beyond which the run pauses; a five-hour limit fits
+  backoff = 5, -- the first wait when no reset time is given
+  ---@type table<string, { name: string?, command: string?, model: string? }>
+  roles = {}, -- such as { review = { name = "codex" } }
+  ---@type { name: string?, model: string? }
+  fallback = {}, -- used while the agent is at a usage limit
+}
+
+local kinds = {
+  name = "string",
+  command = "string",
+  model = "string",
+  api_key = { "keep", "remove" },
+  timeout = "duration",
+  idle_timeout = "duration",
+  notice_after = "duration",
+  max_wait = "duration",
+  backoff = "duration",
+  roles = "map",
+  fallback = "section",
+  ["fallback.name"] = "string",
+  ["fallback.model"] = "string",
+}
+
+for role in ("implement name research plan review revise verify fix analyse"):gmatch("%a+") do
+  settings.roles[role], kinds["roles." .. role] = {}, "section"
+  for _, key in ipairs({ "name", "command", "model" }) do
+    kinds[("roles.%s.%s"):format(role, key)] = "string"
+  end
+end
+
+return wf.settings("agent", settings, kinds)

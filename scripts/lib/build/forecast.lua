@@ -1,0 +1,146 @@
+-- What a build would do: `--dry-run`, and the warning that a plan is too long for the iteration limit.
+
+local checks = require("checks")
+local context = require("context")
+local gates = require("build.gates")
+local graph = require("plan.graph")
+local list = require("list")
+local records = require("build.records")
+local schedule = require("build.schedule")
+local settings = require("build.settings")
+
+local forecast = {}
+
+---The iteration of each of `count` phases, if all go well.
+---@param build build.Build
+---@param count integer
+---@return integer[]
+local function iterations(build, count)
+  local state, numbers = build.state, {}
+  local number, completed = state.iteration + (state.open and 0 or 1), state.open and state.completed or 0
+  local continuing = state.summary ~= nil
+  for index = 1, count do
+    if context.is_full(completed, continuing) then
+      number, completed, continuing = number + 1, 0, true
+    end
+    numbers[index], completed = number, completed + 1
+  end
+  return numbers
+end
+
+---@param build build.Build
+function forecast.warn_of_limit(build)
+  local numbers, limit = iterations(build, #schedule.remaining(build)), build.state.limit
+  if limit > 0 and (numbers[#numbers] or 0) > limit then
+    wf.log(
+      ("%d phases need about %d iterations, so the run will stop at the limit of %d; --max-iterations 0 lifts it"):format(
+        #numbers,
+        numbers[#numbers],
+        limit
+      ),
+      "warn"
+    )
+  end
+end
+
+---The phases that would start together, if each took as long as any other.
+---@param build build.Build
+---@return plan.Phase[][]
+local function rounds(build)
+  local started, all = {}, {}
+  local function is_settled(phase)
+    return started[phase] or records.is_settled(build, phase)
+  end
+  while true do
+    local ready, round =
+      graph.ready(build.plan, is_settled, function()
+        return true
+      end, settings.jobs == 1 and 1 or nil), {}
+    while #round < settings.jobs and ready[1] do
+      local phase = schedule.most_urgent(build, ready) --[[@as plan.Phase]]
+      round[#round + 1], started[phase] = phase, true
+      ready = list.filter(ready, function(other)
+        return other ~= phase
+      end)
+    end
+    if not round[1] then
+      return all
+    end
+    all[#all + 1] = round
+  end
+end
+
+---@param build build.Build
+---@return string[]
+local function critical_path(build)
+  local _, successors = graph.chains(build.plan, function(phase)
+    return not records.is_settled(build, phase)
+  end)
+  local path, phase = {}, schedule.most_urgent(build, schedule.remaining(build))
+  while phase do
+    path[#path + 1] = not records.is_settled(build, phase) and phase.id or nil
+    phase = successors[phase]
+  end
+  return wf.json.array(path)
+end
+
+---@param build build.Build
+---@param phase plan.Phase
+---@return string
+local function describe(build, phase)
+  local own = list.map(list.concat(gates.own(build, phase.id)), checks.name)
+  local remarks = {}
+  remarks[#remarks + 1] = phase.depends_on and phase.depends_on[1] and "after " .. table.concat(phase.depends_on, ", ")
+  remarks[#remarks + 1] = own[1] and "check: " .. table.concat(own, "; ")
+  remarks[#remarks + 1] = records.outcome(build, phase) == "blocked" and "needs a person" or nil
+  return ("Phase %s: %s%s"):format(
+    phase.id,
+    phase.title,
+    remarks[1] and ("  (%s)"):format(table.concat(remarks, "; ")) or ""
+  )
+end
+
+---Prints the order, the checks and the number of iterations, and returns them as the result.
+---@param build build.Build
+---@return table
+function forecast.show(build)
+  local planned = rounds(build)
+  local order = list.concat(table.unpack(planned))
+  local numbers, project, path = iterations(build, #order), gates.project(build), critical_path(build)
+  print(
+    ("%s: %d of %d phases to do. This is a dry run; nothing changes."):format(
+      build.plan.path,
+      #order,
+      #build.plan.phases
+    )
+  )
+  print("Project checks: " .. (project[1] and table.concat(list.map(project, checks.name), "; ") or "none"))
+  local position = 0
+  for number, round in ipairs(planned) do
+    for _, phase in ipairs(round) do
+      position = position + 1
+      if numbers[position] ~= numbers[position - 1] then
+        print("Iteration " .. numbers[position])
+      end
+      print(("  %s%s"):format(settings.jobs > 1 and ("round %d  "):format(number) or "", describe(build, phase)))
+    end
+  end
+  local result = records.result(build)
+  result.iterations, result.order, result.critical_path =
+    numbers[#numbers] or build.state.iteration, list.pluck(order, "id"), path
+  if path[1] then
+    print(
+      ("Critical path: %s (%d phases; %d rounds with --jobs %d)"):format(
+        list.show(path, 30):gsub(", ", " -> "),
+        #path,
+        #planned,
+        settings.jobs
+      )
+    )
+  end
+  print(("Forecast: %d iteration%s"):format(result.iterations, result.iterations == 1 and "" or "s"))
+  forecast.warn_of_limit(build)
+  return result
+end
+
+return forecast

@@ -1,0 +1,331 @@
+-- Opening and closing a build: preflight, recovery from the session before, and the last words.
+--
+-- The modules under `build.` are the bundled workflows' own parts. They may change between releases; the settings,
+-- hooks and prompts that they read do not.
+
+local acceptance = require("build.acceptance")
+local agent = require("agent")
+local checkout = require("build.checkout")
+local checkpoint = require("checkpoint")
+local checks = require("checks")
+local gates = require("build.gates")
+local hooks = require("hooks")
+local iteration = require("build.iteration")
+local lanes = require("build.lanes")
+local list = require("list")
+local machine = require("machine")
+local oversight = require("build.oversight")
+local parking = require("build.parking")
+local plans = require("plan")
+local records = require("build.records")
+local schedule = require("build.schedule")
+local settings = require("build.settings")
+local summary = require("build.summary")
+local trees = require("build.tree")
+
+local builds = {}
+
+---The options of every workflow that builds a plan.
+---@type (wf.Argument|wf.Argument[])[]
+builds.args = {
+  plans.args,
+  { "--check", many = true, value = "CMD", help = "A command that must pass after every phase (repeatable)" },
+  {
+    "--plan-checks",
+    type = "flag",
+    setting = "build.plan_checks",
+    help = "Also run the plan's illustrative test blocks as checks",
+  },
+  {
+    "--accept-checks",
+    type = "flag",
+    once = true,
+    help = "Confirm checks whose text changed while an agent was working",
+  },
+  {
+    "--jobs",
+    type = "integer",
+    value = "N",
+    setting = "build.jobs",
+    help = "Build this many independent phases at once",
+  },
+  { "--branch", value = "NAME", help = "Commit on this branch, creating it if need be" },
+  { "--no-commit", type = "flag", help = "Leave the work uncommitted" },
+  { "--allow-dirty", type = "flag", help = "Start despite uncommitted changes; they are never committed or reverted" },
+  { "--dry-run", type = "flag", once = true, help = "Show the order, the checks and the forecast; change nothing" },
+}
+
+---The plan that the arguments name, directly or through a checkpoint.
+---@param args table
+---@return string
+function builds.subject(args)
+  local fields, problem = {}, nil
+  if args.resume and not args.plan then
+    fields, problem = checkpoint.read(args.resume)
+  end
+  return args.plan
+    or fields.plan_path and wf.fs.relative(fields.plan_path)
+    or wf.fail({
+      kind = "usage",
+      message = args.resume
+          and ("the checkpoint %s is of no use: %s"):format(args.resume, problem or "it names no plan")
+        or "which plan?",
+      hint = "name the plan, which says what is done: `wf build plan.md`",
+    })
+end
+
+---@param args table
+---@param state build.State?
+---@return plan.Plan
+local function read_plan(args, state)
+  local path = state and state.plan or builds.subject(args)
+  local reachable, exists = pcall(wf.fs.exists, path)
+  if not reachable then
+    wf.fail({
+      kind = "plan",
+      message = ("%s: the plan is outside this project"):format(path),
+      hint = "run wf in the plan's project, or name the plan on the command line",
+    })
+  end
+  local plan = state and not exists and oversight.follow(path, wf.checkpoint.get("known"), args)
+    or plans.read(path, { dialect = args.dialect })
+  for _, warning in ipairs(plan.warnings) do
+    wf.log(("%s:%s: %s"):format(warning.path or plan.path, warning.line or 1, warning.message), "warn")
+  end
+  return plan
+end
+
+---@param plan plan.Plan
+---@param id string?
+---@return table<string, boolean>
+local function phases_before(plan, id)
+  local first = id and plan.by_id[id]
+  if id and not first and not wf.run.resumed then
+    wf.fail({
+      kind = "usage",
+      message = ("%s has no phase %s"):format(plan.path, id),
+      hint = "its phases are " .. list.show(list.pluck(plan.phases, "id"), 20),
+    })
+  end
+  return list.set(table.move(list.pluck(plan.phases, "id"), 1, first and first.index - 1 or 0, 1, {}))
+end
+
+---Sets the iteration limit. A run that stopped there gets as many again.
+---@param state build.State
+local function set_limit(state)
+  if state.allowance ~= settings.max_iterations then
+    state.allowance, state.limit = settings.max_iterations, settings.max_iterations
+  end
+  local was_at_limit = state.reason == "max_iterations" or state.reason == "stuck"
+  while state.limit > 0 and (state.iteration > state.limit or was_at_limit and state.iteration == state.limit) do
+    state.limit = state.limit + state.allowance
+  end
+end
+
+---Reads the plan and the journal and makes every check that can refuse a build. It changes nothing.
+---@param args table
+---@return build.Build
+function builds.open(args)
+  local state = wf.checkpoint.get("state")
+  local plan = read_plan(args, state)
+  local previous = state and {} or wf.checkpoint.previous()
+  state = state
+    or {
+      secret = ("%016x"):format(math.random(0)),
+      iteration = 0,
+      completed = 0,
+      idle = 0,
+      recent = wf.json.array(),
+      growth = { tokens = 0, phases = 0 },
+      green = {},
+    }
+  state.plan = plan.path
+  set_limit(state)
+  local build = {
+    args = args,
+    plan = plan,
+    state = state,
+    records = {},
+    before_start = phases_before(plan, args.start_phase),
+    known = oversight.recall(previous.known, plan),
+    previous = previous,
+    notices = records.stored_notices(),
+    running = {},
+    judges = {},
+    machine = machine.start(),
+    tree = checkout.open(args),
+  }
+  if args.dry_run then
+    oversight.preview(build)
+    return build
+  end
+  build.agent = agent.choose("implement", args)
+  local held = build.tree.holder and plan.by_id[build.tree.holder]
+  if held and state.closed and held.status == "done" and records.of(build, held.id).stage ~= "accepting" then
+    build.tree.holder = nil -- A person has finished that phase, so what is in the tree is theirs.
+  end
+  if not builds.was_cut_off(build, "accepting") then
+    checkout.admit_changes(build)
+  end
+  return build
+end
+
+---Whether the session before died with a phase in hand; with `stage`, whether it stopped with one at that stage.
+---@param build build.Build
+---@param stage string?
+---@return boolean
+function builds.was_cut_off(build, stage)
+  return (stage ~= nil or not build.state.closed)
+    and list.find(list.concat(list.keys(build.known.marks), { build.tree.holder }), function(id)
+        local reached = records.of(build, id).stage
+        return reached and reached == (stage or reached)
+      end)
+      ~= nil
+end
+
+---Validates the checkpoint. One from another run or tool passes on its counters and its summary.
+---@param build build.Build
+local function load_checkpoint(build)
+  local state, own = build.state, wf.run.dir .. "/checkpoint.json"
+  local path = build.args.resume or wf.fs.exists(own) and own
+  local fields = path and checkpoint.load(path)
+  if state.summary and not wf.fs.exists(wf.run.dir .. "/" .. state.summary) then
+    state.summary = nil
+  end
+  if not fields or wf.run.resumed then
+    return
+  end
+  state.iteration, state.reason = fields.iteration, "max_iterations"
+  state.limit = settings.max_iterations > 0 and math.max(fields.max_iterations or 0, settings.max_iterations) or 0
+  set_limit(state)
+  if fields.continuation_context then
+    state.summary = "imported_summary.md"
+    wf.fs.write(
+      wf.run.dir .. "/" .. state.summary,
+      wf.exec({ "cat", "--", fields.continuation_context }, { keep = 20000, log = false }).stdout
+    )
+  end
+  wf.log(
+    ("Continuing after iteration %d of the checkpoint; the plan says which phases are done"):format(state.iteration)
+  )
+end
+
+---A new run must not believe the marks and checks that an agent left in the plan when the run before it died.
+---@param build build.Build
+local function review_for_predecessor(build)
+  local previous = build.previous
+  if not previous.state or previous.state.closed then
+    return
+  end
+  local before = setmetatable({ records = {}, state = previous.state }, { __index = build })
+  for _, id in ipairs(list.keys(build.known.marks)) do
+    before.records[id] = previous["phase:" .. id]
+  end
+  if builds.was_cut_off(before) then
+    oversight.review(before, true)
+  end
+end
+
+---Picks up whatever the session before left half done.
+---@param build build.Build
+local function recover(build)
+  local state, cut_off = build.state, builds.was_cut_off(build)
+  if wf.run.resumed then
+    acceptance.recover_commits(build)
+  end
+  review_for_predecessor(build)
+  if cut_off then
+    oversight.review(build, true)
+  end
+  if checkout.prepare(build) or not cut_off or build.args.accept_checks then
+    oversight.accept(build)
+  end
+  parking.finish_return(build, build.tree)
+  for _, phase in ipairs(build.plan.phases) do
+    local record = records.of(build, phase.id)
+    if record.stage == "accepting" then
+      acceptance.record(build, build.tree, phase, record.verdict)
+    elseif record.outcome == "skipped" then
+      record.outcome = record.question and not record.answer and "blocked" or "pending"
+      record.set_aside, record.rejections = nil, nil
+    end
+  end
+  lanes.recover(build)
+  checkout.catch_up(build)
+  state.idle = state.reason == "stuck" and 0 or state.idle
+  state.head, state.closed, state.reason =
+    build.tree.holder and records.of(build, build.tree.holder).base.head or build.tree.head, nil, nil
+  records.save(build, { tree = build.tree })
+end
+
+---@param build build.Build
+---@param err wf.Error?
+local function close(build, err)
+  local state = build.state
+  local reason = err and (err.reason or err.kind == "paused" and "needs_input" or "error") or "completion"
+  local cancelled = err and err.kind == "cancelled"
+  oversight.review(build)
+  build.running = {}
+  if reason == "stuck" or reason == "max_iterations" then
+    parking.park(build, build.tree, true)
+  end
+  if not cancelled and not builds.was_cut_off(build, "accepting") then
+    lanes.close(build)
+  end
+  local held = build.tree.holder and records.of(build, build.tree.holder)
+  if held and held.stage == "working" and build.tree.commits then
+    held.head = trees.status(build.tree).head
+  end
+  state.closed, state.reason = true, reason
+  records.save(build, { tree = build.tree, phase = held and { id = build.tree.holder } or nil })
+  iteration.export(build, reason)
+  wf.result(records.result(build))
+  if err then
+    summary.write(build)
+  end
+  local brief = summary.brief(build)
+  wf.emit("summary", { level = "output", message = "\n" .. brief })
+  if hooks.on_finish and not cancelled then
+    hooks.on_finish({ reason = reason, summary = brief })
+  end
+end
+
+---Recovers from the session before. Hold the result in a `<close>` variable:
+---however the build then stops, it leaves a checkpoint, a result and a summary.
+---@param build build.Build
+---@return table
+function builds.begin(build)
+  load_checkpoint(build)
+  recover(build)
+  return setmetatable({}, {
+    __close = function(_, err)
+      local ok, failure = pcall(close, build, err)
+      if not ok then
+        -- The error that stopped the build says more than one met while closing it.
+        wf.fail(err or failure)
+      end
+    end,
+  })
+end
+
+---Says what is to be done, and runs the project's checks for the first time.
+---@param build build.Build
+function builds.introduce(build)
+  local remaining = #schedule.remaining(build)
+  local with = build.agent.command and checks.name(build.agent.command) or build.agent.name
+  wf.log(
+    ("Building %s with %s: %d of %d phases to do (run %s)"):format(
+      build.plan.path,
+      with,
+      remaining,
+      #build.plan.phases,
+      wf.run.id
+    )
+  )
+  machine.go(build.machine, "implement")
+  if remaining > 0 then
+    gates.baseline(build)
+  end
+end
+
+return builds

@@ -1,0 +1,70 @@
+-- Bringing a lane's work into the checkout, one phase at a time.
+
+local acceptance = require("build.acceptance")
+local checkout = require("build.checkout")
+local checks = require("checks")
+local gates = require("build.gates")
+local git = require("git")
+local list = require("list")
+local parking = require("build.parking")
+local records = require("build.records")
+local trees = require("build.tree")
+local turns = require("turns")
+local verdicts = require("build.verdict")
+
+local merging = {}
+
+local take_turn = turns.new()
+
+---Parks whatever is in the lane and moves it to `head`.
+---@param build build.Build
+---@param lane build.Tree
+---@param head string
+function merging.update(build, lane, head)
+  parking.park(build, lane, true)
+  git.run(trees.dir(lane), { "checkout", "--quiet", "--force", "--detach", head })
+  trees.settle(lane)
+end
+
+---Puts the work on top of the checkout's HEAD, checks it there, and records it.
+---@param build build.Build
+---@param lane build.Tree
+---@param phase plan.Phase
+---@param verdict build.Verdict
+---@return build.Verdict
+function merging.land(build, lane, phase, verdict)
+  local _ <close> = take_turn()
+  local main, record = build.tree, records.of(build, phase.id)
+  local status = trees.status(main)
+  while status.head ~= record.base.head do
+    merging.update(build, lane, status.head)
+    local conflicts = parking.take(build, lane, phase.id)
+    records.save(build, { phase = phase, tree = lane, lazily = true })
+    if conflicts[1] then
+      return {
+        kind = "merge",
+        problem = "the work conflicts with phases that were merged meanwhile, in " .. list.show(conflicts),
+      }
+    end
+    local passed, failure = gates.judge(build, lane, phase.id)
+    if failure then
+      return { kind = "merge", problem = "after merging with other phases, " .. checks.explain(failure) }
+    end
+    verdict.passed, status = wf.json.array(passed), trees.status(main)
+  end
+
+  verdict.base, verdict.work = status.head, parking.snapshot(build, lane, status.head)
+  -- A person may be editing in the checkout all the while.
+  main.apart = trees.hashes(main, (checkout.uncommitted(build, status)))
+  if next(main.apart) then
+    verdicts.guard_uncommitted(
+      phase.id,
+      list.filter(git.changed(wf.run.project, verdict.base, verdict.work), function(path)
+        return main.apart[path]
+      end)
+    )
+  end
+  return acceptance.record(build, lane, phase, verdict)
+end
+
+return merging

@@ -1,0 +1,28 @@
+-- The `build` settings.
+
+---@param value any
+---@return integer?, string
+local function at_least_one(value)
+  local count = type(value) == "number" and math.tointeger(value)
+  return count and count >= 1 and count or nil, "a whole number, 1 or more"
+end
+
+return wf.settings("build", {
+  max_iterations = 5, -- 0 is no limit
+  on_threshold = "continue", -- or "halt"
+  attempts = 3, -- for a phase in one iteration
+  partials = 5, -- times that a phase may say "partial" in one iteration
+  stuck_after = 2, -- iterations running without progress
+  debug_rounds = 3,
+  jobs = 1,
+  fresh = false, -- give every phase its own conversation
+  plan_checks = false, -- run the plan's illustrative blocks as checks
+}, {
+  max_iterations = "count",
+  on_threshold = { "continue", "halt" },
+  attempts = at_least_one,
+  partials = at_least_one,
+  stuck_after = at_least_one,
+  debug_rounds = "count",
+  jobs = at_least_one,
+})

@@ -1,0 +1,174 @@
+-- A work tree: what has changed in it, and committing that.
+
+local git = require("git")
+local list = require("list")
+
+local trees = {}
+
+---@alias build.Hashes table<string, string> By path; "" for a file that is absent.
+
+---@class build.Tree
+---@field key string Its name in the journal.
+---@field lane integer? Absent for the checkout.
+---@field git boolean
+---@field commits boolean
+---@field head string?
+---@field branch string?
+---@field refs string? A fingerprint of the other refs.
+---@field residue build.Hashes Differences that no phase made, such as what a check left. They are no evidence.
+---@field apart build.Hashes A person's uncommitted changes, which are never committed or reverted.
+---@field holder string? The phase whose work is in it.
+---@field conversation agent.Conversation
+---@field conversation_owner string? The iteration, and with `--fresh` the phase, that it belongs to.
+---@field conversation_phases integer? How many phases it has finished.
+
+---@class build.Base
+---@field head string?
+---@field branch string?
+---@field refs string?
+
+---@class build.Changes
+---@field files string[] Other than the plan and the person's own.
+---@field touched string[] The person's own that changed.
+---@field any boolean Whether files or refs changed.
+---@field head string?
+---@field unmerged boolean
+
+local HEAVY = { "node_modules", "target", ".venv", "__pycache__" }
+
+---@param tree { lane: integer? }
+---@return string
+function trees.dir(tree)
+  return tree.lane and ("%s/lanes/%d"):format(wf.run.dir, tree.lane) or wf.run.project
+end
+
+---@param tree build.Tree
+---@return git.Status
+function trees.status(tree)
+  return tree.git and git.status(trees.dir(tree)) or { paths = wf.fs.walk(".", { skip = HEAVY }), unmerged = false }
+end
+
+---@param tree build.Tree
+---@param path string
+---@return string
+local function hash(tree, path)
+  -- A directory on the way may have become a link out of the project.
+  local ok, value = pcall(wf.fs.hash, trees.dir(tree) .. "/" .. path)
+  return ok and value or ""
+end
+
+---@param tree build.Tree
+---@param paths string[]
+---@return build.Hashes
+function trees.hashes(tree, paths)
+  local hashes = {}
+  for _, path in ipairs(paths) do
+    hashes[path] = hash(tree, path)
+  end
+  return hashes
+end
+
+---Leaves out what moves by itself: the current branch, remotes, the stash and wf's own refs.
+---@param tree build.Tree
+---@return string?
+local function refs(tree)
+  if not tree.git or tree.lane then
+    return nil
+  end
+  local format = "--format=%(if)%(HEAD)%(then)%(else)%(objectname) %(refname)%(end)"
+  return wf.text
+    .hash(git.run(trees.dir(tree), { "for-each-ref", format, "refs/heads", "refs/tags", "refs/notes" }))
+    :sub(1, 16)
+end
+
+---Takes the tree as it is now as the starting point for whatever comes next.
+---@param tree build.Tree
+function trees.settle(tree)
+  local seen = wf.parallel({
+    function()
+      return trees.status(tree)
+    end,
+    function()
+      return refs(tree)
+    end,
+  })
+  local status = seen[1]
+  tree.head, tree.branch, tree.refs = status.head, status.branch, seen[2]
+  tree.residue = trees.hashes(
+    tree,
+    list.filter(status.paths, function(path)
+      return not tree.apart[path]
+    end)
+  )
+end
+
+---@param tree build.Tree
+---@return build.Base
+function trees.base(tree)
+  return { head = tree.head, branch = tree.branch, refs = tree.refs }
+end
+
+---What has changed since `base`.
+---@param tree build.Tree
+---@param base build.Base
+---@param ignored string[] Paths that do not count.
+---@return build.Changes
+function trees.changes(tree, base, ignored)
+  local status, is_ignored = trees.status(tree), list.set(ignored)
+  local moved = base.head and status.head and status.head ~= base.head
+  local committed = moved and git.changed(trees.dir(tree), base.head, status.head) or {}
+  local changes = { files = {}, touched = {}, head = status.head, unmerged = status.unmerged }
+  local was_committed = list.set(committed)
+  for _, path in
+    ipairs(list.keys(list.set(list.concat(status.paths, committed, list.keys(tree.residue), list.keys(tree.apart)))))
+  do
+    local before = tree.apart[path] or tree.residue[path]
+    local differs = not before or before ~= hash(tree, path) or tree.apart[path] and was_committed[path]
+    if differs and not is_ignored[path] then
+      table.insert(tree.apart[path] and changes.touched or changes.files, path)
+    end
+  end
+  -- A commit that only ticks the plan is no more evidence than the ticks.
+  local history_changed = status.head ~= base.head and #committed == 0 or status.branch ~= base.branch
+  changes.any = #changes.files > 0 or history_changed or refs(tree) ~= base.refs
+  return changes
+end
+
+---A fingerprint of the work, to tell one stage of it from the next.
+---@param tree build.Tree
+---@param changes build.Changes
+---@return string
+function trees.fingerprint(tree, changes)
+  return wf.text.hash(wf.json.encode(trees.hashes(tree, changes.files)))
+end
+
+---Stages everything but the person's own changes.
+---@param tree build.Tree
+function trees.stage(tree)
+  local apart = list.keys(tree.apart)
+  if #apart == 0 then
+    git.run(trees.dir(tree), { "add", "--all" })
+  else
+    git.run(trees.dir(tree), git.with_paths({ "add", "--all" }, { "." }, apart))
+  end
+end
+
+---Commits everything but the person's own changes.
+---@param tree build.Tree
+---@param message string
+---@return string? objection What a hook said, if one refused.
+function trees.commit(tree, message)
+  trees.stage(tree)
+  local args, options = { "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--message", message }, nil
+  if next(tree.apart) then
+    args, options = git.with_paths(list.concat(args, { "--only" }), { "." }, list.keys(tree.apart))
+  end
+  local result = git.try(trees.dir(tree), args, options)
+  if result.code == 1 and not result.stderr:find("No space left") then
+    return wf.text.tail(wf.text.trim(result.stdout .. result.stderr), 4000)
+  elseif not result.ok then
+    git.fail(args, result)
+  end
+end
+
+return trees

@@ -1,0 +1,168 @@
+-- The `git` command, so that the user's hooks and configuration apply.
+
+local list = require("list")
+
+local git = wf.settings("git", {
+  timeout = "30m", -- for one command, its hooks included
+}, { timeout = "duration" })
+
+-- Whatever git leaves in the background would be ended with it, perhaps while holding a lock.
+local GIT = { "git", "-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "core.fsmonitor=false" }
+local OUTPUT_LIMIT = 32 << 20
+
+---@class git.Options
+---@field stdin string?
+---@field env table<string, string>?
+
+---@param dir string
+---@param args string[]
+---@param options git.Options?
+---@return wf.ExecResult
+function git.try(dir, args, options)
+  local env = { GIT_TERMINAL_PROMPT = "0", GIT_OPTIONAL_LOCKS = "0" }
+  for name, value in pairs(options and options.env or {}) do
+    env[name] = value
+  end
+  return wf.exec(list.concat(GIT, args), {
+    cwd = dir,
+    env = env,
+    stdin = options and options.stdin,
+    timeout = git.timeout,
+    keep = OUTPUT_LIMIT,
+    log = false,
+  })
+end
+
+---Stops the run over a git command that failed.
+---@param args string[]
+---@param result wf.ExecResult
+function git.fail(args, result)
+  local said = result.truncated and "it printed more than 32 MiB"
+    or result.timed_out and "it timed out"
+    or result.stderr
+  wf.fail({
+    kind = "git",
+    message = ("`git %s` failed: %s"):format(args[1], wf.text.tail(wf.text.trim(said), 2000)),
+    hint = said:find("No space left") and "the disk is full; free some space, then run `wf resume`"
+      or "mend that, then run `wf resume`",
+  })
+end
+
+---@param dir string
+---@param args string[]
+---@param options git.Options?
+---@return string output Without its last line feed.
+function git.run(dir, args, options)
+  local result = git.try(dir, args, options)
+  if not result.ok or result.truncated then
+    git.fail(args, result)
+  end
+  return result.stdout:sub(-1) == "\n" and result.stdout:sub(1, -2) or result.stdout
+end
+
+---@param output string
+---@return string[]
+function git.split(output)
+  local fields = {}
+  for field in output:gmatch("[^\0]+") do
+    fields[#fields + 1] = field
+  end
+  return fields
+end
+
+---Arguments and options that give a command its paths on standard input, where nothing limits or expands them.
+---@param args string[]
+---@param paths string[]
+---@param except string[]?
+---@return string[] args
+---@return git.Options options
+function git.with_paths(args, paths, except)
+  local specs = {}
+  for magic, names in pairs({ [":(literal)"] = paths, [":(exclude,literal)"] = except or {} }) do
+    for _, name in ipairs(names) do
+      specs[#specs + 1] = magic .. name
+    end
+  end
+  return list.concat(args, { "--pathspec-from-file=-", "--pathspec-file-nul" }), { stdin = table.concat(specs, "\0") }
+end
+
+---@class git.Status
+---@field head string? Absent before the first commit.
+---@field branch string? Absent when HEAD is detached.
+---@field paths string[] Everything that differs from HEAD and is not ignored.
+---@field unmerged boolean
+
+local FIELDS_BEFORE_PATH = { ["1"] = 8, u = 10, ["?"] = 1 }
+
+---@param dir string
+---@return git.Status
+function git.status(dir)
+  local status = { paths = {}, unmerged = false }
+  local args = {
+    "status",
+    "--porcelain=v2",
+    "--branch",
+    "--no-ahead-behind",
+    "-z",
+    "-uall",
+    "--no-renames",
+    "--ignore-submodules=dirty",
+  }
+  for _, entry in ipairs(git.split(git.run(dir, args))) do
+    local kind = entry:sub(1, 1)
+    status.head = entry:match("^# branch%.oid (%x+)$") or status.head
+    status.branch = entry ~= "# branch.head (detached)" and entry:match("^# branch%.head (.+)$") or status.branch
+    status.unmerged = status.unmerged or kind == "u"
+    if FIELDS_BEFORE_PATH[kind] then
+      status.paths[#status.paths + 1] = entry:match("^" .. ("%S+ "):rep(FIELDS_BEFORE_PATH[kind]) .. "(.*)$")
+    end
+  end
+  return status
+end
+
+---The paths that differ between two commits.
+---@param dir string
+---@param from string
+---@param to string
+---@return string[]
+function git.changed(dir, from, to)
+  return git.split(git.run(dir, { "diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to }))
+end
+
+---@param dir string
+---@param ancestor string
+---@param commit string
+---@return boolean
+function git.descends(dir, ancestor, commit)
+  return ancestor == commit or git.try(dir, { "merge-base", "--is-ancestor", ancestor, commit }).ok
+end
+
+---Refuses a git that is absent, too old, or unable to commit.
+---@param dir string
+---@param commits boolean
+function git.require(dir, commits)
+  if not wf.which("git") then
+    wf.fail({
+      kind = "needs",
+      message = "this project is a git checkout, but `git` is not on PATH",
+      hint = "install git 2.38 or later",
+    })
+  end
+  local version = git.run(dir, { "version" })
+  local major, minor = version:match("(%d+)%.(%d+)")
+  if commits and tonumber(major) * 1000 + tonumber(minor) < 2038 then
+    wf.fail({
+      kind = "needs",
+      message = version .. " is too old to set a failed phase's work aside",
+      hint = "install git 2.38 or later, or pass --no-commit",
+    })
+  elseif commits and not git.try(dir, { "var", "GIT_COMMITTER_IDENT" }).ok then
+    wf.fail({
+      kind = "needs",
+      message = "git does not know who you are, so it cannot commit",
+      hint = "set user.name and user.email with `git config`, or pass --no-commit",
+    })
+  end
+end
+
+return git

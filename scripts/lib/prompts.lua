@@ -1,0 +1,79 @@
+-- What the build says to agents, as Jinja templates. Replace one in a settings file: `return { prompts = { phase = "..." } }`.
+
+---@class prompts
+local prompts = {}
+
+prompts.phase = [[
+Implement phase {{ id }}: {{ title }}
+
+It is one phase of the plan in {{ plan }}. Do this phase and no other.
+
+<phase>
+{{ body }}
+</phase>
+{% if interrupted %}
+
+An earlier try was interrupted. Its work is still in the files: look at it and carry on from there.
+{% endif %}
+{% if question %}
+
+A person was asked: {{ question }}
+Their answer: {{ answer }}
+{% endif %}
+{% if feedback %}
+
+{{ feedback }}
+{% endif %}
+{% if checks %}
+
+The phase is accepted only if these commands pass. Run them yourself first, and do not weaken them or the tests:
+{% for check in checks %}
+- {{ check }}
+{% endfor %}
+{% endif %}
+
+Leave the plan's boxes and markers alone, and leave your work uncommitted: wf checks it, records it and commits it.
+Nobody is watching, so decide small things yourself.
+
+{{ claim }}
+]]
+
+-- The form is shown with a placeholder so that an agent which echoes its prompt has claimed nothing.
+prompts.claim = [[
+End your final message with a short account of what you did and then the tag <phase-status>STATUS</phase-status>,
+with one of these words in place of STATUS:
+- done: the phase is complete.
+- partial: you made progress and there is more to do; you will be asked to go on.
+- no-change: nothing needed changing; say why.
+- blocked: you cannot go on without a person; put your question just before the tag.
+]]
+
+prompts.no_claim = "Your last message had no phase-status tag. Finish the phase if need be, then give the tag."
+
+prompts.partial = "You reported this phase as partly done. That work is in place: carry on with the rest."
+
+prompts.rejected = [[
+The last attempt was not accepted, and its work is still in the files. Mend this:
+
+{{ problem }}
+]]
+
+prompts.briefing = [[
+This is a fresh conversation. For background, here is where the build stands{% if path %} (see also {{ path }}){% endif %}:
+
+<summary>
+{{ summary }}
+</summary>
+]]
+
+prompts.debug = [[
+Fix the project's failing checks.
+
+Every phase of the plan in {{ plan }} has been built, but this is wrong:
+
+{{ problem }}
+
+Find the cause and mend it. Do not weaken the checks or the tests, and leave your work uncommitted.
+]]
+
+return wf.settings("prompts", prompts)

@@ -1,0 +1,419 @@
+---@meta
+-- The API that the kernel gives to every script, as the global `wf`.
+
+---Every error has this shape, whoever raised it. It can be concatenated and passed to `tostring`.
+---@class wf.Error
+---@field kind string
+---@field message string
+---@field hint string? What to do about it.
+---@field traceback string
+---@field file string? The script that raised it.
+---@field line integer?
+---@field reason string? Why the run stops, as `--json` reports it.
+
+---A workflow's argument. The first item is its name: `"plan"` is positional, `"--max-cost"` is `args.max_cost`.
+---@class wf.Argument
+---@field [1] string
+---@field help string?
+---@field type "string"|"path"|"integer"|"number"|"duration"|"flag"|nil A `path` is opened to `wf.fs`; a `duration` is in seconds.
+---@field value string? The placeholder in `--help`.
+---@field choices string[]?
+---@field default any
+---@field many boolean? Repeatable; the value is a list.
+---@field optional boolean? For a positional argument.
+---@field setting string? The setting that it overrides, and takes its default from.
+---@field conflicts string? An option that cannot be given with it.
+---@field once boolean? Not carried over to a resume.
+---@field siblings boolean? For a path: open the rest of its directory too.
+
+---What a workflow's script returns.
+---@class wf.Workflow
+---@field description string?
+---@field args (wf.Argument|wf.Argument[])[]?
+---@field needs string[]? Programs that must be on PATH.
+---@field run fun(args: table): any What it returns is the run's `result`.
+---@field subject (fun(args: table): string?)? What it works on. An unfinished run with the same subject is continued.
+---@field ephemeral boolean|(fun(args: table): boolean)|nil Record no run and take no lock.
+
+---@class wf
+wf = {}
+
+---The run in progress. Its fields are set once `run` has been called.
+---@class wf.Run
+---@field id string? Absent for an ephemeral workflow, as is `dir`.
+---@field dir string? The run's own directory, outside the project.
+---@field workflow string
+---@field project string The project's root.
+---@field program string The path of the `wf` binary.
+---@field resumed boolean
+---@field stopped_at number? When the last program of the session before ended, if that is known.
+wf.run = {}
+
+---Seconds that the run has been running, over all its resumes.
+---@return number
+function wf.run.elapsed() end
+
+---@class wf.ExecOptions
+---@field cwd string? The project's root by default.
+---@field env table<string, string|number|false>? Added to the environment; `false` removes a variable.
+---@field stdin string? Without it, standard input is empty.
+---@field timeout number|string? Seconds, or text such as `"15m"`; 0 is no limit.
+---@field idle_timeout number|string? The longest time without output.
+---@field on_line (fun(line: string): "finished"|"stop"|nil)? Each line of standard output. `"finished"` gives the program `linger` to exit; `"stop"` ends it now.
+---@field on_json (fun(value: table): "finished"|"stop"|nil)? Each such line that is a JSON object or array.
+---@field on_stderr fun(line: string)?
+---@field linger number|string? 5 seconds by default.
+---@field notice_after number|string? Warn, once, if it takes this long.
+---@field label string? Names it in warnings and in its log's file name.
+---@field log boolean? `false` keeps no log.
+---@field keep integer? How many bytes of the end of each stream the result holds; 1 MiB by default.
+---@field merge_stderr boolean? Send standard error to standard output.
+---@field keep_background boolean? Let what it leaves running live on, such as a build daemon.
+
+---@class wf.ExecResult
+---@field ok boolean It exited with 0, in time.
+---@field code integer?
+---@field signal integer?
+---@field timed_out boolean
+---@field deadline "total"|"idle"|nil Which limit it passed.
+---@field lingered boolean It was ended after a callback had called it finished.
+---@field stdout string
+---@field stderr string
+---@field truncated boolean Only the end of the output is here; all of it is in the log.
+---@field log string? The file with its standard output. Input and standard error are beside it, as `.in` and `.err`.
+---@field seconds number
+
+---Runs a program, with no shell. Nothing that it starts outlives it. A non-zero exit is a result; a failed start raises.
+---@param argv (string|number)[]
+---@param options wf.ExecOptions?
+---@return wf.ExecResult
+function wf.exec(argv, options) end
+
+---A name, or parts that are joined with `/`. One that starts with `/` is shared with the workflows that `wf.call` runs.
+---@alias wf.Key string|number|(string|number)[]
+
+---Runs `fn` until it has once returned, and remembers its value as JSON. A repeated key is an error.
+---@generic T
+---@param key wf.Key
+---@param fn fun(step: { interrupted: boolean }): T
+---@return T
+function wf.step(key, fn) end
+
+---Runs the functions at once and returns their results in order, after every one has cleaned up.
+---The first error cancels the others, or with `drain` lets those that have begun finish; then it is raised.
+---@param fns (fun(): any)[]
+---@param options { limit: integer?, drain: boolean? }?
+---@return any[]
+function wf.parallel(fns, options) end
+
+---Lets one branch of `wf.parallel` wait for another: `wait()` returns at the next `notify()`.
+---@return { wait: fun(), notify: fun() }
+function wf.signal() end
+
+---Runs another workflow as a step of this one, with arguments as on the command line, and returns its result.
+---@param name string
+---@param words string[]?
+---@param options { key: string? }? The step's key; the name by default.
+---@return any
+function wf.call(name, words, options) end
+
+---@class wf.Question
+---@field question string
+---@field key wf.Key? What the answer is remembered by; the question itself by default.
+---@field choices string[]?
+---@field free_text boolean? Take an answer that is not one of the choices.
+
+---Asks a person. With no terminal the run pauses, and `wf answer` continues it.
+---@param question string|wf.Question
+---@return string
+function wf.ask(question) end
+
+---Fails the run, unless it is caught. The kinds `usage`, `settings`, `script`, `plan` and `needs` are refusals (exit 2)
+---until the run has done something. The reason `user_abort` exits with 130.
+---@param failure string|wf.Error|{ message: string, kind: string?, hint: string?, reason: string?, context: table? }
+---@return any
+function wf.fail(failure) end
+
+---Stops the run so that it can be resumed (exit 3; 0 if `expected`). `pcall` does not catch it. The hint is what to type next.
+---@param pause string|{ message: string, hint: string?, reason: string?, expected: boolean? }?
+function wf.pause(pause) end
+
+---Whether `wf pause` has been typed. `wf.step` and `wf.sleep` obey it by themselves.
+---@return boolean
+function wf.pause_requested() end
+
+---Sets the run's result, or the part of it at a path of keys, so that there is one however the run stops.
+---@param value any
+---@param ... string|integer
+function wf.result(value, ...) end
+
+---Values in the run's journal, for a workflow that restores its state instead of replaying steps.
+wf.checkpoint = {}
+
+---Saves all the values or none; `wf.json.null` removes one. With `sync = false` it does not wait for the disk.
+---@param values table<string, any>
+---@param options { sync: boolean? }?
+function wf.checkpoint.save(values, options) end
+
+---@param key string
+---@return any
+function wf.checkpoint.get(key) end
+
+---The values of the run that this one replaces.
+---@return table<string, any>
+function wf.checkpoint.previous() end
+
+---Writes `checkpoint.json` in the run's directory, keeping the two before it.
+---@param document table
+---@return string? path
+function wf.checkpoint.export(document) end
+
+---Values that the project keeps from one run to the next.
+wf.memory = {}
+
+---@param key string
+---@return any
+function wf.memory.get(key) end
+
+---@param key string
+---@param value any
+function wf.memory.set(key, value) end
+
+---@alias wf.Level "detail"|"progress"|"info"|"warn"|"output"
+
+---Adds an event to the run's stream. `message` is shown as `level` says; other fields are data for displays.
+---@param kind string
+---@param fields table?
+function wf.emit(kind, fields) end
+
+---@param message string
+---@param level wf.Level? `info` by default; `print` uses `output`.
+function wf.log(message, level) end
+
+---@alias wf.SettingKind "string"|"number"|"count"|"boolean"|"duration"|"list"|"function"|"table"|"section"|"map"|string[]|fun(value: any): any, string?
+
+---Declares a section of settings. `defaults` is changed in place by settings files, `--set` and flags, and returned.
+---A value must have its default's type, or the kind that `kinds` gives for its key.
+---@generic T: table
+---@param name string
+---@param defaults T
+---@param kinds table<string, wf.SettingKind>|"list"|nil
+---@return T
+function wf.settings(name, defaults, kinds) end
+
+---The names of the libraries below `prefix`: `wf.modules("agents")` has `"claude"`.
+---@param prefix string
+---@return string[]
+function wf.modules(prefix) end
+
+---Files in the project, the run's directory and paths named on the command line. Relative paths start from the project.
+wf.fs = {}
+
+---@param path string
+---@return string
+function wf.fs.read(path) end
+
+---Replaces the file atomically, keeping its mode and any link to it, and creates missing directories.
+---@param path string
+---@param text string
+function wf.fs.write(path, text) end
+
+---@param path string
+---@return boolean
+function wf.fs.exists(path) end
+
+---@param path string
+---@return { kind: "file"|"directory", size: integer, modified: number, executable: boolean }?
+function wf.fs.stat(path) end
+
+---A fingerprint of the file's content, kind and execute bit; nil if it is absent.
+---@param path string
+---@return string?
+function wf.fs.hash(path) end
+
+---The sorted names in a directory.
+---@param path string?
+---@return string[]
+function wf.fs.list(path) end
+
+---The sorted paths of all files below a directory, leaving out `.git` and anything named in `skip`.
+---@param path string?
+---@param options { skip: string[]? }?
+---@return string[]
+function wf.fs.walk(path, options) end
+
+---Removes a file, a link or a whole directory, if it is there.
+---@param path string
+function wf.fs.remove(path) end
+
+---@param path string
+---@return string
+function wf.fs.absolute(path) end
+
+---The path from the project's root if it is inside; otherwise absolute.
+---@param path string
+---@return string
+function wf.fs.relative(path) end
+
+---Strict JSON: a gap in a list, mixed keys, NaN and bytes that are not UTF-8 are errors.
+wf.json = {}
+
+---Stands for `null` in an array and when writing. A field that is `null` reads as nil.
+---@type userdata
+wf.json.null = nil
+
+---@param value any
+---@param options { pretty: boolean? }?
+---@return string
+function wf.json.encode(value, options) end
+
+---@param text string
+---@return any
+function wf.json.decode(text) end
+
+---Marks a table as a list, so that it is `[]` when it is empty.
+---@param list any[]?
+---@return any[]
+function wf.json.array(list) end
+
+wf.yaml = {}
+
+---A number with a leading zero, such as `02`, stays a string.
+---@param text string
+---@return any
+function wf.yaml.decode(text) end
+
+---Positions are as `string.sub` takes them.
+---@class wf.Block
+---@field kind "heading"|"paragraph"|"item"|"code"|"html"|"front_matter"
+---@field line integer
+---@field from integer
+---@field to integer
+---@field text string As written for a heading, a paragraph or an item's first paragraph; the content for the rest.
+---@field text_from integer? Where that text stands in the source.
+---@field text_to integer?
+---@field depth integer How many list items enclose it.
+---@field quoted boolean?
+---@field level integer? A heading's.
+---@field info string? A fence's info string.
+
+wf.markdown = {}
+
+---The CommonMark blocks of a document, in order.
+---@param text string
+---@return wf.Block[]
+function wf.markdown.outline(text) end
+
+---Fills in a Jinja template. Printing a variable that is not there is an error.
+---@param template string
+---@param values table
+---@return string
+function wf.render(template, values) end
+
+---@class wf.Match
+---@field text string
+---@field from integer
+---@field to integer
+---@field [integer] string|false The groups.
+
+---Regular expressions, in the syntax of Rust's regex crate. Unlike Lua's patterns they are fast on any text.
+wf.re = {}
+
+---@param text string
+---@param pattern string
+---@return wf.Match?
+function wf.re.find(text, pattern) end
+
+---@param text string
+---@param pattern string
+---@return wf.Match[]
+function wf.re.find_all(text, pattern) end
+
+---Replaces every match; `${1}` in the replacement is the first group.
+---@param text string
+---@param pattern string
+---@param replacement string
+---@return string
+function wf.re.replace(text, pattern, replacement) end
+
+---@param text string
+---@return string
+function wf.re.escape(text) end
+
+wf.text = {}
+
+---SHA-256, in hexadecimal.
+---@param text string
+---@return string
+function wf.text.hash(text) end
+
+---A command line that a shell reads back as the same words.
+---@param words string[]
+---@return string
+function wf.text.quote(words) end
+
+---@param text string
+---@return string
+function wf.text.trim(text) end
+
+---The text without terminal escapes and control characters.
+---@param text string
+---@return string
+function wf.text.printable(text) end
+
+---At most the first `bytes`, cut between characters, with an ellipsis if there was more.
+---@param text string
+---@param bytes integer
+---@return string
+function wf.text.head(text, bytes) end
+
+---At most the last `bytes`, likewise.
+---@param text string
+---@param bytes integer
+---@return string
+function wf.text.tail(text, bytes) end
+
+---Seconds since the Unix epoch.
+---@return number
+function wf.now() end
+
+---@param seconds number|string
+function wf.sleep(seconds) end
+
+wf.time = {}
+
+---UTC, as `2030-01-01T00:00:00Z`.
+---@param time number? Now by default.
+---@return string
+function wf.time.iso(time) end
+
+---Local time in a `strftime` format.
+---@param format string
+---@param time number? Now by default.
+---@return string
+function wf.time.format(format, time) end
+
+---Reads ISO 8601, or the `strptime` format given. A time with no zone is local.
+---@param text string
+---@param format string?
+---@return integer?
+function wf.time.parse(text, format) end
+
+---Seconds as `3m 20s`.
+---@param seconds number
+---@return string
+function wf.time.span(seconds) end
+
+---Reads a duration such as `90s` or `2h`.
+---@param text string
+---@return number?
+function wf.time.seconds(text) end
+
+---@param name string
+---@return string?
+function wf.env(name) end
+
+---The path of a program on PATH.
+---@param program string
+---@return string?
+function wf.which(program) end
