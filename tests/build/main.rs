@@ -1,0 +1,13 @@
+//! The build loop, with scripted agents.
+
+#[path = "../common/mod.rs"]
+pub mod common;
+
+mod checkpoints;
+mod checks;
+mod claims;
+mod claude;
+mod git;
+mod iterations;
+mod plan_text;
+mod preflight;

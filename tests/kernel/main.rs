@@ -1,0 +1,15 @@
+//! The kernel, through scripts and the command line.
+
+#[path = "../common/mod.rs"]
+pub mod common;
+
+mod commands;
+mod exec;
+mod files;
+mod formats;
+mod json;
+mod parallel;
+mod sandbox;
+mod scripts;
+mod settings;
+mod steps;
