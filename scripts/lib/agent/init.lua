@@ -3,6 +3,7 @@
 local budget = require("agent.budget")
 local list = require("list")
 local process = require("agent.process")
+local requests = require("agent.request")
 local settings = require("agent.settings")
 local waits = require("agent.waits")
 
@@ -13,6 +14,7 @@ local agent = {}
 ---@field adapter agent.Adapter
 ---@field model string?
 ---@field command string? For `--agent-cmd`.
+---@field stands_in boolean? It is a fallback with another program, to which a call's `args` mean nothing.
 
 ---What an agent remembers from one call to the next. `agent.call` updates it; it can be stored as JSON.
 ---@class agent.Conversation
@@ -20,13 +22,20 @@ local agent = {}
 ---@field agent string?
 ---@field context integer? Its size in tokens, as last reported.
 ---@field cost number? What it has cost in all.
+---@field tokens integer? What it has used in all, for an agent that reports only that.
+---@field system string? A fingerprint of the system prompt that it began with.
 
 ---@class agent.Call
 ---@field role string Becomes WF_ROLE.
 ---@field prompt string
+---@field system string? Added to the agent's system prompt; where it has no flag for that, put before the prompt.
 ---@field briefing string? Follows the prompt when the conversation is new.
 ---@field conversation agent.Conversation? Without one, the call stands alone.
----@field read_only boolean?
+---@field read_only boolean? The agent cannot change files. With `--agent-cmd`, that is up to the command.
+---@field max_turns integer? The call fails once the model has asked for tools this many times without answering.
+---@field tools wf.Tool[]? Served over MCP during the call, to an agent that can take them.
+---@field args string[]? More words for the agent's command line.
+---@field patient boolean? With `false`, a usage limit, an outage or bad credentials come back at once in `error`.
 ---@field cwd string?
 ---@field env table<string, string|integer>?
 ---@field timeout number?
@@ -138,7 +147,12 @@ end
 ---@return agent.Agent?
 local function fallback_for(primary)
   local name, model = settings.fallback.name, settings.fallback.model
-  return (name or model) and assemble(name or primary.name, model, primary.command) or nil
+  if not (name or model) then
+    return nil
+  end
+  local fallback = assemble(name or primary.name, model, primary.command)
+  fallback.stands_in = fallback.name ~= primary.name
+  return fallback
 end
 
 ---The agent for a role: the one that `choice` names, else the role's own setting, else the general one.
@@ -165,7 +179,9 @@ end
 
 ---@param conversation agent.Conversation
 function agent.forget(conversation)
-  conversation.id, conversation.agent, conversation.context, conversation.cost = nil, nil, nil, nil
+  for _, field in ipairs({ "id", "agent", "context", "cost", "tokens", "system" }) do
+    conversation[field] = nil
+  end
 end
 
 ---@param used agent.Agent
@@ -194,11 +210,15 @@ end
 ---@param call agent.Call
 ---@return agent.Reply
 function agent.call(chosen, call)
-  local conversation = call.conversation or {}
+  requests.check(call)
+  local conversation, patient = call.conversation or {}, call.patient ~= false
   local cost, tokens, replaced = nil, 0, false
   while true do
     budget.enforce()
-    local used = waits.available(chosen, fallback_for(chosen))
+    local used, held = waits.available(chosen, fallback_for(chosen), patient)
+    if held then
+      return { text = "", facts = {}, error = held, cost = cost, tokens = tokens, agent = used }
+    end
     if conversation.agent ~= used.name then
       agent.forget(conversation)
     end
@@ -208,7 +228,7 @@ function agent.call(chosen, call)
     cost, tokens = reply.cost and reply.cost + (cost or 0) or cost, tokens + (reply.tokens or 0)
 
     local failure = reply.error or { message = "" }
-    if failure.kind == "credentials" then
+    if failure.kind == "credentials" and patient then
       wf.fail({
         kind = "agent_error",
         message = ("%s was refused for its credentials: %s"):format(used.name, failure.message),
@@ -217,7 +237,7 @@ function agent.call(chosen, call)
     elseif reply.error then
       log_failure(used, call, reply)
     end
-    if failure.kind == "usage_limit" or failure.kind == "unavailable" then
+    if patient and (failure.kind == "usage_limit" or failure.kind == "unavailable") then
       waits.hold(used, reply.error)
     elseif not replaced and (failure.kind == "overflow" or failure.kind == "lost_conversation" and resumed) then
       wf.log(

@@ -1,6 +1,7 @@
 -- One run of an agent's program, read through its adapter.
 
 local budget = require("agent.budget")
+local requests = require("agent.request")
 local settings = require("agent.settings")
 local shell = require("shell")
 
@@ -27,22 +28,20 @@ local process = {}
 ---@field error agent.Error?
 ---@field complete boolean? The terminal event has come.
 ---@field hopeless boolean? There is no point in letting the program go on.
+---@field retrying agent.Error? What the program is retrying for; cleared once the model answers.
+---@field turns integer? How often the model has asked for tools, for a program with no limit of its own.
+---@field resumed string? The conversation that the program was asked to resume.
 ---@field conversation_id string?
 ---@field context integer? The live size of the conversation, in tokens.
 ---@field growth integer? How much this call added to it.
 ---@field tokens integer? Used by this call.
 ---@field cost number? Of this call, in US dollars.
 ---@field conversation_cost number? Of the whole conversation so far.
+---@field conversation_tokens integer? Likewise.
 ---@field facts table The adapter's own notes.
 ---@field stderr string?
 ---@field log string?
 ---@field agent agent.Agent? The one that answered, which may be the fallback.
-
----@class agent.Request: agent.Call
----@field model string?
----@field command string?
----@field conversation_id string?
----@field budget number? Dollars left.
 
 ---Tells the user of a tool call, or with no tool, of something that the agent said.
 ---@alias agent.Report fun(tool: string?, text: string?)
@@ -50,8 +49,11 @@ local process = {}
 ---@class agent.Adapter
 ---@field command fun(request: agent.Request): { argv: string[], stdin: string?, env: table<string, string|false>? }
 ---@field read fun(event: table, reply: agent.Reply, report: agent.Report)? Takes each JSON line. Without it, the output is the answer.
+---@field read_stderr fun(line: string, reply: agent.Reply, report: agent.Report)?
 ---@field finish fun(result: wf.ExecResult, reply: agent.Reply)? Called once the program has ended.
 ---@field interactive (fun(conversation_id: string): string[])? The command that opens a conversation for a person.
+---@field takes { system: boolean?, tools: boolean?, directory: boolean? }? Which of a request's `system`, `server` and `directory` it uses.
+---@field slash_commands boolean? Its program would run a prompt that starts with `/` as a command.
 ---@field program string? Must be on PATH.
 ---@field install string? A command that installs it.
 ---@field login string? The remedy for bad credentials.
@@ -121,8 +123,16 @@ end
 ---@param result wf.ExecResult
 ---@param reply agent.Reply
 local function conclude(used, result, reply)
-  local kind, how = shell.failure(result)
-  if reply.complete and not reply.error and not result.ok and not result.lingered then
+  local _, how = shell.failure(result)
+  if
+    result.timed_out
+    and not reply.hopeless
+    and (not reply.complete or reply.error and reply.error.kind == "failed")
+  then
+    -- An error that it reports on being stopped is not the cause.
+    reply.error = reply.retrying
+      or { kind = "timeout", message = how .. (reply.stderr ~= "" and "\n" .. reply.stderr or "") }
+  elseif reply.complete and not reply.error and not result.ok and not result.lingered then
     local message = ("%s gave its result but then %s"):format(used.name, how)
     wf.log(message .. "; the result is kept", "warn")
     wf.errors.record({ type = "agent_error", message = message, source = "agent", context = { stderr = reply.stderr } })
@@ -132,7 +142,7 @@ local function conclude(used, result, reply)
       or ""
     local is_plain_failure = not used.adapter.read and result.code == 1
     reply.error = {
-      kind = kind == "timeout" and "timeout" or is_plain_failure and "failed" or "crash",
+      kind = is_plain_failure and "failed" or "crash",
       message = (result.ok and "ended without a result" or how) .. (said ~= "" and "\n" .. said or ""),
     }
   end
@@ -153,60 +163,85 @@ local function account(conversation, reply)
     reply.cost = math.max(reply.cost or 0, total >= before and total - before or reply.cost or total)
     conversation.cost = total
   end
+  local tokens, tokens_before = reply.conversation_tokens, conversation.tokens or 0
+  if tokens then
+    reply.tokens, conversation.tokens = tokens >= tokens_before and tokens - tokens_before or tokens, tokens
+  end
   if reply.context and conversation.id then
     reply.growth = math.max(0, reply.context - (conversation.context or 0))
     conversation.context = reply.context
   end
 end
 
+---Gives up on a program that is going on for longer than the call allows.
+---@param request agent.Request
+---@param reply agent.Reply
+---@return "stop"|"finished"|nil
+local function verdict(request, reply)
+  if reply.retrying and not request.patient then
+    reply.error, reply.hopeless = reply.retrying, true
+  elseif reply.turns and request.max_turns and reply.turns > request.max_turns then
+    local message = ("reached the limit of %d turns"):format(request.max_turns)
+    reply.error, reply.hopeless = { kind = "failed", message = message }, true
+  end
+  return reply.hopeless and "stop" or reply.complete and "finished" or nil
+end
+
 ---@param used agent.Agent
----@param call agent.Call
+---@param request agent.Request
 ---@param conversation agent.Conversation
 ---@return agent.Reply
-function process.run(used, call, conversation)
-  local adapter, reply = used.adapter, { text = "", facts = {} }
-  if not is_valid_id(conversation.id) then
-    conversation.id = nil
-  end
-  local request = setmetatable({
-    prompt = not conversation.id and call.briefing and call.prompt .. "\n\n" .. call.briefing or call.prompt,
-    model = used.model,
-    command = used.command,
-    conversation_id = conversation.id,
-    budget = budget.left(),
-  }, { __index = call }) --[[@as agent.Request]]
-  local command, report = adapter.command(request), reporter(call, reply)
+local function execute(used, request, conversation)
+  local adapter, reply = used.adapter, { text = "", facts = {}, resumed = request.conversation_id }
+  local directory <close> = adapter.takes and adapter.takes.directory and wf.fs.temporary() or nil
+  request.directory = directory and directory.path
+  local command, report = adapter.command(request), reporter(request, reply)
   local announced
 
-  local function read(event)
-    local ok, err = pcall(adapter.read, event, reply, report)
-    if not ok and err.kind ~= "runtime" then
-      wf.fail(err)
-    elseif not ok then
-      reply.facts.unreadable = reply.facts.unreadable or tostring(err)
-    end
-    if reply.conversation_id ~= announced and is_valid_id(reply.conversation_id) then
-      announced = reply.conversation_id
-      conversation.id, conversation.agent = announced, used.name
-      local takeover = adapter.interactive and adapter.interactive(announced)
-      wf.emit(
-        "conversation",
-        { agent = used.name, id = announced, task = call.task, lane = call.lane, cwd = call.cwd, takeover = takeover }
-      )
-    end
-    return reply.hopeless and "stop" or reply.complete and "finished" or nil
+  local function announce()
+    announced = reply.conversation_id
+    conversation.id, conversation.agent = announced, used.name
+    wf.emit("conversation", {
+      agent = used.name,
+      id = announced,
+      task = request.task,
+      lane = request.lane,
+      cwd = request.cwd,
+      takeover = adapter.interactive and adapter.interactive(announced),
+    })
+  end
+
+  local function reader(read)
+    return read
+      and function(item)
+        -- What a program says while it is being stopped would only hide why.
+        if reply.hopeless then
+          return nil
+        end
+        local ok, err = pcall(read, item, reply, report)
+        if not ok and err.kind ~= "runtime" then
+          wf.fail(err)
+        elseif not ok then
+          reply.facts.unreadable = reply.facts.unreadable or tostring(err)
+        end
+        if reply.conversation_id ~= announced and is_valid_id(reply.conversation_id) then
+          announce()
+        end
+        return verdict(request, reply)
+      end
   end
 
   local result = wf.exec(command.argv, {
-    cwd = call.cwd,
-    env = environment(adapter, call, command.env),
+    cwd = request.cwd,
+    env = environment(adapter, request, command.env),
     stdin = command.stdin,
-    timeout = call.timeout or settings.timeout,
+    timeout = request.timeout or settings.timeout,
     idle_timeout = settings.idle_timeout,
     notice_after = settings.notice_after,
-    label = ("%s %s"):format(used.name, call.task and "phase " .. call.task or call.role),
+    label = ("%s %s"):format(used.name, request.task and "phase " .. request.task or request.role),
     keep = adapter.read and 8192 or nil,
-    on_json = adapter.read and read,
+    on_json = reader(adapter.read),
+    on_stderr = reader(adapter.read_stderr),
     on_line = not adapter.read and function(line)
       report(nil, line)
     end or nil,
@@ -222,6 +257,24 @@ function process.run(used, call, conversation)
   conclude(used, result, reply)
   account(conversation, reply)
   return reply
+end
+
+---@param used agent.Agent
+---@param call agent.Call
+---@param conversation agent.Conversation
+---@return agent.Reply
+function process.run(used, call, conversation)
+  if not is_valid_id(conversation.id) then
+    conversation.id, conversation.context, conversation.cost, conversation.tokens = nil, nil, nil, nil
+  end
+  local request = requests.new(used, call, conversation)
+  if not (call.tools and next(call.tools) and used.adapter.takes and used.adapter.takes.tools) then
+    return execute(used, request, conversation)
+  end
+  return wf.mcp.serve(call.tools, function(server)
+    request.server = server
+    return execute(used, request, conversation)
+  end)
 end
 
 return process

@@ -5,8 +5,28 @@ local list = require("list")
 local settings = wf.settings("claude", {
   program = "claude",
   allowed_tools = { "Bash" }, -- besides reading and editing files
+  read_only_tools = {}, -- besides reading files, such as "WebSearch"
   args = {}, -- added to every call
 })
+
+---@param request agent.Request
+---@return string[]
+local function permissions(request)
+  local ours = request.server and { "mcp__wf" } or {}
+  local allowed = list.concat(request.read_only and settings.read_only_tools or settings.allowed_tools, ours)
+  local reading = table.concat(list.concat({ "Read", "Grep", "Glob" }, settings.read_only_tools), ",")
+  return list.concat(
+    allowed[1] and { "--allowedTools", table.concat(allowed, ",") } or {},
+    request.read_only and { "--tools", reading, "--strict-mcp-config", "--permission-mode", "dontAsk" }
+      or { "--permission-mode", "acceptEdits" }
+  )
+end
+
+---@param server wf.ToolServer
+---@return string
+local function mcp_config(server)
+  return wf.json.encode({ mcpServers = { wf = { command = server.command, args = server.args, alwaysLoad = true } } })
+end
 
 ---@type agent.Adapter
 local claude = {
@@ -14,22 +34,20 @@ local claude = {
   install = "npm install -g @anthropic-ai/claude-code",
   login = "run `claude` and then /login, or set ANTHROPIC_API_KEY",
   api_key = "ANTHROPIC_API_KEY",
+  takes = { system = true, tools = true },
+  slash_commands = true,
   command = function(request)
-    local argv = { settings.program, "-p", "--output-format", "stream-json", "--verbose" }
-    if request.read_only then
-      argv = list.concat(argv, { "--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk", "--strict-mcp-config" })
-    else
-      argv = list.concat(
-        argv,
-        { "--permission-mode", "acceptEdits", "--allowedTools", table.concat(settings.allowed_tools, ",") }
-      )
-    end
-    argv = list.concat(
-      argv,
+    local argv = list.concat(
+      { settings.program, "-p", "--output-format", "stream-json", "--verbose" },
+      request.server and { "--mcp-config", mcp_config(request.server) } or {},
+      permissions(request),
+      request.system and { "--append-system-prompt=" .. request.system } or {},
+      request.max_turns and { "--max-turns", tostring(request.max_turns) } or {},
       request.model and { "--model", request.model } or {},
       request.conversation_id and { "--resume", request.conversation_id } or {},
       request.budget and { "--max-budget-usd", ("%.4f"):format(math.max(request.budget, 0.0001)) } or {},
-      settings.args
+      settings.args,
+      request.args
     )
     return { argv = argv, stdin = request.prompt, env = { CLAUDECODE = false } }
   end,
@@ -54,6 +72,7 @@ local function read_message(event, reply, report)
     reply.facts.error = event.error
     return
   end
+  reply.retrying = nil
   -- A subagent's messages come from a conversation of its own.
   if message.usage and not event.parent_tool_use_id then
     reply.context = prompt_tokens(message.usage)
@@ -109,16 +128,31 @@ local function read_result(result, reply)
   end
 end
 
+---@param event table
+---@param reply agent.Reply
+---@param report agent.Report
+local function read_retry(event, reply, report)
+  report("retry", ("%s, attempt %s"):format(event.error, event.attempt))
+  local status = event.error_status
+  local message = status and ("the API answered %s"):format(status) or "the API cannot be reached"
+  if status ~= 401 then
+    reply.retrying = { kind = status == 429 and "usage_limit" or "unavailable", message = message }
+  elseif (event.attempt or 0) >= 2 then
+    -- Left alone, it retries a bad key for three minutes. The first retry may follow the renewal of a token.
+    reply.error, reply.hopeless = { kind = "credentials", message = message }, true
+  end
+end
+
 function claude.read(event, reply, report)
   if event.type == "system" and event.subtype == "init" then
     reply.conversation_id, reply.facts.began = event.session_id, true
-  elseif event.type == "system" and event.subtype == "api_retry" then
-    report("retry", ("%s, attempt %s"):format(event.error, event.attempt))
-    -- Left alone, it retries a bad key for three minutes. The first retry may follow the renewal of a token.
-    if event.error_status == 401 and (event.attempt or 0) >= 2 then
-      reply.error = { kind = "credentials", message = "the API answered 401" }
-      reply.complete, reply.hopeless = true, true
+    for _, server in ipairs(event.mcp_servers or {}) do
+      if server.name == "wf" and server.status == "failed" then
+        wf.log("claude could not connect to this call's tools, and goes on without them", "warn")
+      end
     end
+  elseif event.type == "system" and event.subtype == "api_retry" then
+    read_retry(event, reply, report)
   elseif event.type == "assistant" then
     read_message(event, reply, report)
   elseif event.type == "rate_limit_event" then

@@ -1,11 +1,15 @@
 -- `--agent-cmd`: any shell command. It gets the prompt on standard input, and its output is its answer.
 
+local list = require("list")
 local shell = require("shell")
 
 ---@type agent.Adapter
 return {
   implies_done = true,
   command = function(request)
-    return { argv = { shell.program(), "-c", request.command }, stdin = request.prompt }
+    local argv = { shell.program(), "-c", request.command }
+    -- The first word after the command is its `$0`.
+    argv = request.args[1] and list.concat(argv, { shell.program() }, request.args) or argv
+    return { argv = argv, stdin = request.prompt }
   end,
 }

@@ -1,0 +1,169 @@
+-- Gemini CLI, through its stream of JSON events.
+
+local list = require("list")
+
+local settings = wf.settings("gemini", {
+  program = "gemini",
+  read_only_tools = {}, -- besides reading files, such as "google_web_search"
+  args = {}, -- added to every call
+})
+
+local READING = { "read_file", "read_many_files", "list_directory", "glob", "grep_search", "update_topic" }
+
+-- No approval mode is read-only: the model can enter plan mode, leave it, and then do anything.
+local READ_ONLY_POLICY = [==[
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 998
+
+[[rule]]
+toolName = %s
+decision = "allow"
+priority = 999
+
+[[rule]]
+mcpName = "wf"
+toolName = "*"
+decision = "allow"
+priority = 999
+]==]
+
+-- No flag adds an MCP server. So a call with tools gets a home of its own, with one more extension and links to
+-- everything in the user's: the login, the settings, and `tmp`, where conversations are kept.
+local LINK_HOME = [[
+theirs=${GEMINI_CLI_HOME:-$HOME}
+mkdir -p "$theirs/.gemini/tmp" || exit
+for entry in .env .agents .gemini/.env "$theirs"/.gemini/* "$theirs"/.gemini/extensions/*; do
+  name=${entry#"$theirs"/}
+  [ ! -e "$theirs/$name" ] || [ -e "$0/$name" ] || ln -s "$theirs/$name" "$0/$name" || exit
+done
+GEMINI_CLI_HOME=$0 exec "$@"]]
+
+local LAST_USAGE = [[
+grep -ho '"tokens":{[^}]*}' "${GEMINI_CLI_HOME:-$HOME}"/.gemini/tmp/*/chats/*-"$0".jsonl | tail -n 1]]
+
+-- It exits with the HTTP status modulo 256; 41 is its own code for a failure to log in.
+---@type table<integer, agent.ErrorKind>
+local KINDS = { [41] = "credentials", [401 % 256] = "credentials", [429 % 256] = "usage_limit" }
+for status = 500, 504 do
+  KINDS[status % 256] = "unavailable"
+end
+
+---@param request agent.Request
+---@return string[]
+local function permissions(request)
+  if not request.read_only then
+    return { "--approval-mode", "yolo" }
+  end
+  local policy = request.directory .. "/read-only.toml"
+  wf.fs.write(policy, READ_ONLY_POLICY:format(wf.json.encode(list.concat(READING, settings.read_only_tools))))
+  return { "--policy", policy, "--allowed-mcp-server-names", "wf", "--approval-mode", "default" }
+end
+
+---@param request agent.Request
+---@return string[]
+local function home_with_tools(request)
+  local extension = { name = "wf", version = "1.0.0", mcpServers = { wf = request.server } }
+  wf.fs.write(request.directory .. "/.gemini/extensions/wf/gemini-extension.json", wf.json.encode(extension))
+  return { "sh", "-c", LINK_HOME, request.directory }
+end
+
+---@type agent.Adapter
+local gemini = {
+  program = settings.program,
+  install = "npm install -g @google/gemini-cli",
+  login = "run `gemini` and then /auth, or set GEMINI_API_KEY",
+  takes = { tools = true, directory = true },
+  slash_commands = true,
+  command = function(request)
+    local argv = list.concat(
+      request.server and home_with_tools(request) or {},
+      { settings.program, "--output-format", "stream-json" },
+      permissions(request),
+      request.model and { "--model", request.model } or {},
+      request.conversation_id and { "--resume", request.conversation_id } or {},
+      settings.args,
+      request.args
+    )
+    return { argv = argv, stdin = request.prompt, env = { GEMINI_CLI_TRUST_WORKSPACE = "true" } }
+  end,
+}
+
+function gemini.interactive(conversation_id)
+  return { settings.program, "--resume", conversation_id }
+end
+
+function gemini.read(event, reply, report)
+  local facts = reply.facts
+  if event.type == "init" then
+    reply.conversation_id = event.session_id
+  elseif event.type == "message" and event.role == "assistant" then
+    facts.pieces, facts.asking, reply.retrying = facts.pieces or {}, false, nil
+    facts.pieces[#facts.pieces + 1] = event.content
+  elseif event.type == "tool_use" then
+    -- Only what follows the last tool is the answer.
+    if facts.pieces then
+      report(nil, table.concat(facts.pieces))
+    end
+    reply.turns = (reply.turns or 0) + (facts.asking and 0 or 1)
+    facts.pieces, facts.asking, reply.retrying = nil, true, nil
+    local input = event.parameters or {}
+    report(event.tool_name, input.command or input.file_path or input.pattern or input.dir_path or input.query)
+  elseif event.type == "tool_result" then
+    facts.asking = false
+  elseif event.type == "error" then
+    facts.error = event.message
+  elseif event.type == "result" then
+    reply.complete, reply.text = true, table.concat(facts.pieces or {})
+    reply.tokens = event.stats and event.stats.total_tokens
+    if event.status ~= "success" then
+      reply.error = { kind = "failed", message = event.error and event.error.message or facts.error or "it failed" }
+    elseif reply.text ~= "" then
+      report(nil, reply.text)
+    end
+  end
+end
+
+function gemini.read_stderr(line, reply, report)
+  local retry = line:find("^Attempt %d+ failed") and wf.text.head(line, 200)
+  if retry then
+    report("retry", retry)
+    local limited = wf.re.find(retry, "(?i)status 429|quota|exhausted")
+    reply.retrying = { kind = limited and "usage_limit" or "unavailable", message = retry }
+  end
+end
+
+---@param failure agent.Error
+---@param code integer?
+local function classify(failure, code)
+  local function says(pattern)
+    return wf.re.find(failure.message, "(?i)" .. pattern)
+  end
+  failure.kind = says("input token count.*exceeds|exceed the context window") and "overflow"
+    or KINDS[code]
+    or says("API key (not valid|expired)") and "credentials"
+    or says("quota|exhausted your capacity") and "usage_limit"
+    or says("fetch failed|ECONN|ENOTFOUND|ETIMEDOUT|EAI_AGAIN") and "unavailable"
+    or "failed"
+  local delay = says([[(?:retry|reset) (?:after|in) ((?:[\d.]+(?:ms|[hms]))+)]])
+  local seconds = delay and wf.time.seconds(delay[1] or "")
+  failure.reset_at = seconds and wf.now() + seconds or nil
+end
+
+function gemini.finish(result, reply)
+  if reply.error and not reply.hopeless then
+    classify(reply.error, result.code)
+  elseif not reply.conversation_id and KINDS[result.code] then
+    reply.error = { kind = KINDS[result.code], message = reply.stderr or "" }
+  elseif not reply.conversation_id and result.stderr:find("Error resuming session", 1, true) then
+    reply.error = { kind = "lost_conversation", message = reply.stderr or "" }
+  end
+  if reply.conversation_id then
+    -- The live context is not in the stream, only in Gemini's record of the conversation.
+    local usage = wf.exec({ "sh", "-c", LAST_USAGE, reply.conversation_id:sub(1, 8) }, { log = false }).stdout
+    reply.context = tonumber(usage:match('"input":(%d+)') or "")
+  end
+end
+
+return gemini
