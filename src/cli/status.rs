@@ -3,9 +3,10 @@
 use serde_json::json;
 
 use super::{Exit, print_json, print_table};
+use crate::clock;
 use crate::error::Result;
-use crate::event::Reader;
-use crate::store::{Project, Status, Summary};
+use crate::event::{Level, Reader};
+use crate::store::{History, Project, Question, Status, Summary};
 use crate::ui::{self, Stream};
 
 #[derive(clap::Args)]
@@ -18,7 +19,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let run = Project::current()?.find_run(args.run.as_deref())?;
+    let project = Project::current()?;
+    let run = project.find_run(args.run.as_deref())?;
     let history = run.dir.history()?;
     if args.json {
         let mut document = json!({
@@ -44,23 +46,49 @@ pub fn run(args: &Args) -> Result<Exit> {
     if let Some(report) = latest_report(&run) {
         Stream::Stdout.say(format!("\n{}", report.trim()));
     }
-    let id = &run.id;
-    Stream::Stdout.say(match (&run.finish, &history.question) {
-        (Some(finish), _) => {
-            if let Some(error) = finish.error.as_ref().filter(|_| finish.status == Status::Failed) {
-                Stream::Stdout.say(format!("\n{}", ui::render_error(error, false)));
-            }
-            format!("\n{}", ui::ending(id, finish, Some(history.seconds)))
-        }
-        (None, _) if run.status == Status::Interrupted => {
-            format!("\nRun {id} was interrupted: its process died.\nNext: wf resume {id}")
-        }
-        (None, Some(question)) => {
-            format!("\nRun {id} is running, and asks: {}\nNext: wf answer TEXT", question.question)
-        }
-        (None, None) => format!("\nRun {id} is running.\nNext: wf logs --follow"),
+    let failure = run.finish.as_ref().filter(|finish| finish.status == Status::Failed);
+    if let Some(error) = failure.and_then(|finish| finish.error.as_ref()) {
+        Stream::Stdout.say(format!("\n{}", ui::render_error(error, false)));
+    }
+    let standing = standing(&run, &history);
+    Stream::Stdout.say(match (next_instead(&project, &run, &history), standing.rsplit_once("\nNext: ")) {
+        (Some(next), Some((sentence, _))) => format!("\n{sentence}\nNext: {next}"),
+        _ => format!("\n{standing}"),
     });
     Ok(Exit::Done)
+}
+
+/// A sentence on how the run stands, and a line on what to type next.
+fn standing(run: &Summary, history: &History) -> String {
+    let (id, took) = (&run.id, clock::format_duration(history.seconds));
+    match (&run.finish, &history.question) {
+        (Some(finish), _) => ui::ending(id, finish, Some(history.seconds)),
+        (None, _) if run.status == Status::Interrupted => {
+            format!(
+                "Run {id} was interrupted after {took}: its process was killed, or the machine stopped.\nNext: wf resume {id}"
+            )
+        }
+        (None, Some(question)) => {
+            let (asks, how) = (&question.question, question.how_to_answer());
+            format!("Run {id} is running, and asks: {asks}\nNext: run `wf answer TEXT`; {how}")
+        }
+        (None, None) => format!("Run {id} is running.\nNext: wf watch {id}"),
+    }
+}
+
+/// What to type when something has happened since the run stopped, so that its own advice no longer holds.
+fn next_instead(project: &Project, run: &Summary, history: &History) -> Option<String> {
+    if matches!(run.status, Status::Done | Status::Running) {
+        return None;
+    }
+    let is_answered = |question: &Question| run.dir.mailbox().answer(&question.key).is_some();
+    if let Some(later) = run.replaced_by(&project.runs()) {
+        Some(format!("wf status {}, the later run that took its place", later.id))
+    } else if history.session.script.is_empty() {
+        Some("type the command that started it again; it had not begun".to_owned())
+    } else {
+        history.question.as_ref().is_some_and(is_answered).then(|| format!("wf resume {}; it has your answer", run.id))
+    }
 }
 
 /// The workflow's own summary; for a run that has given none since it started, the last thing it said.
@@ -70,7 +98,7 @@ fn latest_report(run: &Summary) -> Option<String> {
         match event.kind.as_str() {
             "started" => summary = None,
             "summary" => summary = event.message,
-            _ if event.level > crate::event::Level::Detail => last = event.message.or(last),
+            _ if event.level > Level::Detail => last = event.message.or(last),
             _ => {}
         }
     }

@@ -1,0 +1,86 @@
+//! The estimated size of conversations beside the size that agents reported.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::fields::Fields;
+use super::fit::{Fit, Formula};
+
+/// The error, in per cent, that the estimate aims to stay within.
+const AIM: f64 = 15.0;
+
+/// A conversation at the end of a task.
+#[derive(Clone, Default, Serialize)]
+pub struct Sample {
+    pub task: String,
+    pub iteration: usize,
+    /// The tasks that the conversation had finished before this one.
+    pub completed: usize,
+    pub continuing: bool,
+    pub estimated: f64,
+    pub measured: Option<f64>,
+    /// In per cent of `measured`; positive for an estimate that was too high.
+    pub error: Option<f64>,
+}
+
+impl Sample {
+    pub fn read(fields: Fields<'_>) -> Option<Self> {
+        let (estimated, measured) = (fields.number("estimated")?, fields.number("measured").filter(|size| *size > 0.0));
+        Some(Self {
+            task: fields.text("task").unwrap_or_default(),
+            iteration: fields.count("iteration").unwrap_or(1),
+            completed: fields.count("completed").unwrap_or_default(),
+            continuing: fields.flag("continuing"),
+            estimated,
+            measured,
+            error: measured.map(|measured| error(estimated, measured)),
+        })
+    }
+}
+
+pub fn error(estimated: f64, measured: f64) -> f64 {
+    (estimated - measured) / measured * 100.0
+}
+
+#[derive(Serialize)]
+pub struct Comparison {
+    iterations: Vec<Iteration>,
+    /// How many samples have a measurement, and how many of those are within the aim.
+    measured: usize,
+    within_aim: usize,
+    aim: f64,
+    mean_error: Option<f64>,
+    fit: Option<Fit>,
+    /// The largest number that a chart has to show.
+    scale: f64,
+}
+
+#[derive(Serialize)]
+struct Iteration {
+    samples: Vec<Sample>,
+    /// The sample with the largest conversation.
+    fullest: Sample,
+}
+
+impl Comparison {
+    pub fn of(samples: &[Sample], formula: Option<Formula>, threshold: Option<f64>) -> Option<Self> {
+        let mut by_iteration = BTreeMap::<usize, Vec<Sample>>::new();
+        samples.iter().for_each(|sample| by_iteration.entry(sample.iteration).or_default().push(sample.clone()));
+        let iteration = |samples: Vec<Sample>| {
+            let size = |sample: &&Sample| (sample.measured.map(|size| size as u64), sample.estimated as u64);
+            Some(Iteration { fullest: samples.iter().max_by_key(size)?.clone(), samples })
+        };
+        let errors: Vec<_> = samples.iter().filter_map(|sample| sample.error).map(f64::abs).collect();
+        let sizes = samples.iter().flat_map(|sample| [Some(sample.estimated), sample.measured]);
+        (!samples.is_empty()).then(|| Self {
+            iterations: by_iteration.into_values().filter_map(iteration).collect(),
+            measured: errors.len(),
+            within_aim: errors.iter().filter(|error| **error <= AIM).count(),
+            aim: AIM,
+            mean_error: (!errors.is_empty()).then(|| errors.iter().sum::<f64>() / errors.len() as f64),
+            fit: formula.and_then(|formula| Fit::of(samples, formula)),
+            scale: sizes.chain([threshold]).flatten().fold(1.0, f64::max),
+        })
+    }
+}
