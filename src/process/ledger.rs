@@ -81,6 +81,15 @@ impl Ledger {
         Ok(count)
     }
 
+    /// Notes which session the entries that follow belong to.
+    pub fn label(&self, session: &str) -> Result<()> {
+        (&self.file).write_all(&files::json_line(&session)).during("write", &self.path)
+    }
+
+    pub fn has_label(&self, session: &str) -> bool {
+        fs::read(&self.path).is_ok_and(|text| text.starts_with(&files::json_line(&session)))
+    }
+
     pub(super) fn end_survivors_of(ledger: Option<&Self>, marker: &str) -> Result<usize> {
         let recorded = ledger.and_then(|ledger| unfinished(&ledger.path).remove(marker));
         end(&[recorded.unwrap_or_else(|| Entry::begin(marker))])

@@ -57,12 +57,12 @@ impl Session {
             return Self::reopen(workflow, launch, lock, run, notice).await;
         }
         let mut session = Self::new(workflow, lock);
-        let pool = session.take_over()?;
+        let ledger = session.take_over(&History::default())?;
         let dir = RunDir::create(&project)?;
         let workflow = session.workflow.name().to_owned();
         let start = Start { run_id: dir.id(), workflow, subject: intent.subject, ..Start::default() };
         let journal = Journal::create(&dir.journal_path(), start)?;
-        session.record(dir, journal, pool, launch, previous.map(|run| run.dir))
+        session.record(dir, journal, ledger, launch, previous.map(|run| run.dir))
     }
 
     pub async fn resume(workflow: Workflow, launch: Launch, run: &Summary) -> Result<Self> {
@@ -109,31 +109,31 @@ impl Session {
         workflow.prepare(&launch.args).await?;
         let mut session = Self { resumed: true, ..Self::new(workflow, lock) };
         session.notices.push(Event::log(Level::Info, notice));
-        let pool = session.take_over()?;
-        session.record(run.dir.clone(), journal, pool, launch, None)
+        let ledger = session.take_over(&journal.history)?;
+        session.record(run.dir.clone(), journal, ledger, launch, None)
     }
 
     /// Makes sure that nothing of an earlier session is still at work, or changed a script on its way out.
-    fn take_over(&mut self) -> Result<Pool> {
+    fn take_over(&mut self, history: &History) -> Result<Ledger> {
         let host = &self.workflow.host;
         let path = host.project.ledger_path();
         let ledger = Ledger::take(&path)?;
         let quiet_since = Ledger::quiet_since(&path);
-        self.stopped_at = quiet_since.map(clock::seconds);
+        self.stopped_at = quiet_since.filter(|_| ledger.has_label(&history.session_name())).map(clock::seconds);
         let survivors = ledger.end_survivors()?;
         if survivors > 0 {
             let notice = format!("ended {survivors} process(es) that a killed run had left behind");
             self.notices.push(Event::log(Level::Warn, notice));
         }
         Approval::begin(&host.project, &host.scripts, quiet_since)?;
-        Ok(Pool::new(Some(ledger)))
+        Ok(ledger)
     }
 
     fn record(
         mut self,
         dir: RunDir,
         mut journal: Journal,
-        pool: Pool,
+        ledger: Ledger,
         launch: Launch,
         previous: Option<RunDir>,
     ) -> Result<Self> {
@@ -148,11 +148,12 @@ impl Session {
             typed: launch.typed,
             scripts: host.scripts.manifest(&host.project),
         }))?;
+        ledger.label(&journal.history.session_name())?;
         launch.redo.into_iter().try_for_each(|key| journal.append_lazily(Entry::StepForgotten { key }))?;
         host.begin(Workspace {
             events: Some(event::Writer::open(&dir.events_path())?),
             journal: RefCell::new(journal),
-            pool: Rc::new(pool),
+            pool: Rc::new(Pool::new(Some(ledger))),
             previous,
             last_log_number: Cell::new(dir.last_log_number()),
             worked: Cell::default(),
@@ -188,12 +189,19 @@ impl Session {
         Outcome { run_id, finish, result, refused }
     }
 
+    /// The value of a setting, as the workflow sees it.
+    pub async fn setting(&self, name: &str) -> Result<Value> {
+        self.workflow.vm.call("setting", name).await
+    }
+
     async fn execute(&self) -> Result<Value> {
         let (host, name) = (&self.workflow.host, self.workflow.name());
         let id = host.workspace()?.journal.borrow().history.start.run_id.clone();
         let id = Some(id).filter(|id| !id.is_empty());
         if let Some(id) = id.as_ref().filter(|_| self.dir.is_some()) {
             let started = Event::new("started", Level::Detail, Some(format!("run {id} of {name}")));
+            // `wf watch` loads no settings.
+            let started = started.with("bell", self.setting("notify.bell").await?);
             host.emit(&started.with("run_id", id).with("workflow", name).with("resumed", self.resumed))?;
         }
         self.notices.iter().try_for_each(|notice| host.emit(notice))?;

@@ -18,6 +18,7 @@ pub struct Step {
 pub struct History {
     pub start: Start,
     pub session: Session,
+    pub sessions: usize,
     pub steps: HashMap<String, Step>,
     pub values: Map<String, Value>,
     pub result: Value,
@@ -38,7 +39,10 @@ impl History {
         self.last_time = time;
         match entry {
             Entry::Start(start) => self.start = start,
-            Entry::Session(session) => (self.session, self.finish, self.question) = (session, None, None),
+            Entry::Session(session) => {
+                (self.session, self.finish, self.question) = (session, None, None);
+                self.sessions += 1;
+            }
             Entry::StepBegun { key } => drop(self.step(key)),
             Entry::StepDone { key, value } => self.step(key).value = Some(value),
             Entry::StepForgotten { key } => drop(self.steps.remove(&key)),
@@ -58,6 +62,11 @@ impl History {
             }
             Entry::Finish(finish) => self.finish = Some(finish),
         }
+    }
+
+    /// Names the latest session.
+    pub fn session_name(&self) -> String {
+        format!("{}/{}", self.start.run_id, self.sessions)
     }
 
     fn step(&mut self, key: String) -> &mut Step {

@@ -163,6 +163,19 @@ impl Project {
         self.wf(&["run", "flow.lua", "--json"])
     }
 
+    /// Runs `wf`, killing it at its `point`th crash point: there is one before and one after each journal record.
+    /// False if it ended before that.
+    pub fn crash_at(&self, point: usize, args: &[&str]) -> bool {
+        self.command("wf").args(args).env("WF_CRASH_POINT", point.to_string()).output().unwrap().status.code().is_none()
+    }
+
+    /// Resumes the latest run, or types `args` again if it was killed before it had recorded them.
+    pub fn carry_on(&self, args: &[&str]) -> Output {
+        let resumed = self.wf(&["resume", "--json"]);
+        let never_began = resumed.stderr.contains("there are no runs") || resumed.stderr.contains("before it began");
+        if never_began { self.wf(args) } else { resumed }
+    }
+
     /// Starts `wf` in the background.
     pub fn start(&self, args: &[&str]) -> Running {
         Running(Some(self.command("wf").args(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()))

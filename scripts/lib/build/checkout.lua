@@ -139,7 +139,8 @@ end
 
 ---Catches up with whatever a person did while the run was stopped or waiting for them.
 ---@param build build.Build
-function checkout.catch_up(build)
+---@param was_killed boolean?
+function checkout.catch_up(build, was_killed)
   local tree = build.tree
   if not tree.holder then
     return trees.settle(tree)
@@ -150,7 +151,8 @@ function checkout.catch_up(build)
     return
   end
   local made_at = tonumber(git.run(wf.run.project, { "log", "-1", "--format=%ct", "--no-show-signature" }))
-  if record.stage ~= "working" or made_at > (wf.run.stopped_at or 0) then
+  -- A session that was killed never saw its agent's last commits, which are known only by their time.
+  if not was_killed or made_at > (wf.run.stopped_at or 0) then
     -- Parking must never take back a person's commits, so the phase now starts from them.
     base.head, base.branch, record.head = status.head, status.branch, nil
     records.save(build, { phase = { id = tree.holder } })

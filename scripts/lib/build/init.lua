@@ -131,6 +131,7 @@ function builds.open(args)
   local previous = state and {} or wf.checkpoint.previous()
   state = state
     or {
+      run = wf.run.id,
       secret = ("%016x"):format(math.random(0)),
       iteration = 0,
       completed = 0,
@@ -234,6 +235,7 @@ local function recover(build)
     acceptance.recover_commits(build)
   end
   review_for_predecessor(build)
+  lanes.remove_predecessors(build)
   if cut_off then
     oversight.review(build, true)
   end
@@ -251,7 +253,7 @@ local function recover(build)
     end
   end
   lanes.recover(build)
-  checkout.catch_up(build)
+  checkout.catch_up(build, not state.closed)
   state.idle = state.reason == "stuck" and 0 or state.idle
   state.head, state.closed, state.reason =
     build.tree.holder and records.of(build, build.tree.holder).base.head or build.tree.head, nil, nil
@@ -273,13 +275,13 @@ local function close(build, err)
     lanes.close(build)
   end
   local held = build.tree.holder and records.of(build, build.tree.holder)
-  if held and held.stage == "working" and build.tree.commits then
+  if held and build.tree.commits then
     held.head = trees.status(build.tree).head
   end
   state.closed, state.reason = true, reason
   records.save(build, { tree = build.tree, phase = held and { id = build.tree.holder } or nil })
   iteration.export(build, reason)
-  wf.result(records.result(build))
+  records.publish(build)
   if err then
     summary.write(build)
   end

@@ -161,6 +161,12 @@ function iteration.begin(build)
     limit = state.limit,
     threshold = context.limit(),
     window = context.window,
+    formula = {
+      base = context.base,
+      per_completed = context.per_completed,
+      per_remaining = context.per_remaining,
+      continuation = context.continuation,
+    },
   })
 end
 

@@ -86,6 +86,21 @@ function lanes.close(build)
   build.state.lanes = nil
 end
 
+---Removes the work trees of the run that this one replaces, keeping their work under that run's refs.
+---@param build build.Build
+function lanes.remove_predecessors(build)
+  local state = build.previous.state
+  for number = 1, state and build.tree.git and state.lanes or 0 do
+    local dir = wf.fs.absolute(("%s/../%s/lanes/%d"):format(wf.run.dir, state.run, number))
+    if git.try(wf.run.project, { "-C", dir, "add", "--all" }).ok then
+      local ref = ("refs/wf/%s/%s"):format(state.run, key(number))
+      git.run(dir, { "update-ref", ref, parking.commit_files(dir, git.run(dir, { "write-tree" }), "HEAD") })
+      wf.log(("The work in lane %d of run %s is kept at %s"):format(number, state.run, ref))
+    end
+    git.try(wf.run.project, { "worktree", "remove", "--force", "--force", dir })
+  end
+end
+
 ---@class build.Crew
 ---@field next fun(build: build.Build): plan.Phase? The phase to start now, if any.
 ---@field work fun(build: build.Build, phase: plan.Phase, tree: build.Tree)

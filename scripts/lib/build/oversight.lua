@@ -58,7 +58,7 @@ local function learn(build, by_a_person)
   local known, plan = build.known, build.plan
   for place, commands in pairs(checks_in(plan)) do
     local id = place:match(" of phase (.*)$")
-    local is_new = not known.marks[id or ""]
+    local is_new = not (known.marks[id or ""] or known.checks[place])
     local still_disputed = known.disputed[place] and same(commands, known.disputed[place])
     if
       same(commands, known.checks[place])

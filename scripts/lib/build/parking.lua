@@ -39,7 +39,7 @@ end
 ---@param tree_id string
 ---@param parent string
 ---@return string
-local function commit_files(dir, tree_id, parent)
+function parking.commit_files(dir, tree_id, parent)
   return git.run(dir, { "commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Work that wf has not accepted", tree_id })
 end
 
@@ -52,7 +52,7 @@ function parking.snapshot(build, tree, base)
   local dir = trees.dir(tree)
   trees.stage(tree)
   local kept = list.concat(build.known.paths, list.keys(tree.apart))
-  return commit_files(dir, with_paths_from(tree, git.run(dir, { "write-tree" }), base, kept), "HEAD")
+  return parking.commit_files(dir, with_paths_from(tree, git.run(dir, { "write-tree" }), base, kept), "HEAD")
 end
 
 ---Changes just the files that differ between two commits, then moves HEAD.
@@ -179,7 +179,7 @@ function parking.take(build, tree, id)
       local tree_id
       tree_id, conflicts = merge(dir, tree.head, parked.commit)
       tree_id = with_paths_from(tree, tree_id, tree.head, list.concat(build.known.paths, list.keys(tree.apart)))
-      parked.commit, parked.base = commit_files(dir, tree_id, replay(build, tree, parked, tree.head)), tree.head
+      parked.commit, parked.base = parking.commit_files(dir, tree_id, replay(build, tree, parked, tree.head)), tree.head
       record.conflicts, record.progress = conflicts[1] and conflicts or record.conflicts, nil
     end
     tree.holder, record.base, record.returning = id, trees.base(tree), parked and true or nil

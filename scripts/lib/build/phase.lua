@@ -34,7 +34,8 @@ local function call_hook(hook, tree, phase, record)
       commit = record.commit,
       problem = record.problem,
     })
-    if not tree.holder then
+    -- What a hook changes is no evidence of the next phase. Beside lanes, the checkout is read at each merge.
+    if not tree.holder and (tree.lane or settings.jobs == 1) then
       trees.settle(tree)
     end
   end

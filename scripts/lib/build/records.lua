@@ -41,6 +41,7 @@ local records = {}
 ---@field growth integer? Tokens that it added to conversations.
 
 ---@class build.State
+---@field run string
 ---@field plan string The plan's path, which an agent may change.
 ---@field secret string Seals the commits that wf makes, since an agent may imitate their trailers.
 ---@field head string? HEAD when the latest session began.
@@ -171,14 +172,17 @@ function records.publish(build)
   wf.result(records.result(build))
   wf.emit("tasks", {
     path = build.plan.path,
+    noun = "phase",
     tasks = list.map(build.plan.phases, function(phase)
       local outcome, note = records.outcome(build, phase)
+      local record = records.of(build, phase.id)
       local status = note == "already done" and "done" or outcome
       return {
         id = phase.id,
         title = phase.title,
         status = status,
-        note = note,
+        note = note or outcome == "blocked" and (record.question or phase.question) or nil,
+        parked = record.parked and record.parked.ref,
         depends_on = list.pluck(phase.after, "id"),
       }
     end),
