@@ -2,9 +2,11 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use crate::testing::VirtualClock;
+
 /// Seconds since the Unix epoch, to the millisecond.
 pub fn now() -> f64 {
-    seconds(SystemTime::now())
+    seconds(SystemTime::now() + VirtualClock::current().map_or(Duration::ZERO, VirtualClock::lead))
 }
 
 pub fn seconds(time: SystemTime) -> f64 {
@@ -19,6 +21,9 @@ pub fn timestamp(seconds: f64) -> jiff::Timestamp {
 pub async fn sleep(duration: Duration) {
     const LONGEST_NAP: f64 = 10.0;
     let end = now() + duration.as_secs_f64();
+    if let Some(clock) = VirtualClock::current() {
+        return clock.sleep_until(end).await;
+    }
     loop {
         let left = (end - now()).max(0.0);
         tokio::time::sleep(Duration::from_secs_f64(left.min(LONGEST_NAP))).await;

@@ -28,6 +28,7 @@ pub struct Host {
 }
 
 /// What a script needs in order to act. While scripts are loading there is none, so loading has no effects.
+#[derive(Default)]
 pub struct Workspace {
     /// `None` for a run that is not recorded.
     pub dir: Option<RunDir>,

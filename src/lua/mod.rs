@@ -5,10 +5,12 @@
 
 mod api;
 mod convert;
+mod coverage;
 mod error;
 mod host;
 mod scope;
 mod vm;
 
+pub use coverage::executable_lines;
 pub use host::{Host, Sink, Workspace};
 pub use vm::Vm;

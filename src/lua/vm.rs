@@ -4,10 +4,12 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
+use mlua::debug::DebugEvent;
 use mlua::{Function, HookTriggers, Lua, LuaOptions, StdLib, Table, Value, VmState};
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use super::coverage::Tracer;
 use super::{Host, api, convert, error, scope};
 use crate::control::CLEANUP_TIME;
 use crate::error::{Error, Result, kind};
@@ -29,6 +31,15 @@ const PRELUDE: [(&str, &str); 9] = [
     ("sandbox", include_str!("prelude/sandbox.lua")),
 ];
 
+/// What a test has besides. It comes before the sandbox.
+const TEST_PRELUDE: [(&str, &str); 5] = [
+    ("test/assertions", include_str!("prelude/test/assertions.lua")),
+    ("test/formats", include_str!("prelude/test/formats.lua")),
+    ("test/project", include_str!("prelude/test/project.lua")),
+    ("test/stand_ins", include_str!("prelude/test/stand_ins.lua")),
+    ("test/cases", include_str!("prelude/test/cases.lua")),
+];
+
 pub struct Vm {
     lua: Lua,
     host: Rc<Host>,
@@ -38,16 +49,36 @@ pub struct Vm {
 
 impl Vm {
     pub fn new(host: &Rc<Host>) -> Result<Self> {
+        Self::create(host, false)
+    }
+
+    /// A state in which `require("test")` works.
+    pub fn for_tests(host: &Rc<Host>) -> Result<Self> {
+        Self::create(host, true)
+    }
+
+    fn create(host: &Rc<Host>, for_tests: bool) -> Result<Self> {
         let libraries = StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::UTF8 | StdLib::COROUTINE;
         let lua = Lua::new_with(libraries, LuaOptions::default())?;
         let (wf, kernel) = api::register(&lua, host)?;
         kernel.set("api", &wf)?;
         lua.globals().set("wf", wf)?;
-        for (name, source) in PRELUDE {
+        let mut prelude = PRELUDE.to_vec();
+        if for_tests {
+            api::register_for_tests(&lua, host, &kernel)?;
+            prelude.splice(PRELUDE.len() - 1..PRELUDE.len() - 1, TEST_PRELUDE);
+        }
+        for (name, source) in prelude {
             lua.load(source).set_name(format!("=wf/{name}")).call::<()>(&kernel)?;
         }
-        let watched = Rc::clone(host);
-        lua.set_global_hook(HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK), move |lua, _| {
+        let (watched, tracer) = (Rc::clone(host), Tracer::if_wanted()?);
+        let mut triggers = HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK);
+        triggers.every_line = tracer.is_some();
+        lua.set_global_hook(triggers, move |lua, debug| {
+            if let Some(tracer) = tracer.as_ref().filter(|_| debug.event() == DebugEvent::Line) {
+                tracer.note(&watched.scripts, debug)?;
+                return Ok(VmState::Continue);
+            }
             let mut latch = watched.latch.borrow_mut();
             if latch.is_none() {
                 *latch = watched.control.overrun(Duration::ZERO).map(|overrun| error::locate(lua, overrun));

@@ -16,6 +16,7 @@ use crate::error::{Error, Result, kind};
 use crate::event::{Event, Level};
 use crate::lua::{Host, convert, scope};
 use crate::process::{Child, LINE_LIMIT, Line, Progress, Spec};
+use crate::testing::{self, VirtualClock};
 
 const DEFAULT_KEEP: usize = 1 << 20;
 
@@ -84,7 +85,7 @@ fn spawn(lua: &Lua, host: &Host, (argv, options, stdin): (Value, Value, Option<L
     });
     let notice_after = options.notice_after.and_then(Seconds::limit);
     let spec = Spec {
-        argv,
+        argv: testing::redirect(argv),
         cwd: options.cwd.map_or_else(|| host.project.root.clone(), |cwd| host.project.root.join(cwd)),
         env: options.env.into_iter().map(read_variable).collect::<Result<_>>()?,
         stdin: options.stdin.and(stdin).map(|text| text.as_bytes().to_vec()),
@@ -132,6 +133,7 @@ fn read_variable((name, value): (String, serde_json::Value)) -> Result<(String, 
 /// Returns `nil` and the new lines of each stream, or the result.
 async fn advance(lua: Lua, host: Rc<Host>, mut running: UserDataRefMut<Running>) -> Result<MultiValue> {
     let warn = |message: String| host.emit(&Event::log(Level::Warn, message));
+    let _working = VirtualClock::current().map(VirtualClock::hold);
     loop {
         match scope::wait(&host, running.child.advance()).await? {
             Progress::Slow => {

@@ -31,10 +31,14 @@ pub fn register(lua: &Lua, host: &Rc<Host>) -> mlua::Result<(Table, Table)> {
     loader::register(&kernel)?;
     mcp::register(&wf, &kernel)?;
     tasks::register(&wf, &kernel)?;
-    testing::register(&wf, &kernel)?;
     text::register(&wf)?;
     time::register(&wf)?;
     Ok((wf.table, kernel.table))
+}
+
+/// Adds to `kernel` what only the VM of a test has.
+pub fn register_for_tests(lua: &Lua, host: &Rc<Host>, kernel: &Table) -> mlua::Result<()> {
+    testing::register(&Module { lua, host, table: kernel.clone() })
 }
 
 /// A Lua table that is being filled with functions of the host.

@@ -1,7 +1,62 @@
-//! The natives behind `wf test`.
+//! The natives behind `wf test`. Only the VM of a test has them.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use mlua::{Lua, LuaString, UserData, UserDataRef, UserDataRefMut, Value};
 
 use super::Module;
+use super::time::Seconds;
+use crate::error::{IoContext, Result};
+use crate::files;
+use crate::lua::{Host, convert, scope};
+use crate::testing::stand_in::{Caller, Switchboard};
+use crate::testing::{Scratch, VirtualClock};
 
-pub(super) fn register(_wf: &Module<'_>, _kernel: &Module<'_>) -> mlua::Result<()> {
+impl UserData for Switchboard {}
+impl UserData for Caller {}
+
+pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
+    kernel
+        .function("read_outside", |lua, _, path: PathBuf| {
+            Ok(path
+                .exists()
+                .then(|| files::read(&path))
+                .transpose()?
+                .map(|bytes| lua.create_string(bytes))
+                .transpose()?)
+        })?
+        .function("write_quickly", write_quickly)?
+        .function("advance_clock", |lua, _, duration: Value| {
+            let Seconds(duration) = convert::options(lua, "a duration", &duration)?;
+            VirtualClock::current().map_or(Ok(()), |clock| clock.advance(duration))
+        })?
+        .function("stand_in", |_, _, (name, is_command): (String, bool)| {
+            Scratch::require()?.stand_in(&name, is_command)
+        })?
+        .function("open_switchboard", |_, _, ()| Switchboard::open(Scratch::require()?))?
+        .async_function("next_call", next_call)?
+        .function("answer_call", |_, _, (mut caller, script): (UserDataRefMut<Caller>, PathBuf)| {
+            caller.answer(&script);
+            Ok(())
+        })?;
     Ok(())
+}
+
+/// A scratch file need not survive a crash. One that begins with `#!` is made executable.
+fn write_quickly(_: &Lua, host: &Host, (path, text): (String, LuaString)) -> Result<()> {
+    let (path, bytes) = (host.confine(&path)?, text.as_bytes());
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(Path::new("/")))?;
+        fs::write(&path, &*bytes)?;
+        if bytes.starts_with(b"#!") { fs::set_permissions(&path, Permissions::from_mode(0o755)) } else { Ok(()) }
+    };
+    write().during("write", &path)
+}
+
+async fn next_call(lua: Lua, host: Rc<Host>, switchboard: UserDataRef<Switchboard>) -> Result<(Value, Caller)> {
+    let (call, caller) = scope::wait(&host, switchboard.next()).await?;
+    Ok((convert::to_lua(&lua, call)?, caller))
 }

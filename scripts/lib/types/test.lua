@@ -1,0 +1,154 @@
+---@meta test
+-- What `require("test")` gives a file that `wf test` runs.
+
+---What a scripted agent or program does when it is called.
+---@class test.Reply
+---@field text string? The agent's final message, or a program's standard output.
+---@field files table<string, string|false>? Written in its working directory; `false` removes one.
+---@field sh string? A shell command that it runs there. If that fails, so does the test.
+---@field tokens integer? Used by this call.
+---@field context integer? The size of the conversation; Claude alone reports it.
+---@field cost number? Of this call, in US dollars; Claude alone reports it.
+---@field takes number|string? How far the call moves the clock.
+---@field error "usage_limit"|"unavailable"|"credentials"|"overflow"|"lost_conversation"|"budget"|"crash"|"failed"|nil
+---@field resets_in number|string? When a usage limit ends.
+---@field events (table|string)[]|string? Its whole standard output instead: lines, with tables as JSON.
+---@field stderr string?
+---@field code integer? The exit code.
+---@field hang boolean? It never answers.
+---@field interrupt "INT"|"TERM"|"HUP"|"KILL"|nil It sends `wf` this signal instead of answering.
+
+---@class test.Call
+---@field number integer Its place in `t.calls`.
+---@field program string
+---@field argv string[]
+---@field prompt string Its standard input.
+---@field cwd string
+---@field env table<string, string>
+---@field time number
+---@field role string?
+---@field phase string?
+---@field attempt integer?
+---@field model string?
+---@field conversation string?
+---@field resumed boolean It continues an earlier conversation.
+
+---A string is short for `{ text = ... }`.
+---@alias test.Answer string|test.Reply|fun(call: test.Call): string|test.Reply|nil
+
+---One answer for every call, or a list with one for each in turn.
+---@alias test.Replies test.Answer|test.Answer[]
+
+---How a `wf` command ended.
+---@class test.Run
+---@field code integer? Absent if it was killed.
+---@field status "done"|"paused"|"failed"|nil
+---@field reason string?
+---@field result any
+---@field error wf.Error?
+---@field id string?
+---@field dir string? The run's directory.
+---@field output string What a person would have read.
+---@field stdout string
+---@field json any Standard output, if it is JSON.
+---@field calls test.Call[] Those made during this command.
+---@field events table[] The run's event stream.
+---@field errors table[] The entries of the project's error log.
+
+---What a test is given. `wf.fs`, `wf.exec` and libraries work on its scratch repository; `wf.sleep` moves its clock.
+---@class test.Context
+---@field calls test.Call[] Every call of a scripted agent or program so far.
+---@field dir string The directory of the test's file.
+local t = {}
+
+---Writes files; `false` removes one, and one that begins with `#!` is executable.
+---@param files table<string, string|false>
+function t.write(files) end
+
+---Writes files, and commits everything.
+---@param files table<string, string|false>?
+---@param message string?
+function t.commit(files, message) end
+
+---Runs a shell command, which must succeed, and returns its trimmed output.
+---@param command string
+---@return string
+function t.sh(command) end
+
+---The text of a file, by its path from the test's own.
+---@param path string
+---@return string
+function t.fixture(path) end
+
+---Changes settings for `t.run`, `t.resume` and the libraries that the test requires.
+---@param values table As a settings file returns them, but without functions.
+function t.settings(values) end
+
+---Changes the environment of later commands; `false` removes a variable.
+---@param variables table<string, string|number|false>
+function t.env(variables) end
+
+---Scripts the agents, or only those called in one role.
+---@param role string
+---@param replies test.Replies
+---@overload fun(replies: test.Replies)
+function t.agent(role, replies) end
+
+---Scripts one program, such as `gh` or `codex`, or one whole shell command, such as `npm test`.
+---@param name string
+---@param replies test.Replies
+function t.program(name, replies) end
+
+---`wf run WORKFLOW ...`
+---@param workflow string
+---@param ... string|number|string[]
+---@return test.Run
+function t.run(workflow, ...) end
+
+---`wf resume ...`
+---@param ... string|number|string[]
+---@return test.Run
+function t.resume(...) end
+
+---`wf answer TEXT`
+---@param text string
+---@return test.Run
+function t.answer(text) end
+
+---Any `wf` command, just as it is given.
+---@param ... string|number|string[]
+---@return test.Run
+function t.wf(...) end
+
+---Tables are compared by what they hold.
+---@param actual any
+---@param expected any
+function t.equal(actual, expected) end
+
+---Like `t.equal`, but tables may have fields that `expected` does not name.
+---@param actual any
+---@param expected any
+function t.like(actual, expected) end
+
+---A string holds this text, or a list an item like this one.
+---@param whole string|any[]
+---@param part any
+function t.contains(whole, part) end
+
+---The opposite of `t.contains`.
+---@param whole string|any[]
+---@param part any
+function t.lacks(whole, part) end
+
+---The function raises an error, or pauses, with `part` in its message.
+---@param fn function
+---@param part string?
+---@return wf.Error
+function t.raises(fn, part) end
+
+---Declares a test.
+---@param name string
+---@param fn fun(t: test.Context)
+local function test(name, fn) end
+
+return test

@@ -1,0 +1,86 @@
+//! What `wf test` prints.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::cli::{Exit, print_json};
+use crate::clock;
+use crate::error::kind;
+use crate::testing::coverage::FileCoverage;
+use crate::testing::suite::Verdict;
+use crate::ui::{self, Stream};
+
+pub struct Report {
+    json: bool,
+    stream: Stream,
+    verdicts: Vec<Verdict>,
+}
+
+impl Report {
+    pub fn new(json: bool) -> Self {
+        Self { json, stream: if json { Stream::Stderr } else { Stream::Stdout }, verdicts: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.verdicts.is_empty()
+    }
+
+    pub fn add(&mut self, verdict: Verdict) {
+        self.stream.say(headline(&verdict));
+        self.verdicts.push(verdict);
+    }
+
+    pub fn finish(mut self, coverage: Option<Vec<FileCoverage>>, with_missed: bool, took: Duration) -> Exit {
+        self.verdicts.sort_by(|a, b| (&a.file, a.line, &a.name).cmp(&(&b.file, b.line, &b.name)));
+        let failed = self.verdicts.iter().filter(|verdict| verdict.error.is_some()).count();
+        let passed = self.verdicts.len() - failed;
+        self.verdicts.iter().for_each(|verdict| self.explain(verdict));
+        if let Some(files) = &coverage {
+            self.stream.say(format!("\n{}", coverage_table(files, with_missed)));
+        }
+        self.stream
+            .say(format!("\n{passed} passed, {failed} failed, in {}", clock::format_duration(took.as_secs_f64())));
+        if self.json {
+            print_json(&json!({ "passed": passed, "failed": failed, "tests": self.verdicts, "coverage": coverage }));
+        }
+        if failed == 0 { Exit::Done } else { Exit::Failed }
+    }
+
+    fn explain(&self, verdict: &Verdict) {
+        let Some(mut error) = verdict.error.clone() else { return };
+        self.stream.say(format!("\n{}", headline(verdict)));
+        verdict.output.lines().for_each(|line| self.stream.say(format!("    {line}")));
+        // Whatever its kind, an error that ends a test is shown with its line.
+        error.kind = kind::RUNTIME.to_owned();
+        let _ = self.stream.write(&format!("{}\n", ui::render_error(&error, self.stream.takes_colour())));
+        if let Some(kept) = &verdict.kept {
+            self.stream.say(format!("Its repository is kept in {}", kept.display()));
+        }
+    }
+}
+
+fn headline(verdict: &Verdict) -> String {
+    let mark = if verdict.error.is_some() { "FAIL" } else { "ok  " };
+    let line = verdict.line.map(|line| format!(":{line}")).unwrap_or_default();
+    format!("{mark}  {}{line}  {}", verdict.file, verdict.name.as_deref().unwrap_or("(while loading)"))
+}
+
+fn coverage_table(files: &[FileCoverage], with_missed: bool) -> String {
+    if files.is_empty() {
+        return "There are no scripts to cover; --scripts names their directory.".to_owned();
+    }
+    let width = files.iter().map(|file| file.file.chars().count()).max().unwrap_or(0);
+    let row = |name: &str, covered: usize, lines: usize, missed: &str| {
+        // Rounded down, so that 100% means every line.
+        let permille = (covered * 1000).checked_div(lines).unwrap_or(1000);
+        let missed = if with_missed { missed } else { "" };
+        format!("{name:width$}  {covered:>5}/{lines:<5} {:>3}.{}%  {missed}", permille / 10, permille % 10)
+            .trim_end()
+            .to_owned()
+    };
+    let total =
+        row("total", files.iter().map(|file| file.covered).sum(), files.iter().map(|file| file.lines).sum(), "");
+    let rows = files.iter().map(|file| row(&file.file, file.covered, file.lines, &file.missed_ranges));
+    rows.chain([total]).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,159 @@
+//! Finding tests, and giving each a scratch directory and a worker.
+
+use std::cell::RefCell;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+use walkdir::WalkDir;
+
+use super::Scratch;
+use super::coverage::{HitLog, Hits};
+use super::worker::{self, Answer, Case, Order};
+use crate::error::{Error, IoContext, Result, kind};
+use crate::process::{Child, Pool, Progress, Spec};
+use crate::scripts::BUNDLED;
+use crate::{clock, files};
+
+const SUFFIX: &str = "_test.lua";
+
+pub struct Suite {
+    /// The scripts under test, which become each scratch project's `.wf`.
+    pub scripts: PathBuf,
+    pub timeout: Option<Duration>,
+    /// Whether scratch directories of failed tests stay.
+    pub keep: bool,
+    /// `None` unless coverage is wanted.
+    pub hits: Option<RefCell<Hits>>,
+    pub pool: Rc<Pool>,
+    pub cancel: CancellationToken,
+}
+
+/// How a test ended. A file that does not load is a failed test with no name.
+#[derive(Serialize)]
+pub struct Verdict {
+    pub file: String,
+    pub line: Option<usize>,
+    pub name: Option<String>,
+    pub error: Option<Error>,
+    /// What the test printed, and after a failure what its last command did.
+    pub output: String,
+    pub seconds: f64,
+    pub kept: Option<PathBuf>,
+}
+
+/// The test files among and below `paths`, in order. A file that is named is taken whatever it is called.
+pub fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for path in paths {
+        if !path.exists() {
+            return Err(Error::new(kind::USAGE, format!("there is no {}", path.display()))
+                .hint("name test files, or directories that hold them"));
+        }
+        let wanted = |file: &PathBuf| file == path || is_test(file);
+        let fresh: Vec<_> = files_below(path).filter(wanted).filter(|file| !found.contains(file)).collect();
+        found.extend(fresh);
+    }
+    Ok(found)
+}
+
+fn is_test(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(SUFFIX)
+}
+
+fn files_below(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = WalkDir::new(directory).follow_links(true).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(|entry| entry.file_name() != ".git").flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
+}
+
+impl Suite {
+    /// The files under test: all of the scripts' directory but its tests.
+    pub fn subjects(&self) -> impl Iterator<Item = PathBuf> {
+        files_below(&self.scripts).filter(|path| !is_test(path) && !path.starts_with(self.scripts.join("tests")))
+    }
+
+    /// Runs `case`. Without one, loads the file and returns its tests.
+    pub async fn run(&self, file: &Path, case: Option<Case>) -> Result<(Verdict, Vec<Case>)> {
+        if self.cancel.is_cancelled() {
+            return Err(Error::cancelled());
+        }
+        let directory =
+            tempfile::Builder::new().prefix("wf-test-").tempdir().during("write to", &std::env::temp_dir())?;
+        let scratch = Scratch::create(directory.path())?;
+        self.copy_scripts(&scratch.path("project/.wf"))?;
+        let hits = self.hits.as_ref().filter(|_| case.is_some());
+        hits.map(|_| HitLog::request(&scratch)).transpose()?;
+        let order = Order { path: file.canonicalize().during("open", file)?, file: file.display().to_string(), case };
+        let began = Instant::now();
+        let (answer, output) = self.work(&scratch, &order).await?;
+        let seconds = began.elapsed().as_secs_f64();
+        hits.map(|hits| hits.borrow_mut().gather(&scratch)).transpose()?;
+
+        let kept = (self.keep && answer.is_err()).then(|| directory.keep().join("project"));
+        let (name, line) = order.case.map_or((None, None), |case| (Some(case.name), case.line));
+        let error = answer.as_ref().err().cloned();
+        let verdict = Verdict { file: order.file, line, name, error, output, seconds, kept };
+        Ok((verdict, answer.unwrap_or_default()))
+    }
+
+    /// Leaves out what the binary has already, so that testing the bundled scripts costs no copies.
+    fn copy_scripts(&self, into: &Path) -> Result<()> {
+        for path in self.subjects() {
+            let name = path.strip_prefix(&self.scripts).unwrap_or(&path);
+            let bundled = BUNDLED.iter().find(|(bundled, _)| name == Path::new(bundled));
+            if bundled.is_none_or(|(_, text)| fs::read(&path).ok().as_deref() != Some(text.as_bytes())) {
+                let copy = into.join(name);
+                fs::create_dir_all(copy.parent().unwrap_or(into))
+                    .and_then(|()| fs::copy(&path, &copy))
+                    .during("copy", &path)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The worker's answer, and what else it printed.
+    async fn work(&self, scratch: &Scratch, order: &Order) -> Result<(Answer, String)> {
+        let spec = Spec {
+            argv: [&scratch.path("bin/wf").to_string_lossy(), "__test", "worker"].map(str::to_owned).into(),
+            cwd: scratch.path("project"),
+            env: scratch.environment(),
+            stdin: Some(files::json_line(order)),
+            timeout: self.timeout,
+            idle_timeout: None,
+            notice_after: None,
+            log: None,
+            keep: 4 << 20,
+            merge_stderr: false,
+            keep_background: false,
+            split_lines: [false; 2],
+        };
+        let mut child = Child::spawn(&self.pool, spec)?;
+        while let Some(progress) = self.cancel.run_until_cancelled(child.advance()).await {
+            if let Progress::Ended(ending) = progress? {
+                return Ok((self.read_answer(&ending.stdout, ending.timed_out), ending.stderr));
+            }
+        }
+        child.stop().await;
+        Err(Error::cancelled())
+    }
+
+    fn read_answer(&self, printed: &str, timed_out: bool) -> Answer {
+        let died = |_| Err(Error::new(kind::LIMIT, "the test's process was ended").hint("look for an endless loop"));
+        let mut answer: Answer = serde_json::from_str(printed).unwrap_or_else(died);
+        if let Some(limit) = self.timeout.filter(|_| timed_out) {
+            let late = format!("the test took longer than {}", clock::format_duration(limit.as_secs_f64()));
+            let mut error = Error::new(kind::LIMIT, late).hint("look for a wait that nothing ends, or raise --timeout");
+            (error.file, error.line) = answer.err().map_or((None, None), |cause| (cause.file.clone(), cause.line));
+            answer = Err(error);
+        }
+        answer.map_err(|mut error| {
+            let on_disk = error.file.as_ref().and_then(|file| fs::read_to_string(file).ok());
+            error.excerpt = error.excerpt.clone().or_else(|| worker::line_of(&on_disk?, &error));
+            error
+        })
+    }
+}

@@ -1,0 +1,10 @@
+local support = require("support")
+local test = require("test")
+
+test("a usage limit is waited out and costs no attempt", function(t)
+  t.commit({ ["plan.md"] = support.plan(1) })
+  t.agent({ { error = "usage_limit", resets_in = "2h" }, support.worker })
+  local run = t.run("build", "plan.md")
+  t.equal(support.outcomes(run), "1:unverified:1")
+  assert(run.calls[2].time - run.calls[1].time >= 2 * 3600)
+end)

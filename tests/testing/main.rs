@@ -1,0 +1,6 @@
+//! `wf test`, and the bundled scripts as it tests them.
+
+#[path = "../common/mod.rs"]
+pub mod common;
+
+mod bundled;
