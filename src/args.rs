@@ -75,7 +75,9 @@ impl Declared {
 
     fn arg(&self) -> Arg {
         let help = match &self.default {
-            Some(default) if self.kind != Kind::Flag => format!("{} [default: {}]", self.help, self.show(default)),
+            Some(default) if self.kind != Kind::Flag => {
+                format!("{} [default: {}]", self.help, self.show(default)).trim_start().to_owned()
+            }
             _ => self.help.clone(),
         };
         let mut arg = Arg::new(key(&self.name)).help(help).required(self.is_required());
@@ -95,8 +97,27 @@ impl Declared {
     fn show(&self, value: &Value) -> String {
         match (value, value.as_f64()) {
             (Value::String(text), _) => text.clone(),
+            (Value::Array(items), _) => items.iter().map(|item| self.show(item)).collect::<Vec<_>>().join(", "),
             (_, Some(seconds)) if self.kind == Kind::Duration => clock::format_duration(seconds),
             _ => value.to_string(),
+        }
+    }
+
+    /// Whether the default is a value that could have been typed. A setting has checks of its own.
+    fn has_fitting_default(&self) -> bool {
+        let fits = |value: &Value| match (self.kind, value) {
+            (Kind::String | Kind::Path, Value::String(text)) => self.choices.is_empty() || self.choices.contains(text),
+            (Kind::Integer, _) => value.is_i64(),
+            (Kind::Number | Kind::Duration, _) => value.is_number(),
+            (Kind::Flag, _) => value == false,
+            _ => false,
+        };
+        match self.default.as_ref().filter(|_| self.setting.is_none()) {
+            None => true,
+            Some(Value::Array(items)) => self.many && items.iter().all(fits),
+            // An empty Lua table.
+            Some(Value::Object(fields)) => self.many && fields.is_empty(),
+            Some(value) => !self.many && fits(value),
         }
     }
 
@@ -115,7 +136,7 @@ impl Declared {
 }
 
 impl Declaration {
-    /// Catches the mistakes on which clap would panic.
+    /// Catches the mistakes on which clap would panic, and those that it would pass over.
     pub fn validate(&self) -> Result<()> {
         let mut previous_positional: Option<&Declared> = None;
         for (index, arg) in self.args.iter().enumerate() {
@@ -130,6 +151,10 @@ impl Declaration {
                 "is declared twice"
             } else if arg.kind == Kind::Flag && (!arg.is_option() || arg.many) {
                 "is a flag, so its name starts with -- and it has no `many`"
+            } else if !arg.choices.is_empty() && arg.kind != Kind::String {
+                "has `choices`, so its type must be \"string\""
+            } else if !arg.has_fitting_default() {
+                "has a `default` that does not fit its `type`, `choices` or `many` (a flag's is false)"
             } else if arg.conflicts.is_some()
                 && !self.args.iter().any(|other| other.is_option() && Some(&other.name) == rival)
             {
@@ -142,7 +167,8 @@ impl Declaration {
                 previous_positional = if arg.is_option() { previous_positional } else { Some(arg) };
                 continue;
             };
-            return Err(Error::new(kind::SCRIPT, format!("the argument `{}` {problem}", arg.name)));
+            return Err(Error::new(kind::SCRIPT, format!("the argument `{}` {problem}", arg.name))
+                .hint("an argument is written { \"--name\", type = \"integer\", default = 3, help = \"...\" }"));
         }
         Ok(())
     }

@@ -1,14 +1,11 @@
 //! `wf list`.
 
-use std::rc::Rc;
+use serde_json::{Value, json};
 
-use serde_json::json;
-
-use super::display::{self, Options};
+use super::authoring::silent_context;
 use super::{Exit, block_on, print_json, print_table};
-use crate::error::Result;
+use crate::error::{Result, kind};
 use crate::runner::Workflow;
-use crate::store::Project;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,16 +15,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let host = display::context(Project::current()?, &Options { json: args.json, ..Options::default() })?.host(None)?;
+    let context = silent_context()?;
+    let scripts = &context.host(None)?.scripts;
     let rows = block_on(async {
+        Workflow::inspect::<Value>(&context.host_of(scripts.clone()), &[], "claim_settings", ()).await?;
         let mut rows = Vec::new();
-        for name in host.scripts.names("workflows") {
-            let source = host.scripts.workflow(&name)?;
+        for (name, source) in scripts.within("workflows") {
             let source = if source.path.is_some() { source.name.clone() } else { "bundled".to_owned() };
-            let description = match Workflow::load(Rc::clone(&host), &name, &[]).await {
+            let description = match Workflow::load_alone(context.host_of(scripts.clone()), &name, &[]).await {
                 Ok(workflow) => workflow.declaration.description,
-                Err(error) if error.kind == crate::error::kind::SETTINGS => return Err(error),
-                Err(error) => format!("(does not load: {error})"),
+                Err(error) if [kind::SETTINGS, kind::CANCELLED].contains(&&*error.kind) => return Err(error),
+                Err(_) => format!("(does not load: run `wf check {name}`)"),
             };
             rows.push([name, source, description]);
         }

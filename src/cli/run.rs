@@ -19,18 +19,17 @@ pub struct Args {
 
 pub fn run(words: &[String]) -> Result<Exit> {
     let options = Options::pick(words);
-    display::drive(&options, async |context| prepare(context, &words[0], &words[1..], &options).await)
+    let mut words = words.to_vec();
+    // The options of every run may stand before the workflow too.
+    let is_name = |at: &usize| !words[*at].starts_with('-') && words[..*at].last().is_none_or(|word| word != "--set");
+    let name = words.remove((0..words.len()).find(is_name).unwrap_or(0));
+    display::drive(&options, async |context| prepare(context, &name, &words, &options).await)
 }
 
 pub async fn prepare(context: &Context, typed: &str, words: &[String], options: &Options) -> Result<Task> {
     let reference = scripts::reference(&context.project, typed)?;
     let workflow = Workflow::load(context.host(Some(&reference))?, &reference, &options.set).await?;
-    let restart = Arg::new("restart").long("restart").action(ArgAction::SetTrue).hide(!workflow.declaration.continues);
-    let command = workflow
-        .declaration
-        .command(workflow.name())
-        .arg(restart.help("Start anew instead of continuing an unfinished run"));
-    let Some(matches) = parse(command, words)? else { return Ok(Task::Nothing) };
+    let Some(matches) = parse(command(&workflow), words)? else { return Ok(Task::Nothing) };
     let launch = Launch {
         args: workflow.declaration.given(&matches, &context.project, &working_directory()?)?,
         sets: options.set.clone(),
@@ -39,6 +38,15 @@ pub async fn prepare(context: &Context, typed: &str, words: &[String], options: 
         redo: Vec::new(),
     };
     Ok(Task::Run(Box::new(Session::start(workflow, launch).await?)))
+}
+
+/// The workflow's own arguments, and `--restart`.
+pub fn command(workflow: &Workflow) -> clap::Command {
+    let restart = Arg::new("restart").long("restart").action(ArgAction::SetTrue).hide(!workflow.declaration.continues);
+    workflow
+        .declaration
+        .command(workflow.name())
+        .arg(restart.help("Start anew instead of continuing an unfinished run"))
 }
 
 /// `None` if help was asked for, and printed.

@@ -73,6 +73,12 @@ fn from_message(message: &str) -> Error {
         _ if message.contains("a nil value") => {
             error.hint("the value is not set here: check its spelling, or test it for nil first")
         }
+        _ if message.contains("attempt to concatenate") => {
+            error.hint("only strings and numbers can be joined: use tostring, table.concat or wf.json.encode")
+        }
+        _ if message.contains("attempt to ") || message.contains("bad argument") => {
+            error.hint("a value here has another type than the code expects; `print(type(value))` shows which")
+        }
         _ => error,
     }
 }

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use crate::args::Declaration;
 use crate::control::Control;
@@ -25,7 +26,12 @@ impl Context {
     pub fn host(&self, workflow: Option<&str>) -> Result<Rc<Host>> {
         let scripts = Scripts::read(&self.project, workflow)?;
         Approval::read(&self.project)?.check(&self.project, &scripts)?;
-        Ok(Host::new(self.project.clone(), scripts, Arc::clone(&self.control), Rc::clone(&self.sink)))
+        Ok(self.host_of(scripts))
+    }
+
+    /// For scripts that need no approval, or have had it.
+    pub fn host_of(&self, scripts: Scripts) -> Rc<Host> {
+        Host::new(self.project.clone(), scripts, Arc::clone(&self.control), Rc::clone(&self.sink))
     }
 }
 
@@ -47,20 +53,35 @@ pub(super) struct Intent {
 impl Workflow {
     /// Loads the settings, with `sets` on top, and then the workflow.
     pub async fn load(host: Rc<Host>, reference: &str, sets: &[String]) -> Result<Self> {
-        let start = async || {
-            let vm = Vm::new(&host)?;
-            vm.call_loading("configure", sets).await?;
-            let declaration = vm.call_loading("load", reference).await?;
-            Ok::<_, Error>((vm, declaration))
-        };
-        let (vm, declaration) = start().await.map_err(|error| excerpt(&host, error))?;
-        if vm.call("unclaimed_settings", ()).await?.get(0).is_some() {
+        let workflow = Self::load_alone(host, reference, sets).await?;
+        let unclaimed = workflow.vm.call("unclaimed_settings", ()).await?;
+        if unclaimed.get(0).is_some() {
             // They may belong to other scripts. Those load in a state of their own, where they cannot affect this run.
-            let (scratch, _) = start().await?;
-            scratch.call_loading("load_everything", ()).await?;
-            scratch.call_loading("refuse_unclaimed_settings", ()).await?;
+            let request = json!({ "sections": unclaimed, "workflow": reference });
+            Self::inspect::<Value>(&workflow.host, sets, "claim_settings", request).await?;
         }
+        Ok(workflow)
+    }
+
+    /// Like [`Self::load`], but settings that the workflow does not use go unchecked.
+    pub async fn load_alone(host: Rc<Host>, reference: &str, sets: &[String]) -> Result<Self> {
+        let (vm, declaration) = configure_and_call(&host, sets, "load", reference).await?;
         Ok(Self { reference: reference.to_owned(), declaration: read(declaration)?, host, vm })
+    }
+
+    /// Asks a function of the prelude's inspector about the scripts. Nothing that it loads can act.
+    pub async fn inspect<T: DeserializeOwned>(
+        host: &Rc<Host>,
+        sets: &[String],
+        function: &str,
+        argument: impl Serialize,
+    ) -> Result<T> {
+        read(configure_and_call(host, sets, "inspect", (function, argument)).await?.1)
+    }
+
+    /// `error`, with the line of the script that it names.
+    pub fn explain(host: &Host, error: Error) -> Error {
+        excerpt(host, error)
     }
 
     pub fn name(&self) -> &str {
@@ -73,7 +94,19 @@ impl Workflow {
     }
 }
 
-fn read<T: serde::de::DeserializeOwned>(value: Value) -> Result<T> {
+async fn configure_and_call(
+    host: &Rc<Host>,
+    sets: &[String],
+    function: &str,
+    argument: impl Serialize,
+) -> Result<(Vm, Value)> {
+    let vm = Vm::new(host)?;
+    vm.call_loading("configure", sets).await.map_err(|error| excerpt(host, error))?;
+    let value = vm.call_loading(function, argument).await.map_err(|error| excerpt(host, error))?;
+    Ok((vm, value))
+}
+
+fn read<T: DeserializeOwned>(value: Value) -> Result<T> {
     serde_json::from_value(value).map_err(|cause| Error::new(kind::SCRIPT, cause.to_string()))
 }
 
@@ -82,5 +115,8 @@ pub(super) fn excerpt(host: &Host, mut error: Error) -> Error {
     let script = error.file.as_deref().and_then(|file| host.scripts.named(file));
     let line = script.zip(error.line).and_then(|(script, line)| script.text.lines().nth(line.checked_sub(1)?));
     error.excerpt = line.filter(|_| error.blames_script()).map(str::to_owned);
+    if error.hint.is_none() && error.kind == kind::API {
+        return error.hint("docs/api.md has the arguments of every function, and so has your editor after `wf init`");
+    }
     error
 }

@@ -98,6 +98,11 @@ impl Approval {
         Ok(confirmed)
     }
 
+    /// Trusts a `.wf/` that `wf` itself has just made. Scripts that wait for confirmation go on waiting.
+    pub fn trust_new_folder(project: &Project) -> Result<()> {
+        Self { trusted: true, ..Self::stored(project)? }.save(project)
+    }
+
     /// Suspects every change since the watch began, except those made after `quiet_since`.
     fn end_watch(&mut self, quiet_since: Option<SystemTime>) -> Vec<PathBuf> {
         let Some(Watch { places, hashes: before }) = self.watch.take() else { return Vec::new() };

@@ -28,6 +28,7 @@ pub struct Script {
     pub text: Cow<'static, str>,
 }
 
+#[derive(Clone)]
 pub struct Scripts {
     /// By paths such as `lib/context.lua` and `workflows/build.lua`; the nearest of each name.
     nearest: BTreeMap<String, Script>,
@@ -42,18 +43,23 @@ pub struct Scripts {
 }
 
 impl Scripts {
-    /// Reads the scripts that `project` can use. `workflow`, a name or a path from the project, may add its `../lib`.
-    pub fn read(project: &Project, workflow: Option<&str>) -> Result<Self> {
+    /// The scripts of the binary alone.
+    pub fn bundled() -> Self {
         let embedded = |&(name, text): &(&str, &'static str)| {
             (name.to_owned(), Script { name: format!("<wf>/{name}"), path: None, text: text.into() })
         };
-        let mut scripts = Self {
+        Self {
             nearest: BUNDLED.iter().map(embedded).collect(),
             given: None,
             configs: Vec::new(),
             places: Vec::new(),
             hashes: BTreeMap::new(),
-        };
+        }
+    }
+
+    /// Reads the scripts that `project` can use. `workflow`, a name or a path from the project, may add its `../lib`.
+    pub fn read(project: &Project, workflow: Option<&str>) -> Result<Self> {
+        let mut scripts = Self::bundled();
         for directory in Project::user_directory().into_iter().chain([project.root.join(".wf")]) {
             for place in ["config.lua", "lib", "workflows"] {
                 scripts.add(project, &directory, place)?;
@@ -85,12 +91,20 @@ impl Scripts {
     }
 
     fn add(&mut self, project: &Project, base: &Path, place: &str) -> Result<()> {
-        for path in lua_files(&base.join(place)) {
+        let place = base.join(place);
+        if place.is_symlink() && !place.exists() {
+            return Err(Error::new(kind::SCRIPT, format!("{} is a link to nothing", project.relative(&place)))
+                .hint("mend the link or remove it"));
+        }
+        for path in lua_files(&place) {
             let key = path.strip_prefix(base).unwrap_or(&path).to_string_lossy().into_owned();
             let script = self.load(project, &path)?;
+            // `a/init.lua` and `a.lua` are one library, so the nearer hides the other.
+            let twin = key.strip_suffix("/init.lua").map(|stem| format!("{stem}.lua"));
+            twin.filter(|twin| !base.join(twin).exists()).and_then(|twin| self.nearest.remove(&twin));
             self.nearest.insert(key, script);
         }
-        self.places.push(base.join(place));
+        self.places.push(place);
         Ok(())
     }
 
@@ -118,7 +132,10 @@ impl Scripts {
 
     pub fn workflow(&self, reference: &str) -> Result<&Script> {
         let given = self.given.as_ref().filter(|(given, _)| given == reference).map(|(_, script)| script);
-        given.or_else(|| self.nearest.get(&format!("workflows/{reference}.lua"))).ok_or_else(|| {
+        let by_name = || self.nearest.get(&format!("workflows/{reference}.lua"));
+        // A command of `wf` may keep its work in a script that is no workflow of the user's.
+        let internal = || self.nearest.get(reference.strip_prefix("<wf>/")?);
+        given.or_else(by_name).or_else(internal).ok_or_else(|| {
             let names = self.names("workflows");
             Error::new(kind::USAGE, format!("there is no command or workflow `{reference}`")).hint(match text::nearest(
                 reference,
@@ -132,14 +149,31 @@ impl Scripts {
 
     /// The dotted names of the scripts in `lib` or `workflows`, without tests and type definitions.
     pub fn names(&self, directory: &str) -> Vec<String> {
-        let name = |key: &String| {
-            Some(key.strip_prefix(directory)?.strip_prefix('/')?.strip_suffix(".lua")?.replace('/', "."))
+        self.within(directory).map(|(name, _)| name).collect()
+    }
+
+    pub fn within<'a>(&'a self, directory: &'a str) -> impl Iterator<Item = (String, &'a Script)> {
+        self.nearest.iter().filter_map(move |(key, script)| {
+            let stem = key.strip_prefix(directory)?.strip_prefix('/')?.strip_suffix(".lua")?;
+            let unnamed = stem.ends_with("_test") || stem.starts_with("types/");
+            let nested_workflow = directory == "workflows" && stem.contains('/');
+            let name = stem.strip_suffix("/init").unwrap_or(stem).replace('/', ".");
+            (!unnamed && !nested_workflow).then_some((name, script))
+        })
+    }
+
+    /// The names of the scripts in `directory` that appear to declare a section of settings.
+    pub fn declaring(&self, directory: &str, section: &str) -> Vec<String> {
+        let declares = |script: &Script| {
+            let mut calls = script.text.split("wf.settings(").skip(1);
+            calls.any(|call| call.trim_start().split(['"', '\'']).take(2).eq(["", section]))
         };
-        self.nearest
-            .keys()
-            .filter_map(name)
-            .filter(|name| !name.ends_with("_test") && !name.starts_with("types."))
-            .collect()
+        self.within(directory).filter(|(_, script)| declares(script)).map(|(name, _)| name).collect()
+    }
+
+    /// The tests that stand among the scripts.
+    pub fn tests(&self) -> impl Iterator<Item = &Script> {
+        self.nearest.values().filter(|script| script.name.ends_with("_test.lua"))
     }
 
     /// The script that messages call `name`.
@@ -175,7 +209,11 @@ pub fn workflow_name(reference: &str) -> &str {
 }
 
 fn lua_files(place: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = WalkDir::new(place).max_depth(DEEPEST_MODULE).follow_links(true).into_iter().flatten();
+    // Editors and macOS leave hidden files beside the real ones, such as `._build.lua`.
+    let is_shown =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let walk = WalkDir::new(place).max_depth(DEEPEST_MODULE).follow_links(true);
+    let entries = walk.into_iter().filter_entry(is_shown).flatten();
     let is_script = |entry: &walkdir::DirEntry| {
         entry.file_type().is_file() && (entry.depth() == 0 || entry.path().extension().is_some_and(|e| e == "lua"))
     };

@@ -61,7 +61,7 @@ function wf.run.elapsed() end
 ---@field idle_timeout number|string? The longest time without output.
 ---@field on_line (fun(line: string): "finished"|"stop"|nil)? Each line of standard output. `"finished"` gives the program `linger` to exit; `"stop"` ends it now.
 ---@field on_json (fun(value: table): "finished"|"stop"|nil)? Each such line that is a JSON object or array.
----@field on_stderr fun(line: string)?
+---@field on_stderr (fun(line: string): "finished"|"stop"|nil)? Each line of standard error, likewise.
 ---@field linger number|string? 5 seconds by default.
 ---@field notice_after number|string? Warn, once, if it takes this long.
 ---@field label string? Names it in warnings and in its log's file name.
@@ -189,6 +189,9 @@ function wf.emit(kind, fields) end
 ---@param message string
 ---@param level wf.Level? `info` by default; `print` uses `output`.
 function wf.log(message, level) end
+
+---What a settings file returns. `wf init` gives the editor its fields, and `wf config` lists them.
+---@class (partial) wf.Settings
 
 ---@alias wf.SettingKind "string"|"number"|"count"|"boolean"|"duration"|"list"|"function"|"table"|"section"|"map"|string[]|fun(value: any): any, string?
 

@@ -12,6 +12,16 @@ use crate::lua::{Host, convert, error};
 use crate::scripts::Script;
 use crate::text;
 
+/// What people bring from other languages: what the line has, where Lua stopped, and the remedy.
+const FOREIGN_HABITS: [(&str, &str, &str); 6] = [
+    ("!=", "near '!'", "Lua writes `!=` as `~=`"),
+    ("&&", "near '&'", "Lua writes `&&` as `and`"),
+    ("||", "near '|'", "Lua writes `||` as `or`"),
+    ("+=", "near '+'", "Lua has no `+=`: write `n = n + 1`"),
+    ("“", "near '<", "use straight quotes"),
+    ("\":", "near ':'", "a table's fields are written `name = value`"),
+];
+
 pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
     let metatable = kernel.lua.create_table()?;
     kernel.table.set("Error", &metatable)?;
@@ -24,7 +34,16 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
         .function("find_configs", |lua, host, ()| {
             host.scripts.configs.iter().map(|script| compile(lua, script)).collect::<Result<Vec<_>>>()
         })?
+        .function("find_named", |lua, host, name: String| {
+            host.scripts.named(&name).map(|script| compile(lua, script)).transpose()
+        })?
+        .function("compile_inspector", |lua, _, ()| {
+            Ok(lua.load(include_str!("../prelude/inspector.lua")).set_name("=wf/inspector").into_function()?)
+        })?
         .function("script_names", |_, host, directory: String| Ok(host.scripts.names(&directory)))?
+        .function("declaring", |_, host, (directory, section): (String, String)| {
+            Ok(host.scripts.declaring(&directory, &section))
+        })?
         .function("nearest", |_, _, (word, names): (String, Vec<String>)| {
             Ok(text::nearest(&word, names.iter().map(String::as_str)).map(str::to_owned))
         })?
@@ -65,7 +84,19 @@ fn syntax_error(script: &Script, cause: mlua::Error) -> Error {
         .match_indices(": ")
         .find_map(|(at, _)| Some((message[..at].rsplit_once(':')?.1.parse::<usize>().ok()?, &message[at + 2..])));
     let (line, problem) = position.map_or((None, message.as_str()), |(line, problem)| (Some(line), problem));
-    let mut error = Error::new(kind::SCRIPT, format!("syntax error: {problem}")).hint("scripts are Lua 5.4");
+    // Lua puts the end of the file on the line after the last.
+    let line = line.map(|line| line.min(script.text.lines().count()));
+    let text = line.and_then(|line| script.text.lines().nth(line.checked_sub(1)?)).unwrap_or_default();
+    let habit = FOREIGN_HABITS
+        .iter()
+        .find(|(sign, near, _)| text.contains(sign) && problem.contains(near))
+        .map(|(.., hint)| *hint);
+    let hint = habit.unwrap_or(match problem {
+        _ if problem.starts_with("'}' expected") => "look for a missing comma before this, or a missing `}`",
+        _ if problem.starts_with("'end' expected") => "every `function`, `if` and `do` needs its `end`",
+        _ => "scripts are Lua 5.4",
+    });
+    let mut error = Error::new(kind::SCRIPT, format!("syntax error: {problem}")).hint(hint);
     (error.file, error.line) = (Some(script.name.clone()), line);
     error
 }

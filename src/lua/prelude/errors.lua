@@ -42,12 +42,12 @@ function kernel.suggest(name, names)
   return guess and ("did you mean `%s`?"):format(guess) or "the valid names are " .. table.concat(names, ", ")
 end
 
----@param map table<string, any>
+---@param map table
 ---@return string[]
 function kernel.keys(map)
   local keys = {}
   for key in pairs(map) do
-    keys[#keys + 1] = key
+    keys[#keys + 1] = tostring(key)
   end
   table.sort(keys)
   return keys

@@ -17,17 +17,35 @@ local modules = {} ---@type table<string, kernel.Script>
 local scripts = {} ---@type kernel.Script[]
 local depth = 0
 
+-- A comment or a string, whichever begins first. A long bracket of more than two `=` is not recognised.
+local NOT_CODE = [====[(?s)(?:--)?(?:\[\[.*?\]\]|\[=\[.*?\]=\]|\[==\[.*?\]==\])|--[^\n]*]====]
+  .. [[|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*']]
+
+---The source with its comments and strings blanked out, and everything else where it was.
 ---@param text string
 ---@return string
-local function keep_line_feeds(text)
-  return (text:gsub("[^\n]", ""))
+function kernel.code(text)
+  local pieces, position = {}, 1
+  for _, match in ipairs(wf.re.find_all(text, NOT_CODE)) do
+    local filler = match.text:find("^%-%-") and " " or '"'
+    pieces[#pieces + 1] = text:sub(position, match.from - 1) .. match.text:gsub("[^\n]", filler)
+    position = match.to + 1
+  end
+  return table.concat(pieces) .. text:sub(position)
+end
+
+---@param text string
+---@param position integer
+---@return integer
+function kernel.line_at(text, position)
+  return select(2, text:sub(1, position):gsub("\n", "")) + 1
 end
 
 ---Whether `name` is bound more than once in `code`, so that `name.f()` may not mean the library.
 ---@param code string
 ---@param name string
 ---@return boolean|integer
-local function is_rebound(code, name)
+function kernel.is_rebound(code, name)
   local word = "%f[%w_]" .. name .. "%f[^%w_]"
   local _, bindings = code:gsub("local[%w_, ]*" .. word, "")
   return bindings > 1
@@ -39,23 +57,30 @@ end
 ---Looks for `name.f(` where `name` is a library, or the script's own table, that has no `f`.
 ---@param script kernel.Script
 local function verify(script)
-  local code = script.text:gsub("(%[(=*)%[.-%]%2%])", keep_line_feeds)
-  local libraries = { [code:match("\nreturn ([%w_]+)%s*$") or ""] = script }
-  for name, module in code:gmatch("local ([%w_]+) = require%(?%s*[\"']([^\"'\n]+)[\"']%)?[ \r]*%f[\n]") do
+  local libraries, any_from_disk = {}, not script.bundled
+  for name, module in script.text:gmatch("%f[^\n\0]local ([%w_]+) = require%(?%s*[\"']([^\"'\n]+)[\"']%)?[ \r]*%f[\n]") do
     libraries[name] = modules[module]
+    any_from_disk = any_from_disk or modules[module] and not modules[module].bundled
   end
-  code = code:gsub("\\.", ""):gsub('"[^"\n]*"', '""'):gsub("'[^'\n]*'", "''"):gsub("%-%-[^\n]*", "")
+  if not any_from_disk then
+    return
+  end
+  local code = kernel.code(script.text)
+  libraries[code:match("\nreturn ([%w_]+)%s*$") or ""] = script
   for position, name, field in code:gmatch("()%f[%w_.]([%w_]+)%.([%w_]+)[({]") do
-    local library = libraries[name]
+    local library, member = libraries[name], name .. "%." .. field
     local missing = library and type(library.value) == "table" and library.value[field] == nil
     -- A script that mentions the field without calling it is testing for it, or setting it.
-    if missing and not is_rebound(code, name) and not code:find(name .. "%." .. field .. "[^%w_({]") then
+    missing = missing and not code:find(member .. "[^%w_({]") and not code:find("function%s+" .. member .. "%(")
+    if missing and not kernel.is_rebound(code, name) then
+      local guess = kernel.nearest(field, kernel.keys(library.value))
       error({
         kind = "script",
         message = ("%s has no function `%s`"):format(library.file, field),
-        hint = "check the name; if the file is an edited copy, restore the function or delete the copy",
+        hint = guess and ("did you mean `%s`?"):format(guess)
+          or "check the name; if the file is an edited copy, restore the function or delete the copy",
         file = script.file,
-        line = select(2, code:sub(1, tonumber(position)):gsub("\n", "")) + 1,
+        line = kernel.line_at(code, position),
       })
     end
   end
@@ -96,7 +121,7 @@ end
 
 function _G.require(name)
   kernel.expect("require: the name", name, "string")
-  name = name:gsub("/", ".")
+  name = name:gsub("/", "."):gsub("%.init$", "")
   local module = modules[name]
   if not module then
     module = kernel.find_module(name)
@@ -111,6 +136,8 @@ function _G.require(name)
   end
   return module.value == nil or module.value
 end
+
+kernel.loaded_scripts = scripts
 
 function api.modules(prefix)
   kernel.expect("wf.modules: the prefix", prefix, "string")

@@ -22,6 +22,7 @@ local WITHHELD = {
 for name in pairs(WITHHELD) do
   _G[name] = nil
 end
+kernel.withheld = WITHHELD
 rawset(string, "dump", nil)
 
 local raw_setmetatable, raw_rep = setmetatable, string.rep

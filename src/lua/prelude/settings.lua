@@ -8,6 +8,7 @@ local api = kernel.api ---@type table<string, any> The table `wf`, whose types a
 ---@field origin string
 ---@field values table
 ---@field textual boolean? Its values were typed on a command line.
+---@field text string? The source, if it is a file.
 
 ---@class kernel.Section
 ---@field value any
@@ -46,7 +47,9 @@ end
 ---@type table<string, fun(value: any): any, string?>
 local READERS = {
   string = of_type("string"),
-  number = of_type("number"),
+  number = function(value)
+    return type(value) == "number" and math.abs(value) < math.huge and value or nil, "a number"
+  end,
   boolean = of_type("boolean"),
   table = of_type("table"),
   ["function"] = of_type("function"),
@@ -71,13 +74,17 @@ local READERS = {
 ---@param kind wf.SettingKind
 ---@return any
 local function from_text(text, kind)
+  if kind == "string" then
+    return text
+  end
+  text = wf.text.trim(text)
   if kind == "list" then
     local ok, list = kernel.protect(wf.json.decode, text)
     return ok and is_list(list) and list or { text ~= "" and text or nil }
-  elseif kind == "boolean" and (text == "true" or text == "false") then
+  elseif (kind == "boolean" or type(kind) == "function") and (text == "true" or text == "false") then
     return text == "true"
   end
-  return kind ~= "string" and type(kind) ~= "table" and tonumber(text) or text
+  return type(kind) ~= "table" and tonumber(text) or text
 end
 
 ---@param value any
@@ -110,13 +117,25 @@ end
 ---@return string[]
 local function members(section, name, defaults)
   local names = {}
-  for key in pairs(defaults) do
-    names[name .. "." .. key] = true
-  end
   for declared in pairs(section.kinds) do
     names[declared] = declared:match("^(.*)%.") == name or nil
   end
+  for key in pairs(defaults) do
+    names[name .. "." .. key] = true
+  end
   return kernel.keys(names)
+end
+
+---Where `layer` gives the setting `name`: with the line, if its keys are written out in a file.
+---@param layer kernel.Layer
+---@param name string
+---@return string
+local function place(layer, name)
+  local code, at = kernel.code(layer.text or ""), 1 ---@type string, integer?
+  for key in name:gmatch("[%w_]+") do
+    at = at and code:find("%f[%w_]" .. key .. "%s*=", at)
+  end
+  return at and layer.text and ("%s:%d"):format(layer.origin, kernel.line_at(code, at)) or layer.origin
 end
 
 ---Returns what the setting `name` is once `layer` has given it `value`.
@@ -138,8 +157,7 @@ local function merge(section, name, current, value, layer)
         current[key], origins[member_name] = member, layer.origin
         section.kinds[member_name] = type(member) == "table" and kind_of(member) == "section" and "map" or nil
       else
-        local hint = kernel.suggest(member_name, members(section, name, current))
-        kernel.raise("settings", ("%s: there is no setting `%s`"):format(layer.origin, member_name), hint)
+        kernel.refuse_setting(layer, member_name, members(section, name, current))
       end
     end
     return current
@@ -159,9 +177,19 @@ local function merge(section, name, current, value, layer)
     or tostring(value)
   kernel.raise(
     "settings",
-    ("%s: `%s` must be %s, not %s"):format(layer.origin, name, expected, shown),
-    "correct the value, or remove it to use the default"
+    ("%s: `%s` must be %s, not %s"):format(place(layer, name), name, expected or "something else", shown),
+    (kind == "section" or kind == "map") and ("`wf config %s` lists them"):format(name)
+      or kind == "function" and layer.textual and "give a function in a settings file, such as .wf/config.lua"
+      or "correct the value, or remove it to use the default"
   )
+end
+
+---@param layer kernel.Layer
+---@param name string
+---@param known string[] The names that it may be a misspelling of.
+function kernel.refuse_setting(layer, name, known)
+  local message = ("%s: there is no setting `%s`"):format(place(layer, name), name)
+  kernel.raise("settings", message, kernel.inspector().suggest_setting(name, known))
 end
 
 ---@param name string
@@ -183,6 +211,8 @@ function api.settings(name, defaults, kinds)
   kernel.expect("wf.settings: the defaults", defaults, "table")
   if sections[name] then
     kernel.raise("script", ("the settings `%s` are declared twice"):format(name), "choose another name")
+  elseif not name:find("^[%w_][%w_-]*$") then
+    kernel.raise("script", ("`%s` cannot name a section of settings"):format(name), "use one word, without dots")
   end
   local section = { value = defaults, kinds = { [name] = type(kinds) == "string" and kinds or "section" } }
   for key, kind in pairs(type(kinds) == "table" and kinds or {}) do
@@ -196,6 +226,7 @@ function api.settings(name, defaults, kinds)
     section.kinds[name .. "." .. key] = kind
     if kind == "duration" and type(defaults[key]) == "string" then
       defaults[key] = wf.time.seconds(defaults[key])
+        or kernel.raise("script", ("wf.settings: the default of `%s` is no duration"):format(key), 'write 90 or "15m"')
     end
   end
   sections[name] = section
@@ -215,24 +246,42 @@ end
 
 ---@param name string Dotted.
 ---@param value any
----@param origin string
----@param textual boolean?
-function kernel.set(name, value, origin, textual)
-  for key in name:reverse():gmatch("[^.]+") do
-    value = { [key:reverse()] = value }
-  end
-  add_layer({ origin = origin, values = value, textual = textual })
+---@return table
+local function nest(name, value)
+  local key, rest = name:match("^([^.]*)%.(.*)$")
+  return key and { [key] = nest(rest, value) } or { [name] = value }
 end
 
 ---@param name string Dotted.
----@return any
+---@return any value
+---@return boolean declared
+---@return table? parent The table that holds it, unless it is a whole section.
 function kernel.setting(name)
   local section = sections[name:match("^[^.]*")]
-  local value = section and section.value
+  local value, parent = section and section.value, nil
   for key in name:gmatch("%.([^.]+)") do
-    value = type(value) == "table" and value[key] or nil
+    parent = type(value) == "table" and value or {}
+    value = parent[key]
   end
-  return value
+  return value, value ~= nil or section ~= nil and section.kinds[name] ~= nil, parent
+end
+
+---Gives a declared setting the value of an argument.
+---@param name string Dotted.
+---@param value any
+---@param origin string
+---@return fun() undo
+function kernel.set(name, value, origin)
+  local old, _, parent = kernel.setting(name)
+  local items = not parent and { table.unpack(old) }
+  apply(name:match("^[^.]*"), { origin = origin, values = nest(name, value) })
+  return function()
+    if parent then
+      parent[name:match("[^.]*$")] = old
+    elseif items then
+      table.move(items, 1, math.max(#items, #old), 1, old)
+    end
+  end
 end
 
 local limits = wf.settings(
@@ -246,15 +295,17 @@ local limits = wf.settings(
 function kernel.configure(sets)
   kernel.set_limits(limits.compute, limits.memory_mb)
   for _, config in ipairs(kernel.find_configs()) do
-    local values = config.chunk()
-    if type(values) ~= "table" then
+    local values = kernel.evaluate(config)
+    if values == nil and not kernel.code(config.text):find("%S") then
+      values = {}
+    elseif type(values) ~= "table" then
       kernel.raise(
         "settings",
         config.file .. " must return a table",
         "end it with `return { context = { threshold = 0.8 } }`"
       )
     end
-    add_layer({ origin = config.file, values = values })
+    add_layer({ origin = config.file, values = values, text = config.text })
   end
   for _, set in ipairs(sets) do
     local name, text = set:match("^%s*([%w_][%w_.-]*)%s*=(.*)$")
@@ -265,38 +316,21 @@ function kernel.configure(sets)
         "write, for example, --set context.threshold=0.8"
       )
     end
-    kernel.set(name, text, "--set", true)
+    add_layer({ origin = "--set", values = nest(name, text), textual = true })
   end
   kernel.set_limits(limits.compute, limits.memory_mb)
 end
 
----The sections that were given values but that no loaded script declares.
----@return { name: string, origin: string }[]
+---The names of the sections that were given values but that no loaded script declares.
+---@return string[]
 function kernel.unclaimed_settings()
-  local unclaimed = wf.json.array()
+  local unclaimed = {}
   for _, layer in ipairs(layers) do
     for name in pairs(layer.values) do
-      if not sections[name] then
-        unclaimed[#unclaimed + 1] = { name = tostring(name), origin = layer.origin }
-      end
+      unclaimed[tostring(name)] = not sections[name] or nil
     end
   end
-  return unclaimed
+  return wf.json.array(kernel.keys(unclaimed))
 end
 
----Refuses a section that nothing declares. Call it once everything is loaded.
-function kernel.refuse_unclaimed_settings()
-  local stray = kernel.unclaimed_settings()[1]
-  if not stray then
-    return
-  end
-  local hint = kernel.suggest(stray.name, kernel.keys(sections))
-  for _, name in ipairs(kernel.keys(sections)) do
-    if sections[name].value[stray.name] ~= nil or sections[name].kinds[name .. "." .. stray.name] then
-      hint = ("did you mean `%s.%s`?"):format(name, stray.name)
-    end
-  end
-  kernel.raise("settings", ("%s: there is no setting `%s`"):format(stray.origin, stray.name), hint)
-end
-
-kernel.sections, kernel.origins = sections, origins
+kernel.settings = { layers = layers, sections = sections, origins = origins, members = members, kind_of = kind_of }

@@ -17,9 +17,29 @@ local FIELDS = {
 ---@field definition wf.Workflow
 ---@field declaration { description: string?, args: table[], continues: boolean }
 
-local loaded = {} ---@type table<string, kernel.Workflow>
+local loaded = {} ---@type table<string, kernel.Workflow> By file.
 local main ---@type kernel.Workflow
 local main_args ---@type table
+
+---Gives an argument the default of its setting, and a duration's default in seconds.
+---@param arg table
+local function settle_default(arg)
+  if type(arg.setting) == "string" then
+    local value, declared = kernel.setting(arg.setting)
+    if not declared then
+      kernel.raise(
+        "script",
+        ("the argument `%s` overrides `%s`, which is no setting"):format(arg.name, arg.setting),
+        "check the name, and declare it with `wf.settings` (or require the library that does) at the top of the script"
+      )
+    elseif value ~= nil and (type(value) ~= "table" or value[1]) and type(value) ~= "function" then
+      arg.default = value
+    end
+  end
+  if arg.type == "duration" and type(arg.default) == "string" then
+    arg.default = wf.time.seconds(tostring(arg.default)) or arg.default
+  end
+end
 
 ---Flattens `args`, in which a library's list of arguments may stand beside single ones.
 ---@param args table
@@ -41,10 +61,7 @@ local function declare(args, into)
       for key, value in pairs(arg) do
         declared[key == 1 and "name" or key] = value
       end
-      local setting = declared.setting and kernel.setting(declared.setting)
-      if setting and type(setting) ~= "table" and type(setting) ~= "function" then
-        declared.default = setting
-      end
+      settle_default(declared)
       into[#into + 1] = declared
     end
   end
@@ -62,6 +79,11 @@ local function describe(definition)
     )
   end
   kernel.check_options("the workflow", definition, FIELDS)
+  for key, program in pairs(definition.needs or {}) do
+    if math.type(key) ~= "integer" or type(program) ~= "string" then
+      kernel.raise("script", "`needs` must be a list of programs", 'write needs = { "git" }')
+    end
+  end
   local declaration = {
     description = definition.description,
     args = declare(definition.args or {}, wf.json.array()),
@@ -74,30 +96,32 @@ end
 ---@param reference string
 ---@return kernel.Workflow
 local function load_workflow(reference)
-  if not loaded[reference] then
-    local script = kernel.find_workflow(reference)
+  local script = kernel.find_workflow(reference)
+  if not loaded[script.file] then
     local ok, workflow = kernel.protect(describe, (kernel.evaluate(script)))
     if not ok then
-      workflow.kind, workflow.file, workflow.line = "script", script.file, nil
+      workflow.kind, workflow.file, workflow.line = "script", script.file, kernel.inspector().line_of(script, workflow)
+      workflow.traceback = script.file
       error(workflow)
     end
-    loaded[reference] = workflow
+    loaded[script.file] = workflow
   end
-  return loaded[reference]
+  return loaded[script.file]
 end
 
 ---The table that `run` gets: what was given, then settings, then defaults.
 ---@param workflow kernel.Workflow
 ---@param given table<string, any>
----@return table
+---@return table args
+---@return fun()[] undo Each puts a setting back as it was.
 local function complete(workflow, given)
-  local args = {}
+  local args, undo = {}, {}
   for _, arg in ipairs(workflow.declaration.args) do
     local key = arg.name:gsub("^%-%-", ""):gsub("%-", "_")
     local value = given[key]
     if arg.setting then
       if value ~= nil then
-        kernel.set(arg.setting, value, arg.name)
+        table.insert(undo, 1, kernel.set(arg.setting, value, arg.name))
       end
       value = kernel.setting(arg.setting)
     end
@@ -109,7 +133,7 @@ local function complete(workflow, given)
     end
     args[key] = value
   end
-  return args
+  return args, undo
 end
 
 ---@param workflow kernel.Workflow
@@ -135,17 +159,22 @@ function kernel.load(reference)
   return main.declaration
 end
 
----Loads every script there is, for the settings that they declare. A broken one stops nothing but itself.
-function kernel.load_everything()
-  for directory, load in pairs({ lib = require, workflows = load_workflow }) do
-    for _, name in ipairs(kernel.script_names(directory)) do
-      local ok, err = pcall(load, name)
-      if not ok and err.kind == "settings" then
-        error(err)
-      end
-    end
-  end
+local inspector ---@type table<string, function>?
+
+---What no ordinary run needs, so it is compiled only when it is asked for.
+---@return table<string, function>
+function kernel.inspector()
+  inspector = inspector or kernel.compile_inspector()(kernel)
+  return inspector
 end
+
+---@param request [string, any] A function of the inspector, and its argument.
+---@return any
+function kernel.inspect(request)
+  return kernel.inspector()[request[1]](request[2] ~= wf.json.null and request[2] or nil)
+end
+
+kernel.load_workflow = load_workflow
 
 ---@param given table<string, any>
 ---@return { ephemeral: boolean, subject: string? }
@@ -174,10 +203,18 @@ function api.call(name, words, options)
   kernel.expect("wf.call: the name", name, "string")
   kernel.check_options("wf.call", options or {}, { key = "string" })
   local workflow = load_workflow(name)
-  local args = complete(workflow, kernel.parse_words(name, workflow.declaration, words or {}))
+  local given = kernel.parse_words(name, workflow.declaration, words or {})
   local key = options and options.key or name
   return (
     wf.step(key, function()
+      local args, undo = complete(workflow, given)
+      local _ <close> = setmetatable({}, {
+        __close = function()
+          for _, restore in ipairs(undo) do
+            restore()
+          end
+        end,
+      })
       return kernel.within(key, function()
         return run(workflow, args)
       end)
