@@ -148,6 +148,7 @@ function wf.pause_requested() end
 function wf.result(value, ...) end
 
 ---Values in the run's journal, for a workflow that restores its state instead of replaying steps.
+---@class wf.checkpoint
 wf.checkpoint = {}
 
 ---Saves all the values or none; `wf.json.null` removes one. With `sync = false` it does not wait for the disk.
@@ -169,6 +170,7 @@ function wf.checkpoint.previous() end
 function wf.checkpoint.export(document) end
 
 ---Values that the project keeps from one run to the next.
+---@class wf.memory
 wf.memory = {}
 
 ---@param key string
@@ -210,6 +212,7 @@ function wf.settings(name, defaults, kinds) end
 function wf.modules(prefix) end
 
 ---Files in the project, the run's directory and paths named on the command line. Relative paths start from the project.
+---@class wf.fs
 wf.fs = {}
 
 ---@param path string
@@ -259,6 +262,7 @@ function wf.fs.absolute(path) end
 function wf.fs.relative(path) end
 
 ---Strict JSON: a gap in a list, mixed keys, NaN and bytes that are not UTF-8 are errors.
+---@class wf.json
 wf.json = {}
 
 ---Stands for `null` in an array and when writing. A field that is `null` reads as nil.
@@ -279,6 +283,7 @@ function wf.json.decode(text) end
 ---@return any[]
 function wf.json.array(list) end
 
+---@class wf.yaml
 wf.yaml = {}
 
 ---A number with a leading zero, such as `02`, stays a string.
@@ -300,6 +305,7 @@ function wf.yaml.decode(text) end
 ---@field level integer? A heading's.
 ---@field info string? A fence's info string.
 
+---@class wf.markdown
 wf.markdown = {}
 
 ---The CommonMark blocks of a document, in order.
@@ -320,6 +326,7 @@ function wf.render(template, values) end
 ---@field [integer] string|false The groups.
 
 ---Regular expressions, in the syntax of Rust's regex crate. Unlike Lua's patterns they are fast on any text.
+---@class wf.re
 wf.re = {}
 
 ---@param text string
@@ -343,6 +350,7 @@ function wf.re.replace(text, pattern, replacement) end
 ---@return string
 function wf.re.escape(text) end
 
+---@class wf.text
 wf.text = {}
 
 ---SHA-256, in hexadecimal.
@@ -383,6 +391,7 @@ function wf.now() end
 ---@param seconds number|string
 function wf.sleep(seconds) end
 
+---@class wf.time
 wf.time = {}
 
 ---UTC, as `2030-01-01T00:00:00Z`.
