@@ -3,11 +3,11 @@
 use serde_json::json;
 
 use super::{Exit, print_json, print_table};
-use crate::clock;
 use crate::error::Result;
 use crate::event::{Level, Reader};
-use crate::store::{History, Project, Question, Status, Summary};
+use crate::store::{History, Project, Question, Session, Status, Summary};
 use crate::ui::{self, Stream};
+use crate::{clock, scripts};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,8 +39,10 @@ pub fn run(args: &Args) -> Result<Exit> {
         print_json(&document);
         return Ok(Exit::Done);
     }
+    let Session { script, typed, .. } = &history.session;
+    let command = if scripts::is_path(script) { format!("run {script}") } else { run.workflow.clone() };
     print_table(&[
-        ["Command".to_owned(), format!("wf {} {}", run.workflow, history.session.typed)],
+        ["Command".to_owned(), format!("wf {command} {typed}")],
         ["Files".to_owned(), run.dir.path.display().to_string()],
     ]);
     if let Some(report) = latest_report(&run) {

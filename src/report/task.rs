@@ -12,7 +12,7 @@ pub const VERIFIED: &str = "verified";
 
 /// The statuses that mean something to a report, in the order in which it lists them.
 pub const STATUSES: [(&str, Tone, &str); 10] = [
-    (VERIFIED, Tone::Good, "the work changed the project, and its checks passed"),
+    (VERIFIED, Tone::Good, "wf ran the checks on the work, and they passed"),
     ("failed", Tone::Bad, "no attempt was accepted"),
     ("blocked", Tone::Bad, "waiting for a person's answer"),
     ("unverified", Tone::Doubt, "accepted on the agent's word, with no check behind it"),

@@ -97,9 +97,12 @@ fn draw(rows: &[Row]) -> String {
                 _ if [task::INTERRUPTED, RUNNING, "unfinished", "waiting"].contains(&bar.outcome.as_str()) => '.',
                 _ => '=',
             });
+            if cells.len() > 1 {
+                cells[0] = '[';
+            }
             // A label that is cut short would name another task, and one that is not ASCII may break the columns.
             if bar.label.len() + 1 < cells.len() && bar.label.chars().all(|c| c == ' ' || c.is_ascii_graphic()) {
-                cells.iter_mut().zip(format!("[{}", bar.label).chars()).for_each(|(cell, c)| *cell = c);
+                cells[1..].iter_mut().zip(bar.label.chars()).for_each(|(cell, c)| *cell = c);
             }
         }
         format!("{:width$} |{}|", row.name, String::from_iter(cells))

@@ -102,7 +102,7 @@ fn findings(account: &Account) -> Vec<Finding> {
         let (tone, result) = match (check.ok, check.outdated) {
             (true, false) => (Tone::Good, "passed at the end".to_owned()),
             (false, false) => (Tone::Bad, format!("{} at the end", failure.unwrap_or("failed"))),
-            (_, true) => (Tone::Doubt, format!("has not had a final run since the last {} began", account.noun)),
+            (_, true) => (Tone::Doubt, "has had no final run".to_owned()),
         };
         Finding { tone, text: format!("The check `{name}` {result}.") }
     });

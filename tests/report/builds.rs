@@ -44,7 +44,7 @@ fn a_failed_phase_and_a_changed_test_are_at_the_top() {
     let report = markdown(&project);
     let top = report.split("###").next().unwrap();
     assert_has(top, &["with 1 notice to read.**", "The run failed: stuck", "**1 failed** (2)", "no cost reported"]);
-    assert_has(top, &["changed tests or checks: tests/a.sh", "`sh tests/a.sh` has not had a final run"]);
+    assert_has(top, &["changed tests or checks: tests/a.sh", "`sh tests/a.sh` has had no final run"]);
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn a_run_is_reported_while_live_after_a_kill_and_over_both_sessions() {
 
     project.wf(&["resume"]).code(0);
     let report = markdown(&project);
-    assert_has(&report, &["**All 2 ", "The run finished.", "resumed 1 time,", "`true` passed at the end"]);
+    assert_has(&report, &["**All 2 ", "The run finished.", "1 resume,", "`true` passed at the end"]);
     assert_has(&report, &["**Attempt 1, interrupted**", "`phase-1.txt`", "`phase-2.txt`"]);
     assert_has(&html(&project), &[r#"<section class="trust good">"#]);
 }

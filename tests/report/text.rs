@@ -49,7 +49,7 @@ fn markup_stays_text_in_a_page_that_fetches_nothing() {
     for unwanted in ["<img", "\"><b>`", "\x1b", "<script", "<link", "url(", "://"] {
         assert!(!page.contains(unwanted), "{unwanted:?} in:\n{page}");
     }
-    assert_eq!(page.matches("</details>").count(), 2);
+    assert_eq!(page.matches("</details>").count(), page.matches("<details").count());
     assert!(!project.wf(&["status"]).code(0).text().contains('\x1b'));
 }
 

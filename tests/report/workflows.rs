@@ -72,6 +72,6 @@ lane 1 |[axxxxxxxxxxxxxxxxxx                [b============================      
 lane 2 |          [b........................                                    |
 waits  |                    [limit..........                                    |
 ";
-    assert_has(&markdown(&project), &[drawing, "12m, resumed 1 time."]);
+    assert_has(&markdown(&project), &[drawing, "12m, 1 resume."]);
     assert_has(&html(&project), &["left: 50.0%; width: 41.67%"]);
 }

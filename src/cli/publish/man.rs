@@ -39,6 +39,8 @@ pub fn run() -> Result<Exit> {
     let man = Man::new(wf.clone()).title("WF").date(" ").source(source).manual("User Commands");
     let mut page = roff(|out| {
         man.render_title(out)?;
+        // An option that is hyphenated at the end of a line cannot be searched for.
+        out.extend(b".nh\n.ad l\n");
         man.render_name_section(out)?;
         man.render_synopsis_section(out)?;
         man.render_description_section(out)?;
@@ -76,7 +78,10 @@ fn workflows() -> Result<Vec<Command>> {
 /// What would be the command's own page, without its headings.
 fn subsection(command: Command) -> String {
     let name = format!("wf {}", command.get_name());
-    let man = Man::new(command.bin_name(&name).disable_help_flag(true));
+    let mut command = command.bin_name(&name).disable_help_flag(true);
+    // Left to itself, the synopsis would list every option without its value.
+    let usage = command.render_usage().to_string().replace("Usage: ", "");
+    let man = Man::new(command.override_usage(usage));
     let body = roff(|out| {
         man.render_synopsis_section(out)?;
         man.render_description_section(out)?;

@@ -50,7 +50,11 @@ async fn next_tool_call(lua: Lua, host: Rc<Host>, mut serving: UserDataRefMut<Se
     Ok((call.name.clone(), convert::to_lua(&lua, &call.input)?))
 }
 
-fn answer_tool_call(_: &Lua, _: &Host, (mut serving, ok, text): (UserDataRefMut<Serving>, bool, LuaString)) -> Result<()> {
+fn answer_tool_call(
+    _: &Lua,
+    _: &Host,
+    (mut serving, ok, text): (UserDataRefMut<Serving>, bool, LuaString),
+) -> Result<()> {
     if let Some(call) = serving.unanswered.take() {
         call.answer(ok, text.to_string_lossy());
     }
