@@ -4,16 +4,7 @@ local list = require("list")
 
 local graph = {}
 
----@param phase plan.Phase
----@param message string
----@param hint string
-local function refuse(phase, message, hint)
-  wf.fail({
-    kind = "plan",
-    message = ("%s:%d: %s"):format(phase.path, phase.depends_line or phase.line, message),
-    hint = hint,
-  })
-end
+---@alias graph.Objection fun(phase: plan.Phase, message: string, hint: string)
 
 ---@param phases plan.Phase[]
 ---@return table<plan.Phase, plan.Phase[]>
@@ -47,8 +38,10 @@ local function sorted(phases)
   return order
 end
 
+---Objects to a cycle, if there is one, and then frees the phases that are caught in any from each other.
 ---@param phases plan.Phase[]
-local function refuse_cycle(phases)
+---@param object graph.Objection
+local function break_cycles(phases, object)
   local free = list.set(sorted(phases))
   local function is_caught(phase)
     return not free[phase]
@@ -60,57 +53,104 @@ local function refuse_cycle(phases)
   end
   if phase then
     local cycle = table.concat(trail, " -> ", place[phase]) .. " -> " .. phase.id
-    refuse(phase, "the dependencies form a cycle: " .. cycle, "remove one of these dependencies")
+    object(phase, "the dependencies form a cycle: " .. cycle, "remove one of these dependencies")
+    for _, caught in ipairs(list.filter(phases, is_caught)) do
+      caught.after = list.filter(caught.after, function(needed)
+        return free[needed] or needed.index < caught.index
+      end)
+    end
   end
 end
 
----Every earlier phase, except those that have said that they wait for this one.
----@param phases plan.Phase[]
----@param phase plan.Phase
+---Adds the edges that the plan only implies, except to phases that this would catch in a cycle.
+---@param plan plan.Plan
+local function add_implied(plan)
+  local stated = {}
+  for _, phase in ipairs(plan.phases) do
+    if phase.waits_for then
+      local named = list.set(phase.after)
+      local implied = list.map(phase.waits_for, function(id)
+        return not named[plan.by_id[id]] and plan.by_id[id] or nil
+      end)
+      stated[phase], phase.after = phase.after, list.concat(phase.after, implied)
+    end
+  end
+  local free = next(stated) and list.set(sorted(plan.phases))
+  for phase, after in pairs(stated) do
+    phase.after = free and free[phase] and phase.after or after
+  end
+end
+
+---Every phase before `position`, except those that have said that they wait for the one there.
+---@param order plan.Phase[]
+---@param position integer
 ---@return plan.Phase[]
-local function earlier_and_independent(phases, phase)
-  local dependents, behind, queue = dependents_of(phases), {}, { phase }
+local function earlier_and_independent(order, position)
+  local dependents, behind, queue = dependents_of(order), {}, { order[position] }
   for _, current in ipairs(queue) do
     for _, dependent in ipairs(dependents[current]) do
       queue[#queue + 1] = not behind[dependent] and dependent or nil
       behind[dependent] = true
     end
   end
-  return list.filter(phases, function(other)
-    return other.index < phase.index and not behind[other]
+  return list.map(order, function(other, place)
+    return place < position and not behind[other] and other or nil
   end)
 end
 
----Sets `by_id` and each phase's `index`, `after` and `follows_all`. Refuses an unknown dependency or a cycle.
----@param plan plan.Plan
-function graph.link(plan)
-  local phases, looks_ahead = plan.phases, false
-  plan.by_id = {}
-  for index, phase in ipairs(phases) do
-    plan.by_id[phase.id], phase.index = phase, index
+---@param order plan.Phase[]
+local function follow_earlier(order)
+  local seen, looks_ahead = {}, false
+  for _, phase in ipairs(order) do
+    for _, needed in ipairs(phase.after) do
+      looks_ahead = looks_ahead or not seen[needed]
+    end
+    seen[phase] = true
   end
-  for _, phase in ipairs(phases) do
-    phase.after = list.map(phase.depends_on or {}, function(id)
-      if not plan.by_id[id] then
-        local hint = "the phases are " .. list.show(list.pluck(phases, "id"), 20)
-        refuse(phase, ("phase %s depends on phase %s, which is unknown"):format(phase.id, id), hint)
-      end
-      looks_ahead = looks_ahead or plan.by_id[id].index >= phase.index
-      return plan.by_id[id]
-    end)
-  end
-  refuse_cycle(phases)
-
   -- "All earlier phases" is kept as the last such phase and those since, or a long plan would have n² edges.
   local since = {}
-  for _, phase in ipairs(phases) do
-    if not phase.depends_on and looks_ahead then
-      phase.after = earlier_and_independent(phases, phase)
-    elseif not phase.depends_on then
+  for position, phase in ipairs(order) do
+    local follows = phase.unsure or not (phase.needs or phase.depends_on)
+    if follows and looks_ahead then
+      local named = list.set(phase.after)
+      for _, other in ipairs(earlier_and_independent(order, position)) do
+        phase.after[#phase.after + 1] = not named[other] and other or nil
+      end
+    elseif follows then
       phase.after, phase.follows_all, since = since, true, {}
     end
     since[#since + 1] = phase
   end
+end
+
+---Sets `by_id` and each phase's `index`, `after` and `follows_all`. Refuses an unknown dependency or a cycle.
+---@param plan plan.Plan
+---@param warn fun(line: integer, message: string, path: string)? Is told instead.
+function graph.link(plan, warn)
+  local function object(phase, message, hint)
+    local line = phase.depends_line or phase.line
+    if warn then
+      return warn(line, ("%s, so the plan cannot be built (%s)"):format(message, hint), phase.path)
+    end
+    wf.fail({ kind = "plan", message = ("%s:%d: %s"):format(phase.path, line, message), hint = hint })
+  end
+  plan.by_id = {}
+  for index, phase in ipairs(plan.phases) do
+    plan.by_id[phase.id], phase.index = phase, index
+  end
+  local known
+  for _, phase in ipairs(plan.phases) do
+    phase.after = list.map(phase.needs or phase.depends_on or {}, function(id)
+      if not plan.by_id[id] then
+        known = known or "the phases are " .. list.show(list.pluck(plan.phases, "id"), 20)
+        object(phase, ("phase %s depends on phase %s, which is unknown"):format(phase.id, id), known)
+      end
+      return plan.by_id[id]
+    end)
+  end
+  break_cycles(plan.phases, object)
+  add_implied(plan)
+  follow_earlier(plan.order)
 end
 
 ---The phases for which `wanted` holds and whose dependencies are all `settled`, in the plan's order.
@@ -121,7 +161,7 @@ end
 ---@return plan.Phase[]
 function graph.ready(plan, settled, wanted, most)
   local ready, all_earlier_settled = {}, true
-  for _, phase in ipairs(plan.phases) do
+  for _, phase in ipairs(plan.order) do
     if not settled(phase) then
       local free = all_earlier_settled or not phase.follows_all
       for _, needed in ipairs(phase.after) do
@@ -149,7 +189,7 @@ function graph.waves(plan)
     end
     waves[depth[phase]] = {}
   end
-  for _, phase in ipairs(plan.phases) do
+  for _, phase in ipairs(plan.order) do
     table.insert(waves[depth[phase]], phase)
   end
   return waves

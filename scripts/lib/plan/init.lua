@@ -1,14 +1,15 @@
 -- Reading a plan in any dialect, and recording progress in it.
+--
+-- A dialect says which bytes record progress (its marks) and what they read once a phase is done; the writing is
+-- done here. docs/plans.md says how to add one. The other modules under `plan.` may change between releases,
+-- except for `plan.source` and `plan.graph`.
 
 local graph = require("plan.graph")
 local list = require("list")
+local sources = require("plan.source")
+local writer = require("plan.writer")
 
 local plans = {}
-
----@class plan.Source
----@field path string
----@field text string
----@field blocks wf.Block[]
 
 ---Bytes that record progress. `to` is one less than `from` where a mark could stand but does not.
 ---@class plan.Mark
@@ -16,14 +17,12 @@ local plans = {}
 ---@field path string
 ---@field from integer
 ---@field to integer
----@field text string
+---@field text string As it was read.
+---@field done string|(fun(completion: plan.Completion): string)|nil What it reads once its phase is done.
+---@field now (fun(finished: boolean): string)? For a mark of the whole plan: what it should read now.
 ---@field blank string? What it reads when nothing is done, for a mark that an agent may have added.
 
----@class plan.Edit
----@field path string
----@field from integer
----@field to integer
----@field text string
+---@alias plan.Status "open"|"done"|"skipped"|"blocked"
 
 ---@class plan.Phase
 ---@field id string As written.
@@ -31,9 +30,12 @@ local plans = {}
 ---@field path string
 ---@field line integer
 ---@field body string What the agent is shown.
----@field status "open"|"done"|"skipped"|"blocked"
+---@field status plan.Status
 ---@field depends_on string[]? Absent if the plan states none; the phase then follows all earlier ones.
 ---@field depends_line integer?
+---@field needs string[]? The phases to wait for, where those are not just `depends_on`.
+---@field waits_for string[]? More that the plan's layout implies. They give way rather than form a cycle.
+---@field unsure boolean? It follows all earlier phases as well as those that it names.
 ---@field tasks { text: string, done: boolean }[]
 ---@field marks plan.Mark[]
 ---@field checks string[] Its own checks.
@@ -49,14 +51,30 @@ local plans = {}
 ---@field path string
 ---@field dialect string
 ---@field phases plan.Phase[]
+---@field order plan.Phase[] The same phases, in the order in which they are taken when several are ready.
 ---@field by_id table<string, plan.Phase>
 ---@field checks string[] Commands that the plan gives for the whole project.
----@field marks plan.Mark[]? Those of the plan as a whole, such as a status line.
----@field warnings { path: string?, line: integer?, message: string }[]
+---@field marks plan.Mark[] Those of the plan as a whole, such as a status line.
+---@field warnings { path: string, line: integer, message: string }[]
 ---@field paths string[] Every file in which it records progress. A change to one is no evidence of work.
 ---@field sources table<string, plan.Source> As they were parsed.
----@field edits plan.Edit[] Made to the sources since, in order of position.
----@field texts table<string, string> The sources with those edits: what should be on disk.
+---@field texts table<string, string> What should be on disk now.
+---@field recorded plan.Phase[] The phases completed since it was read.
+---@field uncounted boolean? Its phases have no tasks to count.
+---@field pieces table<string, plan.Pieces>?
+
+---What a dialect is given to fill in a plan with.
+---@class plan.Reader
+---@field plan plan.Plan
+---@field open fun(path: string, optional: boolean?): plan.Source Makes another file part of the plan.
+---@field add fun(phase: table): plan.Phase Only `id` is required.
+---@field warn fun(line: integer, message: string, path: string?)
+---@field remark fun(line: integer, message: string) A warning about what is too usual to repeat at every build.
+
+---@class plan.Dialect
+---@field detect fun(source: plan.Source): number? How sure it is. The highest wins; the bundled ones stay below 100.
+---@field read fun(source: plan.Source, reader: plan.Reader)
+---@field proof (fun(phase: plan.Phase, completion: plan.Completion): string)? For a phase whose agent wrote none.
 
 ---The options of every workflow that reads a plan.
 ---@type wf.Argument[]
@@ -64,46 +82,129 @@ plans.args = {
   { "--dialect", value = "NAME", help = "Read the plan in this dialect instead of detecting it" },
 }
 
-local LARGEST = 4 << 20
-
----@param message string
----@param hint string
-local function refuse(message, hint)
-  wf.fail({ kind = "plan", message = message, hint = hint })
+---@param name string
+---@return plan.Dialect
+local function dialect_named(name)
+  return require("plan.dialects." .. name)
 end
 
----@param path string
----@return plan.Source
-local function open(path)
-  local stat = wf.fs.stat(path)
-  if not stat or stat.kind ~= "file" then
-    refuse(("%s: there is no such plan file"):format(path), "check the path")
-  elseif stat.size > LARGEST then
-    refuse(("%s: a plan may be 4 MiB at most"):format(path), "check that this is the right file, or split it")
+---@param source plan.Source
+---@return string?
+local function detect(source)
+  local best, best_score = nil, 0
+  for _, name in ipairs(wf.modules("plan.dialects")) do
+    local score = dialect_named(name).detect(source) or 0
+    if score > best_score then
+      best, best_score = name, score
+    end
   end
-  local text = wf.fs.read(path)
-  local valid, offset = utf8.len(text)
-  if not valid then
-    local line = select(2, text:sub(1, offset):gsub("\n", "")) + 1
-    refuse(("%s:%d: the plan is not UTF-8 text"):format(path, line), "save it as UTF-8")
-  end
-  return { path = path, text = text, blocks = wf.markdown.outline(text) }
+  return best
 end
 
----Raises a `plan` error, with the file and line, if it cannot be built.
----@param path string
----@param options { dialect: string? }?
+---The plan in a folder that no dialect reads as a whole.
+---@param folder plan.Source
+---@return string
+local function main_file(folder)
+  local names, own = list.set(folder.names), select(2, sources.split(folder.path)) .. ".md"
+  local others = list.filter(folder.names, function(name)
+    return name:lower():find("%.md$") and not name:lower():find("^phase_%d") and name ~= "README.md"
+  end)
+  local name = list.find({ own, "tasks.md", "prd.json" }, function(candidate)
+    return names[candidate]
+  end)
+  if not name and sources.stat(folder.path .. ".md") then
+    return folder.path .. ".md"
+  elseif not name and #others ~= 1 then
+    local hint = others[1] and "name one of its files: " .. list.show(others) or "name the plan's file"
+    sources.refuse(("%s: cannot tell which file in this folder is the plan"):format(folder.path), hint)
+  end
+  return sources.join(folder.path, name or others[1])
+end
+
+---@param source plan.Source
+---@param name string
+---@return plan.Reader
+local function new_reader(source, name)
+  local plan = { path = source.path, dialect = name, phases = {}, checks = {}, marks = {}, warnings = {} }
+  plan.paths, plan.sources, plan.texts, plan.recorded = {}, {}, {}, {}
+  local reader, uses = { plan = plan }, {}
+  function reader.open(path, optional)
+    local opened = plan.sources[path] or path == source.path and source or sources.open(path, optional)
+    if not plan.sources[path] and not opened.names then
+      plan.sources[path], plan.texts[path], plan.paths[#plan.paths + 1] = opened, opened.text, path
+    end
+    return opened
+  end
+  function reader.warn(line, message, path)
+    table.insert(plan.warnings, { path = path or source.path, line = line, message = message })
+  end
+  function reader.add(phase)
+    local id = phase.id
+    phase.title, phase.body, phase.status = phase.title or "", phase.body or phase.title or "", phase.status or "open"
+    phase.path, phase.line, uses[id] = phase.path or source.path, phase.line or 1, (uses[id] or 0) + 1
+    for _, field in ipairs({ "tasks", "marks", "checks", "examples", "blocks" }) do
+      phase[field] = phase[field] or {}
+    end
+    if uses[id] > 1 then
+      phase.id = ("%s-%d"):format(id, uses[id])
+      reader.warn(phase.line, ("the id %s is repeated, so this one is called %s"):format(id, phase.id), phase.path)
+    end
+    plan.phases[#plan.phases + 1], plan.paths[#plan.paths + 1] = phase, phase.proof
+    return phase
+  end
+  reader.open(source.path)
+  return reader
+end
+
+---@param phase plan.Phase
+---@return boolean
+local function can_record(phase)
+  return phase.proof ~= nil or list.find(phase.marks, function(mark)
+    return mark.done
+  end) ~= nil
+end
+
+---Raises a `plan` error, with the file and line, if it cannot be built. With `lenient`, an unknown dependency or a
+---cycle is a warning instead, and the warnings include the dialect's remarks.
+---@param path string A file or a folder.
+---@param options { dialect: string?, lenient: boolean? }?
 ---@return plan.Plan
 function plans.read(path, options)
-  local name = options and options.dialect or "phases"
-  local source = open(path)
-  local plan = require("plan.dialects." .. name).read(source)
-  plan.path, plan.dialect, plan.paths = path, name, { path }
-  plan.sources, plan.texts, plan.edits = { [path] = source }, { [path] = source.text }, {}
-  if #plan.phases == 0 then
-    refuse(("%s:1: found no phases"):format(path), "start each with a heading such as `### Phase 1: Title`")
+  options = options or {}
+  local name, known = options.dialect, wf.modules("plan.dialects")
+  if name and not list.set(known)[name] then
+    local hint = "the dialects are " .. list.show(known, 20)
+    wf.fail({ kind = "usage", message = ("there is no dialect `%s`"):format(name), hint = hint })
   end
-  graph.link(plan)
+  local source = sources.open(path == "" and "." or path)
+  if source.names and not (name and dialect_named(name).detect(source) or not name and detect(source)) then
+    source = sources.open(main_file(source))
+  end
+  name = name or detect(source) or "phases"
+  local reader = new_reader(source, name)
+  reader.remark = options.lenient and reader.warn or function() end
+  dialect_named(name).read(source, reader)
+  local plan = reader.plan
+  if #plan.phases == 0 then
+    sources.refuse(
+      ("%s:1: found no phases%s"):format(plan.path, options.dialect and (" in the dialect `%s`"):format(name) or ""),
+      "start each with a heading such as `### Phase 1: Title`, or list them as `- [ ] Title`"
+    )
+  end
+  for _, phase in ipairs(plan.phases) do
+    if phase.status ~= "done" and not can_record(phase) then
+      local message = ("%s:%d: the dialect `%s` cannot record phase %s"):format(phase.path, phase.line, name, phase.id)
+      sources.refuse(message, "have the dialect give it a mark with `done`, or a `proof` file")
+    end
+  end
+  plan.order = plan.order or plan.phases
+  graph.link(plan, options.lenient and reader.warn or nil)
+  table.sort(plan.warnings, function(a, b)
+    if a.path ~= b.path then
+      return a.path < b.path
+    end
+    return a.line < b.line or a.line == b.line and a.message < b.message
+  end)
   return plan
 end
 
@@ -113,36 +214,17 @@ end
 function plans.is_current(plan)
   for path, text in pairs(plan.texts) do
     local ok, on_disk = pcall(wf.fs.read, path)
-    if not ok or on_disk ~= text then
+    if (ok and on_disk or "") ~= text then
       return false
     end
   end
-  return true
+  return not list.find(plan.phases, function(phase)
+    return phase.proof and wf.fs.exists(phase.proof) ~= (phase.status == "done")
+  end)
 end
 
----Writes the sources with the plan's edits and `passing`, which are not kept.
----@param plan plan.Plan
----@param passing plan.Edit[]
-local function write(plan, passing)
-  local edits = list.concat(passing, plan.edits)
-  table.sort(edits, function(a, b)
-    return a.from < b.from
-  end)
-  for path, source in pairs(plan.sources) do
-    local pieces, position = {}, 1
-    for _, edit in ipairs(edits) do
-      if edit.path == path then
-        pieces[#pieces + 1] = source.text:sub(position, edit.from - 1) .. edit.text
-        position = edit.to + 1
-      end
-    end
-    local text = table.concat(pieces) .. source.text:sub(position)
-    if text ~= plan.texts[path] then
-      wf.fs.write(path, text)
-      plan.texts[path] = text
-    end
-  end
-end
+---The text of each proof file that this process has seen, to put back one that an agent deletes.
+local proofs = {} ---@type table<string, string>
 
 ---@class plan.Completion
 ---@field finished boolean Whether the whole plan is done with this.
@@ -154,38 +236,69 @@ end
 ---@param phase plan.Phase?
 ---@param completion plan.Completion
 function plans.complete(plan, phase, completion)
-  local dialect = require("plan.dialects." .. plan.dialect)
+  local texts = {}
   if phase and phase.status ~= "done" then
-    plan.edits, phase.status = list.concat(plan.edits, dialect.complete(plan, phase)), "done"
+    if phase.proof then
+      local compose = dialect_named(plan.dialect).proof
+      proofs[phase.proof] = completion.proof or proofs[phase.proof] or compose and compose(phase, completion) or ""
+      wf.fs.write(phase.proof, proofs[phase.proof])
+    end
+    phase.status, plan.recorded[#plan.recorded + 1] = "done", phase
+    for _, mark in ipairs(phase.marks) do
+      local done = mark.done
+      texts[mark] = type(done) == "function" and done(completion) or done
+    end
   end
-  write(plan, dialect.summarize(plan, completion.finished))
+  for _, mark in ipairs(plan.marks) do
+    texts[mark] = mark.now and mark.now(completion.finished)
+  end
+  writer.set(plan, texts)
 end
 
 ---The text of each mark by its key, for each phase by its id. The id "" has the marks of the plan as a whole.
 ---@alias plan.Snapshot table<string, table<string, string>>
 
----@param plan plan.Plan
----@return table<string, plan.Mark[]>
-local function marks_by_id(plan)
-  local marks = { [""] = plan.marks or {} }
-  for _, phase in ipairs(plan.phases) do
-    marks[phase.id] = phase.marks
+---@param marks plan.Mark[]
+---@return table<string, string>
+local function texts_of(marks)
+  local texts = {}
+  for _, mark in ipairs(marks) do
+    texts[mark.key] = mark.text
   end
-  return marks
+  return texts
 end
 
 ---How the plan recorded progress when it was read.
 ---@param plan plan.Plan
 ---@return plan.Snapshot
 function plans.snapshot(plan)
-  local snapshot = {}
-  for id, marks in pairs(marks_by_id(plan)) do
-    snapshot[id] = {}
-    for _, mark in ipairs(marks) do
-      snapshot[id][mark.key] = mark.text
+  local snapshot, since = { [""] = texts_of(plan.marks) }, list.set(plan.recorded)
+  for _, phase in ipairs(plan.phases) do
+    snapshot[phase.id] = texts_of(phase.marks)
+    if phase.proof then
+      local present = phase.status == "done" and not since[phase]
+      snapshot[phase.id].proof = present and "present" or "absent"
+      if present and not proofs[phase.proof] and wf.fs.exists(phase.proof) then
+        proofs[phase.proof] = wf.fs.read(phase.proof)
+      end
     end
   end
   return snapshot
+end
+
+---@param phase plan.Phase
+---@param was string?
+---@return boolean changed
+local function restore_proof(phase, was)
+  if was == "absent" and phase.status == "done" then
+    wf.fs.remove(phase.proof)
+    proofs[phase.proof] = nil
+    return true
+  elseif was == "present" and phase.status ~= "done" and proofs[phase.proof] then
+    wf.fs.write(phase.proof, proofs[phase.proof])
+    return true
+  end
+  return false
 end
 
 ---Puts the marks of the phases in `snapshot` back as it has them, and nothing else. The plan must be freshly read.
@@ -193,16 +306,23 @@ end
 ---@param snapshot plan.Snapshot
 ---@return string[] ids Those that had changed. If there are any, the plan must be read again.
 function plans.restore(plan, snapshot)
-  local edits, changed = {}, {}
-  for id, marks in pairs(marks_by_id(plan)) do
+  local texts, changed = {}, {}
+  local function restore_marks(id, marks)
     for _, mark in ipairs(snapshot[id] and marks or {}) do
       local text = snapshot[id][mark.key] or mark.blank or mark.text
       if text ~= mark.text then
-        edits[#edits + 1], changed[id] = { path = mark.path, from = mark.from, to = mark.to, text = text }, true
+        texts[mark], changed[id] = text, true
       end
     end
   end
-  write(plan, edits)
+  restore_marks("", plan.marks)
+  for _, phase in ipairs(plan.phases) do
+    restore_marks(phase.id, phase.marks)
+    if phase.proof and snapshot[phase.id] and restore_proof(phase, snapshot[phase.id].proof) then
+      changed[phase.id] = true
+    end
+  end
+  writer.set(plan, texts)
   return list.keys(changed)
 end
 

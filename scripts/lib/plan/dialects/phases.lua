@@ -1,145 +1,77 @@
 -- `### Phase 1: Title [NOT STARTED]`, with `dependencies: [...]` and checkboxes below it.
 
+local boxes = require("plan.boxes")
+local expanded = require("plan.expanded")
+local headings = require("plan.headings")
 local list = require("list")
+local markers = require("plan.markers")
+local section = require("plan.section")
+local sections = require("plan.sections")
+local sources = require("plan.source")
 
-local dialect = {}
+local PHASE =
+  headings.named({ "phase", "fase", "faza", "阶段", "階段", "フェーズ", "단계", "Фаза", "Этап" })
+---For a plan that has no "Phase" headings.
+local STAGE = headings.named({ "stage", "step", "milestone", "sprint", "etapa", "Étape", "étape" })
 
-local STATUSES = {
-  ["NOT STARTED"] = "open",
-  ["IN PROGRESS"] = "open",
-  PARTIAL = "open",
-  PENDING = "open",
-  COMPLETE = "done",
-  COMPLETED = "done",
-  BLOCKED = "blocked",
-  SKIPPED = "skipped",
-  DEFERRED = "skipped",
-}
-local SHELLS = list.set({ "sh", "bash", "shell" })
-
+---The `**Status**: [IN PROGRESS]` line above the phases.
 ---@param source plan.Source
----@param block wf.Block
----@return plan.Phase?
-local function read_heading(source, block)
-  local id, rest = block.text:match("^[Pp][Hh][Aa][Ss][Ee]%s+(%d[%w.]-)%.?%f[^%w.]:?%s*(.*)$")
-  if not id then
-    return nil
-  end
-  local title, marker, word = rest:match("^(.-)(%s*%[([%a ]+)%])$")
-  local status = word and STATUSES[word:upper()]
-  marker = status and marker or ""
-  return {
-    id = id,
-    title = status and title or rest,
-    path = source.path,
-    line = block.line,
-    body = "",
-    status = status,
-    marks = {
-      { key = "marker", path = source.path, from = block.text_to - #marker + 1, to = block.text_to, text = marker },
-    },
-    tasks = {},
-    checks = {},
-    examples = {},
-    blocks = {},
-  }
-end
-
----@param phase plan.Phase
----@param block wf.Block
-local function read_lines(phase, block)
-  local number = block.line
-  for line in block.text:gmatch("[^\n]+") do
-    local label, value = line:match("^[%s*]*([%a_ ]+)[*]*:[*]*%s*(.*)$")
-    label = label and label:lower()
-    if label == "dependencies" or label == "depends_on" or label == "depends on" then
-      phase.depends_on, phase.depends_line = {}, number
-      for id in value:gmatch("%d[%w.]*") do
-        table.insert(phase.depends_on, id)
+---@param before integer A line.
+---@param done string
+---@return plan.Mark?
+local function status_line(source, before, done)
+  for _, block in ipairs(source.blocks) do
+    local is_text = block.line < before and (block.kind == "item" or block.kind == "paragraph")
+    for line, offset in sources.lines(is_text and block.text or "") do
+      local label, start = section.label(line)
+      local value = label == "status" and line:match("^%[[%a ]+%]", start)
+      if value and markers.read(value) then
+        local from = block.text_from + offset + start - 2
+        local function now(finished)
+          return finished and done or value == "[IMPLEMENTING]" and value or "[IN PROGRESS]"
+        end
+        return sources.mark(source, "status", from, from + #value - 1, { now = now })
       end
-    elseif label == "verify" then
-      phase.checks[#phase.checks + 1] = select(2, value:match("(`+) ?(.-) ?%1"))
-    end
-    number = number + 1
-  end
-end
-
----@param source plan.Source
----@param phase plan.Phase
----@param blocks wf.Block[]
-local function read_section(source, phase, blocks)
-  local seen, illustrating = {}, false
-  for _, block in ipairs(blocks) do
-    local box, task = block.text:match("^%[([ xX~.:-])%]%s+([^\r\n]*)")
-    if block.kind == "item" and box then
-      seen[task] = (seen[task] or 0) + 1
-      local key, at = ("task:%s#%d"):format(task, seen[task]), block.text_from + 1
-      table.insert(phase.tasks, { text = task, done = box:lower() == "x" })
-      table.insert(phase.marks, { key = key, path = source.path, from = at, to = at, text = box, blank = " " })
-    elseif block.kind == "code" and SHELLS[(block.info or ""):match("^%a*")] then
-      table.insert(illustrating and phase.examples or phase.blocks, block.text)
-    elseif block.kind == "paragraph" then
-      illustrating = block.text:find("%*%*Testing") ~= nil
-    end
-    if block.kind == "paragraph" or block.kind == "item" then
-      read_lines(phase, block)
     end
   end
-  local any_open = list.find(phase.tasks, function(task)
-    return not task.done
-  end)
-  phase.status = phase.status or #phase.tasks > 0 and not any_open and "done" or "open"
 end
 
----@param source plan.Source
----@return table
-function dialect.read(source)
-  local plan, blocks, index = { phases = {}, checks = {}, warnings = {}, marks = {} }, source.blocks, 1
-  while blocks[index] do
-    local block, last = blocks[index], index
-    local phase = block.kind == "heading" and read_heading(source, block)
-    local lists_checks = block.kind == "heading" and block.text:lower() == "validation commands"
-    while (phase or lists_checks) and blocks[last + 1] and (blocks[last + 1].level or 7) > block.level do
-      last = last + 1
+---The older tools know only `[COMPLETE]`; the newer, which write `**Depends on**:`, only `[COMPLETED]`.
+---@param text string
+---@return string
+local function usual_spelling(text)
+  local lower = text:lower()
+  local is_older = lower:find("\ndependencies: [", 1, true)
+    or lower:find("[not started]", 1, true) and not lower:find("%*%*depend[%a ]+:?%*%*")
+  return is_older and "[COMPLETE]" or "[COMPLETED]"
+end
+
+---@type plan.Dialect
+return {
+  detect = function(source)
+    local found = headings.candidates(source, PHASE)
+    if found[1] then
+      -- One heading that mentions a phase does not make a plan of a list whose boxes are elsewhere.
+      local is_alone = not found[2] and (found[1].block.level == 1 or #found[1].boxes * 2 < #boxes.all(source))
+      return list.find(found, headings.has_status) and 80 or is_alone and 5 or 50
     end
-    local section = table.move(blocks, index + 1, last, 1, {})
-    local from, status = block.text:match("^%*%*Status%*%*:%s*()(%[[%u ]+%])")
-    if phase then
-      phase.body = wf.text.trim(source.text:sub(block.from, blocks[last + 1] and blocks[last + 1].from - 1 or -1))
-      read_section(source, phase, section)
-      table.insert(plan.phases, phase)
-    elseif lists_checks then
-      plan.checks = list.map(section, function(item)
-        return item.kind == "item" and item.text:match("`(.-)`") or nil
-      end)
-    elseif status and not plan.marks[1] then
-      from = block.text_from + from - 1
-      plan.marks[1] = { key = "status", path = source.path, from = from, to = from + #status - 1, text = status }
+    found = headings.candidates(source, STAGE)
+    local held = 0
+    for _, heading in ipairs(found) do
+      held = held + #heading.boxes
     end
-    index = last + 1
-  end
-  return plan
-end
+    return found[1] and (found[2] and held * 2 >= #boxes.all(source) and 20 or 5)
+  end,
 
----@param _ plan.Plan
----@param phase plan.Phase
----@return plan.Edit[]
-function dialect.complete(_, phase)
-  return list.map(phase.marks, function(mark)
-    local text = mark.key == "marker" and (mark.text:match("^%s+") or " ") .. "[COMPLETE]"
-      or mark.text == "X" and "X"
-      or "x"
-    return { path = mark.path, from = mark.from, to = mark.to, text = text }
-  end)
-end
-
----@param plan plan.Plan
----@param finished boolean
----@return plan.Edit[]
-function dialect.summarize(plan, finished)
-  return list.map(plan.marks, function(mark)
-    return { path = mark.path, from = mark.from, to = mark.to, text = finished and "[COMPLETE]" or "[IN PROGRESS]" }
-  end)
-end
-
-return dialect
+  read = function(source, reader)
+    local spelling = sections.read(source, reader, {
+      grammar = headings.candidates(source, PHASE)[1] and PHASE or STAGE,
+      nouns = { "phase" },
+      spelling = usual_spelling(source.text),
+      marks_headings = "as the file does",
+      expand = expanded.reader(source, reader),
+    })
+    local first = reader.plan.phases[1]
+    reader.plan.marks[1] = first and status_line(source, first.line, spelling:match("^%[%a%a+%]") or "[COMPLETE]")
+  end,
+}

@@ -1,0 +1,62 @@
+-- fix_plan.md and TODO.md: each outermost checkbox is a phase, whatever heading it is under.
+
+local boxes = require("plan.boxes")
+local items = require("plan.items")
+
+---For each plan that this process has read, the title that each id was given to.
+local numbering = {} ---@type table<string, string[]>
+
+---Gives each item the id whose title it has, then one whose title it extends, then its own place if that is free.
+---@param found plan.Item[]
+---@param titles string[] Brought up to date.
+local function number(found, titles)
+  local by_title, taken = {}, {}
+  for id = #titles, 1, -1 do
+    by_title[titles[id]] = by_title[titles[id]] or {}
+    table.insert(by_title[titles[id]], id)
+  end
+  local function same(item)
+    return table.remove(by_title[item.box.text] or {})
+  end
+  local function extended(item)
+    for id, title in ipairs(titles) do
+      if not taken[id] and item.box.text:find(title, 1, true) then
+        return id
+      end
+    end
+  end
+  local function by_place(_, place)
+    return titles[place] and not taken[place] and place or #titles + 1
+  end
+  for _, rule in ipairs({ same, extended, by_place }) do
+    for place, item in ipairs(found) do
+      local id = not item.id and rule(item, place)
+      if id then
+        item.id, taken[id], titles[id] = tostring(id), true, item.box.text
+      end
+    end
+  end
+end
+
+---@type plan.Dialect
+return {
+  detect = function(source)
+    return boxes.all(source)[1] and 10
+  end,
+
+  -- An item's id is its place in the list. Agents add items and move them under "Completed", so within a run
+  -- an item keeps the id that it first had.
+  read = function(source, reader)
+    local found, key = items.find(source), "checklist:" .. source.path
+    local stored = wf.run.id and wf.checkpoint.get(key)
+    local is_first = not numbering[source.path]
+    local titles = wf.run.id and numbering[source.path] or stored or wf.json.array()
+    number(found, titles)
+    numbering[source.path] = titles
+    -- The first reading is the one that may yet be refused, which must leave no run behind.
+    if wf.run.id and not is_first and table.concat(titles, "\n") ~= table.concat(stored or {}, "\n") then
+      wf.checkpoint.save({ [key] = titles })
+    end
+    items.read(source, reader, found, {})
+  end,
+}

@@ -1,0 +1,181 @@
+-- Ralph's prd.json: `userStories`, each with `passes`, taken in order of `priority`. progress.txt is its log.
+
+local list = require("list")
+local markers = require("plan.markers")
+local sources = require("plan.source")
+local spans = require("plan.spans")
+
+local LISTS = { "userstories", "stories", "tasks", "features", "items" }
+
+---@class plan.Story
+---@field span plan.Span
+---@field spans table<string, plan.Span> Its members, by their names in lower case and without `_`.
+---@field values table<string, any>
+
+---@param source plan.Source
+---@param span plan.Span
+---@return table<string, plan.Span>
+local function members(source, span)
+  local found = {}
+  for _, member in ipairs(source.text:sub(span.from, span.from) == "{" and span or {}) do
+    found[member.key:lower():gsub("[_%s-]", "")] = member
+  end
+  return found
+end
+
+---@param source plan.Source
+---@return plan.Story[]
+local function read_stories(source)
+  local ok, err = pcall(wf.json.decode, source.text)
+  if not ok then
+    local message = err.message --[[@as string]]
+    sources.refuse(("%s:%s: %s"):format(source.path, message:match("line (%d+)") or 1, message), "mend the JSON there")
+  end
+  local root = spans.read(source.text, 1)
+  local named = members(source, root)
+  local name = list.find(LISTS, function(candidate)
+    return named[candidate]
+  end)
+  if not name and next(named) then
+    sources.refuse(("%s:1: found no `userStories`"):format(source.path), "list the stories under that name")
+  end
+  return list.map(named[name] or root, function(span)
+    local story = { span = span, spans = members(source, span), values = {} }
+    if not next(story.spans) then
+      local where = ("%s:%d"):format(source.path, sources.line_at(source.text, span.from))
+      sources.refuse(
+        where .. ": this is not a story",
+        'write each as { "id": "US-001", "title": "...", "passes": false }'
+      )
+    end
+    for key, member in pairs(story.spans) do
+      local value = wf.json.decode(source.text:sub(member.from, member.to))
+      story.values[key] = type(value) == "string" and wf.text.trim(value) or value
+    end
+    return story
+  end)
+end
+
+---@param value any
+---@return string?
+local function as_text(value)
+  local is_plain = type(value) == "number" or type(value) == "string" and value ~= ""
+  return is_plain and tostring(math.type(value) and math.tointeger(value) or value) or nil
+end
+
+---@param story plan.Story
+---@return plan.Status?
+local function stated_status(story)
+  local word = type(story.values.status) == "string" and story.values.status:sub(1, 100) or ""
+  return word:lower():find("^pass") and "done" or markers.read(word)
+end
+
+---@param source plan.Source
+---@param story plan.Story
+---@param done_word string
+---@return plan.Mark[]
+local function marks_of(source, story, done_word)
+  local marks, passes, status = {}, story.spans.passes, story.spans.status
+  if passes then
+    marks[1] = sources.mark(source, "passes", passes.from, passes.to, { done = "true", blank = "false" })
+  elseif not status then
+    -- A new member, laid out like the last.
+    local last = story.span[#story.span]
+    local gap = source.text:sub(story.span.from + 1, story.span[1].key_from - 1)
+    local colon = source.text:sub(last.key_from + #last.key + 2, last.from - 1)
+    marks[1] = sources.mark(source, "end", last.to + 1, last.to, { done = (',%s"passes"%strue'):format(gap, colon) })
+  end
+  if status then
+    local done = stated_status(story) ~= "done" and done_word or nil
+    table.insert(marks, sources.mark(source, "status", status.from, status.to, { done = done, blank = '"open"' }))
+  end
+  return marks
+end
+
+---The story's entry in progress.txt, or the place for it.
+---@param log plan.Source
+---@param entries table<string, integer[]>
+---@param phase plan.Phase
+---@return plan.Mark
+local function log_mark(log, entries, phase)
+  local name = ("%s: %s"):format(phase.id, phase.title):gsub("%s+", " ")
+  local mark = sources.mark(log, "log", table.unpack(entries[name] or { #log.text + 1, #log.text }))
+  function mark.done(completion)
+    local account = wf.text.printable(wf.text.trim(completion.account or "")):gsub("%s+", " ")
+    local entry = ("\n## %s - %s\n- Accepted by wf. %s"):format(wf.time.format("%Y-%m-%d %H:%M"), name, account)
+    return mark.text ~= "" and mark.text or sources.with_line_ends(log, entry:gsub(" $", "") .. "\n---\n")
+  end
+  return mark
+end
+
+---@param log plan.Source
+---@return table<string, integer[]>
+local function log_entries(log)
+  local entries = {}
+  local pattern = "()\n## [%d-]+ [%d:]+ %- ([^\r\n]*)\r?\n%- Accepted by wf%.[^\n]*\n%-%-%-\r?\n()"
+  for from, name, after in log.text:gmatch(pattern) do
+    entries[name] = { log.text:byte(from - 1) == 13 and from - 1 or from, after - 1 }
+  end
+  return entries
+end
+
+---@param phases plan.Phase[]
+---@param priorities table<plan.Phase, number>
+---@return plan.Phase[]
+local function by_priority(phases, priorities)
+  local order, places = list.concat(phases), {}
+  for place, phase in ipairs(phases) do
+    places[phase] = place
+  end
+  table.sort(order, function(a, b)
+    return priorities[a] < priorities[b] or priorities[a] == priorities[b] and places[a] < places[b]
+  end)
+  return order
+end
+
+local PRIORITY_WORDS = { critical = 0, high = 1, medium = 2, low = 3 }
+
+---@type plan.Dialect
+return {
+  detect = function(source)
+    local starts_an_object = source.text:find('^[\xEF\xBB\xBF%s]*{%s*"') ~= nil
+    return not source.names and (starts_an_object or source.path:lower():find("%.json$")) and 95 or nil
+  end,
+
+  read = function(source, reader)
+    local stories, priorities = read_stories(source), {}
+    local log = reader.open(sources.join(sources.split(source.path), "progress.txt"), true)
+    local entries, line, counted = log_entries(log), 1, 1
+    local model = list.find(stories, function(story)
+      return stated_status(story) == "done"
+    end)
+    local done_word = model and wf.json.encode(model.values.status) or '"done"'
+    for place, story in ipairs(stories) do
+      local values = story.values
+      line = line + select(2, source.text:sub(counted, story.span.from):gsub("\n", ""))
+      counted = story.span.from
+      local passes, stated = tostring(values.passes):lower(), stated_status(story)
+      local phase = reader.add({
+        id = as_text(values.id) or tostring(place),
+        title = wf.text.head(as_text(values.title) or as_text(values.name) or as_text(values.description) or "", 300),
+        line = line,
+        body = source.text:sub(story.span.from, story.span.to),
+        status = passes == "true" and "done" or (stated ~= "done" or not story.spans.passes) and stated or "open",
+        marks = marks_of(source, story, done_word),
+      })
+      table.insert(phase.marks, log_mark(log, entries, phase))
+      if passes ~= "true" and passes ~= "false" and passes ~= "nil" then
+        reader.warn(line, ("`passes` of %s is neither true nor false, so it is read as false"):format(phase.id))
+      elseif stated and story.spans.passes and (stated == "done") ~= (passes == "true") then
+        reader.warn(line, ("`status` and `passes` of %s disagree; `passes` wins"):format(phase.id))
+      end
+      local needs = values.dependencies or values.dependson or values.blockedby
+      if type(needs) == "table" or as_text(needs) then
+        phase.depends_on = list.map(type(needs) == "table" and needs or { needs }, as_text)
+      end
+      local priority = (as_text(values.priority) or ""):lower()
+      priorities[phase] = tonumber((priority:gsub("^p", ""))) or PRIORITY_WORDS[priority] or math.huge
+    end
+    reader.plan.order, reader.plan.uncounted = by_priority(reader.plan.phases, priorities), true
+  end,
+}

@@ -1,0 +1,185 @@
+-- What the text of a phase says besides its boxes: checks, shell blocks, dependencies and status. Internal.
+
+local list = require("list")
+local sources = require("plan.source")
+
+local section = {}
+
+---@class plan.Statement
+---@field value string
+---@field line integer
+---@field from integer Where the value starts.
+---@field source plan.Source
+
+---@class plan.Statements
+---@field dependencies plan.Statement?
+---@field status plan.Statement?
+
+local SHELLS = list.set({ "sh", "bash", "shell" })
+local DEPENDS = list.set({
+  "dependencies",
+  "dependency",
+  "depends",
+  "depends on",
+  "depends upon",
+  "phase dependencies",
+  "task dependencies",
+  "blocked by",
+  "depende de",
+  "dependências",
+  "dependencias",
+  "依赖",
+  "依賴",
+})
+local PREREQUISITES = list.set({ "prerequisite", "prerequisites", "requires" })
+local UNITS = list.set({ "phase", "phases", "task", "tasks" })
+local ILLUSTRATES = { "^test", "^verif", "^validat", "^expected", "^example" }
+local LONGEST_VALUE = 2000
+
+---`**Label**: value`, `**Label:** value` or `label: value`.
+---@param line string
+---@return string? label In lower case.
+---@return integer? start Where the value starts.
+---@return boolean? bold
+function section.label(line)
+  local head = line:sub(1, 60):gsub("：", ":  ")
+  local stars, label, after = head:match("^%s*([*_]*)([%a\x80-\xFF][%a\x80-\xFF _-]*)[*]*%s?:[*_]*()")
+  if label then
+    return wf.text.trim((label:lower():gsub("[_-]", " "))), line:match("^%s*()", after), #stars > 1
+  end
+end
+
+---@param text string
+---@return string?
+local function code_span(text)
+  local _, last, ticks = text:find("(`+)")
+  local closing = last and text:find(ticks, last + 1, true)
+  local span = closing and wf.text.trim((text:sub(last + 1, closing - 1):gsub("\r?\n", " ")))
+  return span ~= "" and span or nil
+end
+
+---The items that follow a label which has nothing after it, as one value.
+---@param blocks wf.Block[]
+---@param index integer
+---@param last integer
+---@return string
+local function listed_after(blocks, index, last)
+  local label, parts = blocks[index], {}
+  local depth = label.kind == "item" and label.depth + 1 or label.depth
+  for position = index + 1, math.min(last, index + 50) do
+    local block = blocks[position]
+    local is_prose = label.kind == "heading" and block.kind == "paragraph" and not parts[1]
+    if not is_prose and (block.kind ~= "item" or block.depth < depth or block.text:find("^%[.%]")) then
+      break
+    end
+    parts[#parts + 1] = block.text
+  end
+  return table.concat(parts, "; ")
+end
+
+---Reads blocks `first` to `last` into the phase.
+---@param phase plan.Phase
+---@param source plan.Source
+---@param first integer
+---@param last integer
+---@param own_depth integer? How deep in a list a statement about the phase itself may stand.
+---@return plan.Statements
+function section.read(phase, source, first, last, own_depth)
+  local blocks, said = source.blocks, {}
+  local illustrating, part_level, below_heading, prerequisites = false, nil, false, nil
+
+  local function statement(index, value, line, from)
+    value = value:find("%S") and value or listed_after(blocks, index, last)
+    return { value = wf.text.head(value, LONGEST_VALUE), line = line, from = from, source = source }
+  end
+
+  local function read_lines(index, block)
+    local is_task = block.kind == "item" and block.text:find("^%[.%]") and not own_depth
+    for line, offset, feeds in sources.lines(block.text) do
+      local label, start, bold = section.label(line)
+      if label and start then
+        local value, from = line:sub(start), block.text_from + offset + start - 2
+        local is_own = not part_level
+          and (block.depth <= (own_depth or 0) and not is_task or feeds > 0 and line:find("^%S"))
+        if label == "verify" and bold then
+          phase.checks[#phase.checks + 1] = code_span(block.text:sub(offset + start - 1):match("^`.*") or value)
+        elseif is_own and DEPENDS[label] then
+          said.dependencies = said.dependencies or statement(index, value, block.line + feeds, from)
+        elseif is_own and PREREQUISITES[label] and UNITS[value:lower():match("^%W*(%a+)%s+%d")] then
+          prerequisites = prerequisites or statement(index, value, block.line + feeds, from)
+        elseif is_own and label == "status" and not below_heading and value ~= "" then
+          said.status = said.status or statement(index, value, block.line + feeds, from)
+        end
+      end
+    end
+  end
+
+  local function introduces_examples(text)
+    local words = text:sub(1, 40):lower():gsub("^[%s*_]+", "")
+    return text:find("**Testing", 1, true) ~= nil
+      or list.find(ILLUSTRATES, function(pattern)
+        return words:find(pattern)
+      end) ~= nil
+  end
+
+  for index = first, last do
+    local block = blocks[index]
+    if block.kind == "code" and SHELLS[(block.info or ""):lower():match("^%a*")] then
+      table.insert(illustrating and phase.examples or phase.blocks, (block.text:gsub("\r\n", "\n")))
+    elseif block.kind == "heading" then
+      -- What is said under "Task 2.1" or "Stage 3" is about that part, not about the phase.
+      part_level = part_level and block.level > part_level and part_level
+        or block.level > 1 and block.text:find("%d") and block.level
+        or nil
+      illustrating, below_heading = introduces_examples(block.text), below_heading or block.level > 2
+      if not part_level and DEPENDS[block.text:lower():gsub("[*:]", "")] then
+        said.dependencies = said.dependencies or statement(index, "", block.line, block.from)
+      end
+    elseif block.kind == "paragraph" or block.kind == "item" then
+      if block.kind == "paragraph" and block.depth == 0 or block.text:find("^%*%*") then
+        illustrating = introduces_examples(block.text)
+      end
+      if block.text:find(":", 1, true) or block.text:find("：", 1, true) then
+        read_lines(index, block)
+      end
+    end
+  end
+  said.dependencies = said.dependencies or prerequisites
+  return said
+end
+
+---The last block under the heading at `index`.
+---@param blocks wf.Block[]
+---@param index integer
+---@return integer
+function section.last(blocks, index)
+  local last = index
+  while blocks[last + 1] and (blocks[last + 1].quoted or (blocks[last + 1].level or 7) > blocks[index].level) do
+    last = last + 1
+  end
+  return last
+end
+
+---The commands under `## Validation Commands`: a code span in each item, or a shell block.
+---@param source plan.Source
+---@return string[]
+function section.project_checks(source)
+  local blocks, checks = source.blocks, {}
+  for index, heading in ipairs(blocks) do
+    if heading.kind == "heading" and heading.text:lower():find("^validation%s+commands:?$") then
+      for position = index + 1, section.last(blocks, index) do
+        local block = blocks[position]
+        if block.kind == "heading" then
+          break
+        elseif block.kind == "item" then
+          checks[#checks + 1] = code_span(block.text)
+        elseif block.kind == "code" and (block.info == "" or SHELLS[block.info]) and block.text:find("%S") then
+          checks[#checks + 1] = "set -e\n" .. wf.text.trim((block.text:gsub("\r\n", "\n")))
+        end
+      end
+    end
+  end
+  return checks
+end
+
+return section

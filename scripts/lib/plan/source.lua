@@ -1,0 +1,121 @@
+-- The files that a plan is made of.
+
+local sources = {}
+
+---@class plan.Source
+---@field path string
+---@field text string Empty for a directory.
+---@field names string[]? What a directory holds.
+---@field blocks wf.Block[] Its CommonMark outline, made when it is first asked for.
+
+local LARGEST = 4 << 20
+
+local lazy = {
+  __index = function(source, key)
+    if key == "blocks" then
+      source.blocks = wf.markdown.outline(source.text)
+      return source.blocks
+    end
+  end,
+}
+
+---@param message string
+---@param hint string
+---@return any
+function sources.refuse(message, hint)
+  return wf.fail({ kind = "plan", message = message, hint = hint })
+end
+
+---@param text string
+---@param position integer
+---@return integer
+function sources.line_at(text, position)
+  return select(2, text:sub(1, position - 1):gsub("\n", "")) + 1
+end
+
+---Like `wf.fs.stat`, but nil too for a path that scripts may not reach.
+---@param path string
+---@return { kind: string, size: integer }?
+function sources.stat(path)
+  local reachable, stat = pcall(wf.fs.stat, path)
+  return reachable and stat or nil
+end
+
+---@param directory string
+---@param name string
+---@return string
+function sources.join(directory, name)
+  return (directory == "." or directory == "") and name or directory .. "/" .. name
+end
+
+---@param path string
+---@return string directory
+---@return string name
+function sources.split(path)
+  local directory, name = path:match("^(.*)/([^/]*)$")
+  return directory or ".", name or path
+end
+
+---@param path string
+---@param optional boolean? A file that is absent reads as empty.
+---@return plan.Source
+function sources.open(path, optional)
+  local stat = wf.fs.stat(path)
+  if not stat and not optional then
+    sources.refuse(("%s: there is no such plan file"):format(path), "check the path")
+  elseif not stat or stat.kind == "directory" then
+    return setmetatable({ path = path, text = "", names = stat and wf.fs.list(path) }, lazy)
+  elseif stat.size > LARGEST then
+    sources.refuse(("%s: a plan may be 4 MiB at most"):format(path), "check that this is the right file, or split it")
+  end
+  local text = wf.fs.read(path)
+  local offset = select(2, utf8.len(text)) or text:find("\0", 1, true)
+  if offset then
+    sources.refuse(
+      ("%s:%d: the plan is not UTF-8 text"):format(path, sources.line_at(text, offset)),
+      "save it as UTF-8"
+    )
+  end
+  return setmetatable({ path = path, text = text }, lazy)
+end
+
+---`text`, whose lines end in line feeds, with the line ends that `source` uses.
+---@param source plan.Source
+---@param text string
+---@return string
+function sources.with_line_ends(source, text)
+  return source.text:find("\r\n", 1, true) and text:gsub("\n", "\r\n") or text
+end
+
+---A mark for the bytes `from` to `to`; see `plan.Mark`.
+---@param source plan.Source
+---@param key string
+---@param from integer
+---@param to integer
+---@param fields { done: any, blank: string?, now: function? }?
+---@return plan.Mark
+function sources.mark(source, key, from, to, fields)
+  local mark = fields or {} --[[@as plan.Mark]]
+  mark.key, mark.path, mark.from, mark.to, mark.text = key, source.path, from, to, source.text:sub(from, to)
+  return mark
+end
+
+---Each line that is not empty, with where it starts and how many line feeds come before it.
+---@param text string
+---@return fun(): string?, integer, integer
+function sources.lines(text)
+  local position, feeds = 1, 0
+  return function()
+    local from, to = text:find("[^\r\n]+", position)
+    if not from then
+      return nil, position, feeds
+    end
+    for at = position, from - 1 do
+      feeds = feeds + (text:byte(at) == 10 and 1 or 0)
+    end
+    position = to + 1
+    return text:sub(from, to), from, feeds
+  end
+end
+
+return sources
