@@ -4,19 +4,22 @@
 --     stuck?                    two iterations without progress fail the run
 --     begin an iteration        a fresh conversation, told what is done; fails at the limit
 --     for each ready phase:     roll over (or halt) when the context formula says so
---       prompt -> agent -> claim -> checks -> record -> commit
+--       prompt -> agent -> claim -> checks -> review, if asked for -> record -> commit
 --   test -> debug if that fails -> document
 --
 -- The numbers are in lib/context.lua and lib/build/settings.lua, the words in lib/prompts.lua.
 
 local agent = require("agent")
 local builds = require("build")
+local errors = require("cycle.errors")
 local finish = require("build.finish")
 local forecast = require("build.forecast")
 local iteration = require("build.iteration")
 local lanes = require("build.lanes")
+local list = require("list")
 local machine = require("machine")
 local people = require("build.people")
+local phase_review = require("cycle.phase_review")
 local phases = require("build.phase")
 local records = require("build.records")
 local schedule = require("build.schedule")
@@ -28,6 +31,7 @@ local ARGS = {
   { "start_phase", optional = true, help = "Leave out the phases before this one" },
   agent.args,
   builds.args,
+  phase_review.arg,
   { "--max-iterations", type = "integer", value = "N", setting = "build.max_iterations", help = "0 is no limit" },
   { "--context-threshold", type = "number", value = "SHARE", setting = "context.threshold", help = "0.9 or 90" },
   { "--on-threshold", choices = { "continue", "halt" }, setting = "build.on_threshold", help = "When context is full" },
@@ -78,7 +82,7 @@ return {
     if args.dry_run then
       return forecast.show(build)
     end
-    build.judges = JUDGES
+    build.judges = list.concat(JUDGES, phase_review.judges(args, build.agent))
     local _ <close> = builds.begin(build)
     forecast.warn_of_limit(build)
     builds.introduce(build)
@@ -91,6 +95,7 @@ return {
       problem = finish.test(build)
     end
     finish.conclude(build)
+    errors.resolve(build.plan)
 
     machine.go(build.machine, "document")
     summary.write(build)

@@ -1,5 +1,7 @@
 //! The project's `errors.jsonl`: one line for every failure, with test runs in a file of their own.
 
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -8,9 +10,17 @@ use serde_json::{Map, Value};
 
 use super::History;
 use crate::error::{Error, IoContext, Result, kind};
-use crate::{clock, files};
+use crate::{clock, files, text};
 
 const VERSION: u32 = 1;
+const ROTATE_AT: u64 = 10 << 20;
+const ROTATED_KEPT: u32 = 5;
+
+const OPEN: &str = "ERROR";
+const PLANNED: &str = "FIX_PLANNED";
+const RESOLVED: &str = "RESOLVED";
+
+type Fields = Map<String, Value>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -65,6 +75,13 @@ struct Line<'a> {
     version: u32,
 }
 
+/// The logs other than the project's own that have entries waiting for a repair plan.
+#[derive(Default, Deserialize, Serialize)]
+struct OtherLogs {
+    version: u32,
+    paths: BTreeSet<PathBuf>,
+}
+
 pub struct ErrorLog {
     pub path: PathBuf,
     environment: &'static str,
@@ -93,11 +110,125 @@ impl ErrorLog {
             source: failure.source.as_deref().unwrap_or(&run.start.workflow),
             stack: &failure.stack,
             context: &failure.context,
-            status: "ERROR",
+            status: OPEN,
             status_updated_at: None,
             repair_plan_path: None,
             version: VERSION,
         };
+        self.rotate()?;
         files::open_lines(&self.path)?.write_all(&files::json_line(&line)).during("write", &self.path)
     }
+
+    /// The lines of `other`, or else of this log and its rotated files, oldest first. Each has a key, which names it
+    /// wherever rotation moves it, and its fields if it is a JSON object.
+    pub fn read(&self, other: Option<&Path>) -> Result<impl Iterator<Item = (String, Option<Fields>)> + use<>> {
+        let mut lines = Vec::new();
+        for path in self.files(other) {
+            let bytes = files::read(&path)?;
+            lines.extend(split(&bytes).filter(|line| !content(line).is_empty()).map(<[u8]>::to_vec));
+        }
+        Ok(lines.into_iter().map(|line| (key(&line), parse(&line))))
+    }
+
+    /// Marks the lines with these keys as waiting for `plan`. Returns how many there were.
+    pub fn plan_fix(&self, other: Option<&Path>, keys: &HashSet<String>, plan: &str) -> Result<usize> {
+        if let Some(other) = other {
+            let mut paths = files::read_state::<OtherLogs>(&self.others_path())?.paths;
+            paths.insert(other.to_owned());
+            files::write(&self.others_path(), &files::json_line(&OtherLogs { version: VERSION, paths }))?;
+        }
+        let mark = |line: &[u8]| {
+            let mut fields = keys.contains(&key(line)).then(|| parse(line))??;
+            fields.insert("repair_plan_path".to_owned(), plan.into());
+            Some(with_status(fields, PLANNED))
+        };
+        self.files(other).iter().map(|path| rewrite(path, mark)).sum()
+    }
+
+    /// Marks as resolved what was waiting for a plan that `is_built`. Returns each changed file and its count.
+    pub fn resolve(&self, is_built: impl Fn(&str) -> bool) -> Result<Vec<(PathBuf, usize)>> {
+        let mark = |line: &[u8]| {
+            // Every build comes here, and most lines are not worth parsing.
+            memchr::memmem::find(line, PLANNED.as_bytes())?;
+            let fields = parse(line).filter(|fields| fields["status"] == PLANNED)?;
+            is_built(fields.get("repair_plan_path")?.as_str()?).then(|| with_status(fields, RESOLVED))
+        };
+        let others = files::read_state::<OtherLogs>(&self.others_path())?.paths;
+        let mut changed = Vec::new();
+        for path in self.files(None).into_iter().chain(others.into_iter().filter(|path| path.is_file())) {
+            let count = rewrite(&path, mark)?;
+            changed.extend((count > 0).then_some((path, count)));
+        }
+        Ok(changed)
+    }
+
+    fn files(&self, other: Option<&Path>) -> Vec<PathBuf> {
+        match other {
+            Some(path) => vec![path.to_owned()],
+            None => (0..=ROTATED_KEPT).rev().map(|age| self.aged(age)).filter(|path| path.exists()).collect(),
+        }
+    }
+
+    fn aged(&self, age: u32) -> PathBuf {
+        if age == 0 { self.path.clone() } else { self.path.with_extension(format!("jsonl.{age}")) }
+    }
+
+    fn others_path(&self) -> PathBuf {
+        self.path.with_file_name("other-error-logs.json")
+    }
+
+    fn rotate(&self) -> Result<()> {
+        if fs::metadata(&self.path).is_ok_and(|metadata| metadata.len() >= ROTATE_AT) {
+            for age in (0..ROTATED_KEPT).rev().filter(|age| self.aged(*age).exists()) {
+                fs::rename(self.aged(age), self.aged(age + 1)).during("rotate", &self.aged(age))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn split(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_inclusive(|byte| *byte == b'\n')
+}
+
+fn content(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+}
+
+fn key(line: &[u8]) -> String {
+    text::hash(content(line))[..20].to_owned()
+}
+
+/// The oldest entries have no status, and are open.
+fn parse(line: &[u8]) -> Option<Fields> {
+    let mut fields: Fields = serde_json::from_slice(content(line)).ok()?;
+    if fields.get("status").is_none_or(Value::is_null) {
+        fields.insert("status".to_owned(), OPEN.into());
+    }
+    Some(fields)
+}
+
+fn with_status(mut fields: Fields, status: &str) -> Fields {
+    fields.insert("status".to_owned(), status.into());
+    fields.insert("status_updated_at".to_owned(), clock::timestamp(clock::now()).to_string().into());
+    fields
+}
+
+/// Replaces the lines for which `change` has new fields, and keeps all others byte for byte.
+fn rewrite(path: &Path, change: impl Fn(&[u8]) -> Option<Fields>) -> Result<usize> {
+    let (old, mut new, mut count) = (files::read(path)?, Vec::new(), 0);
+    for line in split(&old) {
+        match change(line) {
+            Some(fields) => {
+                new.extend(Value::Object(fields).to_string().bytes());
+                new.extend(&line[line.trim_ascii_end().len()..]);
+                count += 1;
+            }
+            None => new.extend(line),
+        }
+    }
+    if count > 0 {
+        files::write(path, &new)?;
+    }
+    Ok(count)
 }

@@ -1,10 +1,15 @@
 //! `wf.emit`, `wf.log` and `wf.errors`: what a script tells the people who watch and who repair.
 
-use mlua::{Lua, LuaString, Table, Value};
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use mlua::{Function, Lua, LuaString, Table, Value};
+use serde_json::Value as Json;
 
 use super::Module;
 use crate::error::{Error, Result, kind};
 use crate::event::{Event, Level};
+use crate::files;
 use crate::lua::{Host, convert};
 use crate::store::Failure;
 
@@ -13,7 +18,11 @@ pub(super) fn register(wf: &Module<'_>) -> mlua::Result<()> {
     wf.function("log", |lua, host, (message, level): (LuaString, Value)| {
         host.emit(&Event::log(read_level(lua, &level)?.unwrap_or_default(), message.to_string_lossy()))
     })?;
-    wf.child("errors")?.function("record", record)?;
+    wf.child("errors")?
+        .function("record", record)?
+        .function("entries", entries)?
+        .function("plan_fix", plan_fix)?
+        .function("resolve", resolve)?;
     Ok(())
 }
 
@@ -45,4 +54,39 @@ fn record(lua: &Lua, host: &Host, failure: Value) -> Result<()> {
         return Ok(());
     }
     host.project.error_log().append(&workspace.journal.borrow().history, &failure)
+}
+
+fn other_log(host: &Host, path: Option<String>) -> Result<Option<PathBuf>> {
+    path.map(|path| host.confine(&path)).transpose()
+}
+
+/// An iterator, since a full log with its rotated files would not fit in a script's memory.
+fn entries(lua: &Lua, host: &Host, path: Option<String>) -> Result<Function> {
+    let mut lines = host.project.error_log().read(other_log(host, path)?.as_deref())?;
+    Ok(lua.create_function_mut(move |lua, ()| {
+        let (key, fields) = lines.next().unzip();
+        let field = |(name, json): (String, Json)| {
+            Ok((name, if json.is_null() { convert::NULL } else { convert::from_json(lua, &json)? }))
+        };
+        let entry = fields
+            .flatten()
+            .map(|fields| lua.create_table_from(fields.into_iter().map(field).collect::<mlua::Result<Vec<_>>>()?));
+        Ok((key, entry.transpose()?))
+    })?)
+}
+
+fn plan_fix(_: &Lua, host: &Host, (plan, keys, path): (String, Vec<String>, Option<String>)) -> Result<usize> {
+    host.workspace()?;
+    host.project.create_state()?;
+    let keys = HashSet::from_iter(keys);
+    host.project.error_log().plan_fix(other_log(host, path)?.as_deref(), &keys, &host.confine(&plan)?.to_string_lossy())
+}
+
+fn resolve(lua: &Lua, host: &Host, plan: String) -> Result<(usize, Value)> {
+    host.workspace()?;
+    let plan = host.confine(&plan)?;
+    let is_built = |named: &str| files::resolve(&host.project.root.join(named)).is_ok_and(|named| named == plan);
+    let changed = host.project.error_log().resolve(is_built)?;
+    let paths: Vec<_> = changed.iter().map(|(path, _)| host.project.relative(path)).collect();
+    Ok((changed.iter().map(|(_, count)| count).sum(), convert::to_lua(lua, paths)?))
 }

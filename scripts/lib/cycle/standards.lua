@@ -1,0 +1,118 @@
+-- What a plan from an agent must be, beyond parsing: it carries checks that can fail, and it holds no timelines.
+
+local list = require("list")
+
+local standards = {}
+
+local AMOUNT =
+  [[(?:~ ?)?(?:\d+(?:\.\d+)?(?: ?(?:-|–|to) ?\d+(?:\.\d+)?)?|an?|one|two|three|four|five|six|a few|half an?)]]
+local EFFORT = AMOUNT
+  .. [[[ -]?(?:h|hrs?|hours?|mins?|minutes?|(?:working |business )?days?|weeks?|months?|sprints?)\b]]
+
+---Each matches a line that schedules the work.
+local TIMELINES = {
+  [[(?i)\b(?:week|sprint)s? #?\d]],
+  [[(?i)(?:\A[\s#*-]*|[:(] ?)(?:day|month)s? \d+(?: ?[-–] ?\d+)?\**\s*(?:[:)\[]|\z)]],
+  [[\b(?:(?i:by|in|for|during) Q[1-4]\b|Q[1-4] (?:20\d\d|(?i:delivery|release|launch)))]],
+  [[(?i)\b(?:by|before) (?:the )?(?:end of (?:the )?(?:day|week|month|quarter|sprint|year)|EO[DW]|next (?:week|month)|tomorrow)\b]],
+  [[(?i)\b(?:due|done|finish\w*|complete\w*|deliver\w*|ship\w*) (?:by|on) (?:20\d\d-\d\d|(?:mon|tues|wednes|thurs|fri)day)]],
+  [[(?i)\A[\s*-]*(?:(?:estimated|expected|total) )*(?:duration|effort|estimate|time estimate|time|eta)\**:[\s*]*(?:about )?]]
+    .. EFFORT,
+  [[(?i)\A[\s*-]*(?:estimated (?:hours|days|time)|due date|target date|timeline)\**:[\s*]*\S]],
+  [[(?i)\A#+ (?:\d+\.? )?(?:(?:implementation|suggested|estimated|project|delivery) )?(?:timeline|time estimates?)\s*\z]],
+}
+
+---These match what the product does with time as well, so they give way to a line that speaks of that.
+local DURATIONS = {
+  [[(?i)\b(?:in|within) ]] .. AMOUNT .. [[ (?:weeks?|sprints?|months?)\b]],
+  [[(?i)\b(?:(?:should|will|would) take|estimated(?: at)?|(?:done|finish\w*|deliver\w*|ship\w*) (?:in|within)) (?:about )?]]
+    .. EFFORT,
+  [[(?i)\A\s*(?:#+|[-*] \[.\]) .*\((?:est\w*[.:]? )?]] .. EFFORT .. [[\)\s*(?:\[[A-Z ]+\])?\s*\z]],
+}
+local BEHAVIOUR =
+  [[(?i)expir|\bttl\b|retain|retention|time ?out|cach|older|stale|inactiv|interval|token|session|lifetime|window]]
+
+---@param line string
+---@param patterns string[]
+---@return boolean
+local function matches(line, patterns)
+  return list.find(patterns, function(pattern)
+    return wf.re.find(line, pattern)
+  end) ~= nil
+end
+
+---The lines outside code that give a date, a duration or an estimate for the work.
+---@param text string
+---@return string[]
+function standards.timelines(text)
+  local pieces, position = {}, 1
+  for _, block in ipairs(wf.markdown.outline(text)) do
+    if block.kind == "code" then
+      pieces[#pieces + 1], position = text:sub(position, block.from - 1), block.to + 1
+    end
+  end
+  pieces[#pieces + 1] = text:sub(position)
+  return list.map(wf.re.find_all(table.concat(pieces, "\n"), "[^\r\n]+"), function(line)
+    local prose = wf.re.replace(line.text, "`[^`]*`", "code")
+    local schedules = matches(prose, TIMELINES) or matches(prose, DURATIONS) and not wf.re.find(prose, BEHAVIOUR)
+    return schedules and wf.text.trim(line.text) or nil
+  end)
+end
+
+local HARMLESS =
+  [[\A[\s({]*(?:(?:true|:|exit 0|pwd|ls|date)|(?:echo|printf|sleep|tee)\b.*|cat|(?:head|tail|wc)(?: -?\w?\d*)*)?[\s)}]*\z]]
+
+---Whether a shell command can exit with anything but 0, as far as its text shows.
+---@param command string
+---@return boolean
+function standards.can_fail(command)
+  local bare = wf.re.replace(command, [['[^']*'|"(?:[^"\\]|\\.)*"|\$\([^()]*\)]], "text")
+  bare = wf.re.replace(bare, [[(?m)(?:^|\s)#.*$|[\s;]+\z]], "")
+  if wf.re.find(bare, [[\bexit [^0]|\bset -\w*e|pipefail]]) then
+    return true
+  end
+  -- The status is that of the last command, or of the last alternative in it, and a pipeline's is its last stage's.
+  local deciding = wf.re.replace(bare, [[(?s)\A.*(?:[;\n]|\|\|)]], "")
+  return list.find(wf.re.find_all(wf.re.replace(deciding, "&&", "\n"), ".+"), function(part)
+    return not wf.re.find(wf.re.replace(part.text, [[\A.*\|]], ""), HARMLESS)
+  end) ~= nil
+end
+
+---@param plan plan.Plan
+---@return string[]
+local function faults_of(plan)
+  local faults = {}
+  local function note_vacuous(commands)
+    for _, command in ipairs(commands) do
+      faults[#faults + 1] = not standards.can_fail(command) and ("the check `%s` cannot fail"):format(command) or nil
+    end
+  end
+  note_vacuous(plan.checks)
+  for _, phase in ipairs(plan.phases) do
+    note_vacuous(phase.checks)
+    if phase.status == "done" then
+      faults[#faults + 1] = ("phase %s is marked as done, though it has not been built"):format(phase.id)
+    elseif phase.status ~= "skipped" and not phase.checks[1] and not plan.checks[1] then
+      faults[#faults + 1] = ("phase %s has no check: give it a line **Verify**: `command`"):format(phase.id)
+    end
+  end
+  for _, line in ipairs(standards.timelines(plan.sources[plan.path].text)) do
+    faults[#faults + 1] = ("this is a timeline, so remove it (or, if it is about the product, put it in backticks): %s"):format(
+      wf.text.head(line, 200)
+    )
+  end
+  return faults
+end
+
+---What is wrong with a plan. A revision is not blamed for what was there before it.
+---@param plan plan.Plan
+---@param before plan.Plan?
+---@return string[]
+function standards.faults(plan, before)
+  local old = list.set(before and faults_of(before) or {})
+  return list.filter(faults_of(plan), function(fault)
+    return not old[fault]
+  end)
+end
+
+return standards

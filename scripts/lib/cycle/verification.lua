@@ -1,0 +1,163 @@
+-- Weighing a plan against the code: its checks, an agent's reading, and the fixes that those call for.
+
+local checks = require("checks")
+local config = require("cycle.config")
+local consult = require("cycle.consult")
+local list = require("list")
+local plans = require("plan")
+local prompts = require("cycle.prompts")
+local settings = require("cycle.settings")
+local topics = require("cycle.topic")
+local verdicts = require("cycle.verdict")
+local watch = require("cycle.watch")
+
+local verification = {}
+
+---@class cycle.Verification
+---@field path string
+---@field text string The plan as it was at the start, as are the checks: a fixer cannot change what it is judged by.
+---@field checks string[]
+---@field verifier cycle.Seat
+---@field fixer cycle.Seat
+---@field limit integer
+---@field conversation agent.Conversation The fixer's.
+
+---@class cycle.Finding
+---@field verdict "approve"|"reject"
+---@field findings string
+---@field report string Its path.
+
+---@param plan plan.Plan
+---@param given string[]
+---@return string[]
+local function checks_of(plan, given)
+  local named, seen = list.concat(given[1] and given or checks.configured, plan.checks), {}
+  local all = named[1] and named or { checks.settings.detect and checks.detect(wf.run.project) or nil }
+  for _, phase in ipairs(plan.phases) do
+    all = list.concat(all, phase.status ~= "skipped" and phase.checks or {})
+  end
+  return list.filter(all, function(command)
+    local is_first = not seen[command]
+    seen[command] = true
+    return is_first
+  end)
+end
+
+---@param args table
+---@return cycle.Verification
+function verification.open(args)
+  local file = config.read(args.config)
+  local own = file.verification
+  local job = wf.checkpoint.get("plan")
+  local verifier, fixer = config.lead(file, "verify", own.verifying, args), config.lead(file, "fix", own.fixing, args)
+  local limit = settings.rounds(args.max_iterations, own.max_iterations or settings.verify.max_iterations)
+  if not job then
+    local plan = plans.read(args.plan, { dialect = args.dialect })
+    local texts = list.map(list.keys(plan.texts), function(path)
+      return plan.texts[path]
+    end)
+    job = { path = plan.path, text = table.concat(texts, "\n\n"), checks = checks_of(plan, args.check) }
+    wf.checkpoint.save({ plan = job })
+  end
+  job.verifier, job.fixer, job.limit, job.conversation = verifier, fixer, limit, {}
+  return job
+end
+
+---@param job cycle.Verification
+---@return table<string, string>
+local function environment(job)
+  return { WF_RUN = wf.run.id, WF_PLAN = wf.fs.absolute(job.path), WF_ROLE = "verify" }
+end
+
+---@param job cycle.Verification
+---@return { lines: string[], failures: string[] }
+local function run_checks(job)
+  local ran = { lines = wf.json.array(), failures = wf.json.array() }
+  for index, command in ipairs(job.checks) do
+    local result = checks.run(command, { env = environment(job) })
+    ran.lines[index] = ("`%s` %s"):format(checks.name(command), result.failure or "passed")
+    ran.failures[#ran.failures + 1] = not result.ok and checks.explain(result) or nil
+    wf.log("  the check " .. ran.lines[index])
+  end
+  return ran
+end
+
+---One round. It approves only if every check passes and the verifier says so; an unreadable verdict is a rejection.
+---@param job cycle.Verification
+---@param round integer
+---@return cycle.Finding
+function verification.verify(job, round)
+  local key = "verify/" .. round
+  return wf.step(key, function()
+    wf.log(("Verifying %s with %s, round %d"):format(job.path, job.verifier.agent.name, round))
+    local ran = wf.step(key .. "/checks", function()
+      return run_checks(job)
+    end)
+    local asked = key .. "/agent/" .. (wf.checkpoint.get(key) or 1)
+    local answer = consult.try(asked, job.verifier, {
+      role = "verify",
+      prompt = wf.render(prompts.verify, { path = job.path, plan = job.text, checks = ran.lines }),
+      read = function(text)
+        return verdicts.read(text), "it gives no verdict in the form that was asked for"
+      end,
+      tries = 2,
+      call = { env = environment(job) },
+    })
+    if answer.failure and not answer.refused[2] then
+      wf.checkpoint.save({ [key] = (wf.checkpoint.get(key) or 1) + 1 })
+      consult.give_up(asked, "verify", answer)
+    elseif answer.failure then
+      wf.log(
+        "an unreadable verdict counts as a rejection; diagnostics are in " .. consult.diagnose(asked, answer),
+        "warn"
+      )
+    end
+    local said = answer.value or { verdict = "reject", feedback = answer.refused[2].text }
+    local objections = list.concat(ran.failures)
+    objections[#objections + 1] = answer.changed[1]
+      and "files changed after the checks ran, while the verifier was working: " .. list.show(answer.changed)
+    local verdict = objections[1] and "reject" or said.verdict
+    local findings = table.concat(list.concat(objections, { said.feedback }), "\n\n")
+    local report = ("# Verification of %s\n\nVerdict: %s\n\n%s%s"):format(
+      job.path,
+      verdict == "approve" and "APPROVED" or "NEEDS REVISION",
+      ran.lines[1] and ("- %s\n\n"):format(table.concat(ran.lines, "\n- ")) or "No check covers this plan.\n\n",
+      findings
+    )
+    local dir = topics.around(job.path).dir .. "/reports"
+    local path = topics.save(key, function()
+      return ("%s/verification_%d.md"):format(dir, topics.next_number(dir, "verification_"))
+    end, report, "Verification " .. round)
+    return { verdict = verdict, findings = findings, report = path }
+  end)
+end
+
+---@param job cycle.Verification
+---@param round integer
+---@param finding cycle.Finding
+---@return string[] changed
+function verification.fix(job, round, finding)
+  local key = "fix/" .. round
+  local before = wf.step(key .. "/before", function()
+    return watch.snapshot()
+  end)
+  consult.ask(key, job.fixer, {
+    role = "fix",
+    doing = "Fixing",
+    prompt = wf.render(prompts.fix, { path = job.path, findings = finding.findings }),
+    -- The next round judges the work, so the fixer need not say anything.
+    read = function()
+      return true
+    end,
+    writes = true,
+    conversation = job.conversation,
+    call = { env = { WF_PLAN = wf.fs.absolute(job.path) } },
+  })
+  return wf.step(key .. "/after", function()
+    local changed = watch.changes(before)
+    wf.log("  the fix changed " .. (changed[1] and list.show(changed) or "nothing"))
+    return changed
+  end)
+end
+
+return verification

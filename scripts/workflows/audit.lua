@@ -1,0 +1,84 @@
+-- Finds the slips in command files and test scripts that fill an error log, and mends the mechanical ones.
+
+local list = require("list")
+
+---@class cycle.AuditFinding
+---@field rule string
+---@field line integer
+---@field message string
+---@field mendable boolean
+---@field path string?
+---@field fixed boolean?
+
+---@class cycle.Rule
+---@field applies fun(path: string): boolean The path starts with a slash and the name of the audited directory.
+---@field inspect fun(path: string, text: string): cycle.AuditFinding[], string Also gives the text, mended.
+
+---@type cycle.Rule[]
+local RULES = { (require("cycle.audit.negations")), (require("cycle.audit.test_scripts")) }
+local SKIPPED = { "node_modules", "target", ".venv", "vendor" }
+
+---@param path string
+---@param rule cycle.Rule
+---@param fix boolean
+---@return cycle.AuditFinding[]
+local function audit_file(path, rule, fix)
+  local text = wf.fs.read(path)
+  local findings, mended = rule.inspect(path, text)
+  if fix and mended ~= text then
+    wf.fs.write(path, mended)
+  end
+  for _, finding in ipairs(findings) do
+    finding.path, finding.fixed = path, fix and finding.mendable
+    if fix and finding.rule == "not_executable" then
+      finding.fixed = wf.exec({ "chmod", "+x", wf.fs.absolute(path) }).ok
+    end
+    print(
+      wf.text.printable(("%s:%d: %s%s"):format(path, finding.line, finding.fixed and "fixed: " or "", finding.message))
+    )
+  end
+  return findings
+end
+
+---@type wf.Workflow
+return {
+  description = "Find `if !` in command files, and test scripts that cannot run cleanly",
+  args = {
+    {
+      "dir",
+      type = "path",
+      optional = true,
+      help = "Where to look [default: .claude if there is one, else the project]",
+    },
+    { "--fix", type = "flag", help = "Mend what needs no judgement" },
+  },
+  ephemeral = true,
+  run = function(args)
+    local dir = args.dir or wf.fs.exists(".claude") and ".claude" or "."
+    if (wf.fs.stat(dir) or {}).kind ~= "directory" then
+      wf.fail({ kind = "usage", message = dir .. ": there is no such directory", hint = "check the path" })
+    end
+    local root, findings, files = wf.fs.relative(dir), wf.json.array(), 0
+    for _, path in ipairs(wf.fs.walk(dir, { skip = SKIPPED })) do
+      local inside = root == "." and "/" .. path or "/" .. root:match("[^/]*$") .. path:sub(#root + 1)
+      for _, rule in ipairs(RULES) do
+        -- A link is left to the audit of wherever it leads.
+        if rule.applies(inside) and wf.fs.relative(path) == path then
+          findings, files = list.concat(findings, audit_file(path, rule, args.fix)), files + 1
+        end
+      end
+    end
+    local open = list.filter(findings, function(finding)
+      return not finding.fixed
+    end)
+    wf.result({ files = files, findings = findings })
+    if open[1] then
+      wf.fail({
+        message = ("%d finding(s) in %d file(s) audited"):format(#open, files),
+        hint = not args.fix and list.pluck(open, "mendable")[1] and "--fix mends the mechanical ones"
+          or "mend these by hand; for `if !`, run the command first and then test its exit code",
+      })
+    end
+    print(("%d file(s) audited in %s: %s"):format(files, dir, findings[1] and #findings .. " fixed" or "no findings"))
+  end,
+}

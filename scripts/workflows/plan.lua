@@ -1,0 +1,104 @@
+-- From an objective to an approved plan.
+--
+--   name the topic -> research -> write the plan
+--   repeat: review in parallel -> revise in the planner's own conversation
+--   ask for approval: accept, build now, or decline with feedback
+--
+-- The numbers are in lib/cycle/settings.lua, the words in lib/cycle/prompts.lua.
+
+local agent = require("agent")
+local config = require("cycle.config")
+local import = require("cycle.import")
+local machine = require("machine")
+local planner = require("cycle.planner")
+local planning = require("cycle.planning")
+local rounds = require("cycle.rounds")
+local settings = require("cycle.settings")
+local topics = require("cycle.topic")
+
+---@type (wf.Argument|wf.Argument[])[]
+local ARGS = {
+  { "objective", many = true, optional = true, help = "What to plan" },
+  topics.args,
+  agent.args,
+  {
+    "--reviewer",
+    many = true,
+    value = "AGENT[:FOCUS]",
+    help = "A reviewer (repeatable) [default: the planning agent]",
+  },
+  {
+    "--aggregation",
+    choices = settings.AGGREGATIONS,
+    help = "When reviews add up to a rejection [default: any_rejects]",
+  },
+  { "--max-iterations", type = "integer", value = "N", help = "The most rounds of review [default: 3]" },
+  { "--yes", type = "flag", help = "Accept the plan once its reviewers approve it, without asking" },
+  { "--build", type = "flag", help = "Build the plan once it is accepted" },
+  { "--name", help = "Name the topic yourself" },
+  config.arg,
+  { "--from", type = "path", value = "DIR", help = "Carry on from a session folder of planning-agent" },
+}
+
+---Reviews and revises until the plan is accepted.
+---@param job cycle.Job
+---@param draft cycle.Draft
+---@param result table
+---@return cycle.Decision
+local function refine(job, draft, result)
+  local counted_from = 0
+  while true do
+    local round = result.rounds + 1
+    local outcome = rounds.review(job.panel, draft, round)
+    result.rounds, result.verdict, result.reviews = round, outcome.verdict, outcome.reviews
+    wf.result(result)
+
+    local decision =
+      rounds.decide(draft, outcome, round, { at_limit = round - counted_from >= job.limit, yes = job.args.yes })
+    if decision.action == "accept" or decision.action == "build" then
+      return decision
+    elseif decision.action == "revise" then
+      planner.revise(draft, round, decision.feedback)
+    end
+    counted_from = decision.renews and round or counted_from
+  end
+end
+
+---@type wf.Workflow
+return {
+  description = "Research an objective, write a plan, and have agents review it",
+  args = ARGS,
+  subject = function(args)
+    return topics.subject(table.concat(args.objective, " "), args.file, args.from)
+  end,
+  run = function(args)
+    local job, position = planning.open(args), machine.start()
+    local topic = topics.create(job.name or topics.name(job.namer, job.objective), job.objective)
+    local draft = planner.begin(job.planner, topic)
+
+    machine.go(position, "research")
+    if not job.imported then
+      topics.research(topic, job.researcher, job.objective, args)
+    end
+
+    machine.go(position, "plan")
+    if job.imported then
+      import.adopt(job.imported, draft)
+    else
+      planner.write(draft)
+    end
+    local result = { plan = draft.path, rounds = 0, accepted = false }
+    wf.result(result)
+    local decision = refine(job, draft, result)
+    result.accepted = true
+    wf.result(result)
+
+    if args.build or decision.action == "build" then
+      planning.build(job, draft.path, result)
+    else
+      planner.hand_over(draft)
+    end
+    machine.go(position, "complete")
+    return result
+  end,
+}
