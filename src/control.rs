@@ -2,7 +2,7 @@
 //!
 //! No hook reaches into a Lua pattern match, so signals are handled on other threads, which can end the process.
 
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -29,6 +29,11 @@ pub struct Control {
     busy_since: AtomicU64,
     compute_limit_ms: AtomicU64,
     interrupts: AtomicUsize,
+    signalled: AtomicBool,
+    /// Milliseconds after `epoch` until which the keyboard's signals are meant for another program.
+    deaf_until: AtomicU64,
+    retired: AtomicBool,
+    taken_over: AtomicBool,
     mailbox: OnceLock<Mailbox>,
 }
 
@@ -41,12 +46,20 @@ impl Control {
             busy_since: AtomicU64::new(IDLE),
             compute_limit_ms: AtomicU64::new(10_000),
             interrupts: AtomicUsize::new(0),
+            signalled: AtomicBool::new(false),
+            deaf_until: AtomicU64::new(0),
+            retired: AtomicBool::new(false),
+            taken_over: AtomicBool::new(false),
             mailbox: OnceLock::new(),
         })
     }
 
+    fn age_ms(&self) -> u64 {
+        self.epoch.elapsed().as_millis() as u64
+    }
+
     pub fn begin_computing(&self) {
-        self.busy_since.store(self.epoch.elapsed().as_millis() as u64, Relaxed);
+        self.busy_since.store(self.age_ms(), Relaxed);
     }
 
     pub fn end_computing(&self) {
@@ -87,6 +100,34 @@ impl Control {
         if mailbox.has(Request::Pause) {
             self.pause.cancel();
         }
+        if !self.cancel.is_cancelled() && mailbox.is_taken_over() {
+            self.taken_over.store(true, Relaxed);
+            self.cancel.cancel();
+        }
+    }
+
+    /// Whether it was a person taking over who cancelled the run.
+    pub fn was_taken_over(&self) -> bool {
+        self.taken_over.load(Relaxed)
+    }
+
+    pub fn was_signalled(&self) -> bool {
+        self.signalled.load(Relaxed)
+    }
+
+    /// Says that no script is running any more. From now on only a signal limits how long the process may stay.
+    pub fn retire(&self) {
+        self.retired.store(true, Relaxed);
+    }
+
+    /// Runs `program`, to which Ctrl-C and Ctrl-\ belong meanwhile.
+    pub fn lend_keyboard<T>(&self, program: impl FnOnce() -> T) -> T {
+        // The Ctrl-C that ended the program may reach our thread after the news of its end.
+        const LATE_MS: u64 = 500;
+        self.deaf_until.store(u64::MAX, Relaxed);
+        let result = program();
+        self.deaf_until.store(self.age_ms() + LATE_MS, Relaxed);
+        result
     }
 
     /// Starts the threads that watch for signals and overruns. `abort` reports the error and ends the process.
@@ -99,6 +140,10 @@ impl Control {
         let control = Arc::clone(self);
         thread::spawn(move || {
             for signal in signals.forever().filter(|signal| *signal != SIGXFSZ) {
+                if matches!(signal, SIGINT | SIGQUIT) && control.age_ms() < control.deaf_until.load(Relaxed) {
+                    continue;
+                }
+                control.signalled.store(true, Relaxed);
                 control.interrupts.fetch_add(usize::from(signal == SIGINT), Relaxed);
                 control.cancel.cancel();
             }
@@ -116,6 +161,10 @@ impl Control {
         let mut cancelled_at = None;
         loop {
             thread::sleep(WATCH_INTERVAL);
+            if self.retired.load(Relaxed) && !self.was_signalled() {
+                cancelled_at = None;
+                continue;
+            }
             self.read_mail();
             if let Some(error) = self.overrun(PATIENCE) {
                 return error;

@@ -1,9 +1,10 @@
 //! The event stream: what a run tells the people who watch it.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -11,6 +12,8 @@ use crate::error::{IoContext, Result};
 use crate::{clock, files};
 
 const VERSION: u32 = 1;
+/// Readers pass over a longer line.
+const LONGEST_LINE: usize = 16 << 20;
 
 /// How much an event's message matters, least first.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
@@ -52,6 +55,11 @@ impl Event {
     pub fn with(mut self, key: &str, value: impl Serialize) -> Self {
         self.data.insert(key.to_owned(), serde_json::to_value(value).unwrap_or_default());
         self
+    }
+
+    /// A field of the data, if it is there and has that shape. Any script may emit any event.
+    pub fn field<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        T::deserialize(self.data.get(key)?).ok()
     }
 }
 
@@ -96,14 +104,32 @@ impl Iterator for Reader {
 
     fn next(&mut self) -> Option<Event> {
         loop {
-            self.file.read_until(b'\n', &mut self.line).ok()?;
-            if !self.line.ends_with(b"\n") {
+            let room = LONGEST_LINE - self.line.len();
+            (&mut self.file).take(room as u64).read_until(b'\n', &mut self.line).ok()?;
+            if !self.line.ends_with(b"\n") && self.line.len() < LONGEST_LINE {
                 return None;
             }
-            // A line that a crash cut short is passed over.
+            // A line that a crash cut short is passed over, and so is each piece of one that is too long.
             if let Ok(event) = serde_json::from_slice(&std::mem::take(&mut self.line)) {
                 return Some(event);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reader_waits_for_the_rest_of_a_line_and_passes_over_bad_ones() {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        let mut reader = Reader::open(file.path()).unwrap();
+        let event = Event::log(Level::Info, "whole");
+        let line = files::json_line(&event);
+        file.write_all(&[b"{\"cut\n", &vec![b'x'; LONGEST_LINE + 9][..], b"\n", &line[..10]].concat()).unwrap();
+        assert_eq!(reader.next(), None);
+        file.write_all(&line[10..]).unwrap();
+        assert_eq!(reader.collect::<Vec<_>>(), [event]);
     }
 }

@@ -2,18 +2,18 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, CommandFactory, FromArgMatches, Parser};
 
+use super::live::{self, Hooks};
 use super::{Exit, block_on, print_error, print_json};
 use crate::control::Control;
 use crate::error::{Error, IoContext, Result, kind};
-use crate::event::Reader;
 use crate::runner::{Context, Outcome, Session};
 use crate::store::{Project, RunDir, Status};
-use crate::ui::{self, Follower, Plain, Stream, Verbosity};
+use crate::ui::{self, Occasion, Plain, Stream, Verbosity, tui};
 
 #[derive(Clone, Default, Parser)]
 #[command(next_help_heading = "Options of every run", no_binary_name = true)]
@@ -30,6 +30,9 @@ pub struct Options {
     /// Also show every step and what agents say
     #[arg(long)]
     pub verbose: bool,
+    /// Show the run on the whole screen; `?` lists the keys
+    #[arg(long, conflicts_with_all = ["quiet", "verbose"])]
+    pub tui: bool,
 }
 
 impl Options {
@@ -53,7 +56,13 @@ impl Options {
         Self::augment_args(command)
     }
 
-    fn plain(&self) -> Plain {
+    /// The options that choose a display, as they would be typed.
+    pub fn display_words(&self) -> Vec<&'static str> {
+        let flags = [("--json", self.json), ("--quiet", self.quiet), ("--verbose", self.verbose), ("--tui", self.tui)];
+        flags.into_iter().filter_map(|(word, given)| given.then_some(word)).collect()
+    }
+
+    pub fn plain(&self) -> Plain {
         let verbosity = match (self.quiet, self.verbose) {
             (true, _) => Verbosity::Quiet,
             (_, true) => Verbosity::Verbose,
@@ -77,33 +86,37 @@ pub fn context(project: Project, options: &Options) -> Result<Context> {
     watched_context(project, options, Arc::default())
 }
 
-fn watched_context(project: Project, options: &Options, run: Arc<OnceLock<RunDir>>) -> Result<Context> {
+fn watched_context(project: Project, options: &Options, hooks: Arc<Hooks>) -> Result<Context> {
     let control = Control::new();
-    let reporter = options.clone();
-    control.watch(move |error| abort(error, run.get(), reporter)).during("watch signals in", &project.root)?;
+    let (reporter, known) = (options.clone(), Arc::clone(&hooks));
+    control.watch(move |error| abort(error, &known, reporter)).during("watch signals in", &project.root)?;
     let plain = RefCell::new(options.plain().without_overwriting());
     let cancel = control.cancel.clone();
-    let sink = Rc::new(move |event: &_| plain.borrow_mut().show(event).unwrap_or_else(|_| cancel.cancel()));
+    let sink = Rc::new(move |event: &_| {
+        let shown = match hooks.detour.get() {
+            Some(stream) => stream.write(event).is_ok(),
+            None => plain.borrow_mut().show(event).is_ok(),
+        };
+        if !shown {
+            cancel.cancel();
+        }
+    });
     Ok(Context { project, control, sink })
 }
 
 /// Does what `prepare` asks for, and reports how it ended in the form that `options` choose.
 pub fn drive(options: &Options, prepare: impl AsyncFnOnce(&Context) -> Result<Task>) -> Result<Exit> {
-    let run = Arc::new(OnceLock::new());
+    let hooks = Arc::new(Hooks::default());
     let outcome = block_on(async {
-        let context = watched_context(Project::current()?, options, Arc::clone(&run))?;
-        let session = match prepare(&context).await? {
-            Task::Run(session) => session,
-            Task::Report(outcome) => return Ok(Some(outcome)),
-            Task::Nothing => return Ok(None),
-        };
-        let Some(dir) = session.dir.clone() else { return Ok(Some(session.run().await)) };
-        let events = Reader::open(&run.get_or_init(|| dir.clone()).events_path())?.skip_to_end();
-        let cancel = context.control.cancel.clone();
-        let follower = Follower::start(events, options.plain(), dir.mailbox(), move || cancel.cancel());
-        let outcome = session.run().await;
-        follower.finish();
-        Ok(Some(outcome))
+        if options.tui {
+            tui::require_terminal(options.plain().stream, "--tui", "leave it out, and use `wf watch` in a terminal")?;
+        }
+        let context = watched_context(Project::current()?, options, Arc::clone(&hooks))?;
+        match prepare(&context).await? {
+            Task::Run(session) => live::present(*session, &context, options, &hooks).await.map(Some),
+            Task::Report(outcome) => Ok(Some(outcome)),
+            Task::Nothing => Ok(None),
+        }
     });
     Ok(outcome
         .unwrap_or_else(|error| Some(Outcome::refusal(error)))
@@ -126,7 +139,8 @@ fn report(outcome: &Outcome, options: &Options) -> Exit {
 }
 
 /// Ends the process from the watchdog's thread, when Lua is stuck where no hook reaches. The children are gone by now.
-fn abort(error: Error, run: Option<&RunDir>, options: Options) {
+fn abort(error: Error, hooks: &Hooks, options: Options) {
+    let run = hooks.run.get();
     let exit = if error.kind == kind::CANCELLED { Exit::Interrupted } else { Exit::Failed };
     let outcome = Outcome {
         run_id: run.map(RunDir::id),
@@ -134,9 +148,22 @@ fn abort(error: Error, run: Option<&RunDir>, options: Options) {
         refused: false,
         ..Outcome::refusal(error)
     };
-    // The output may be what is stuck, so the report gets only so long.
-    let (done, wait) = std::sync::mpsc::channel();
-    std::thread::spawn(move || done.send(report(&outcome, &options)));
-    let _ = wait.recv_timeout(Duration::from_millis(500));
+    let occasion = Occasion::of_finish(&outcome.finish);
+    say_last_words(move || _ = report(&outcome, &options));
+    if let Some((notifier, occasion)) = hooks.notifier.get().zip(occasion) {
+        // Nothing is left to report a failure with.
+        let _ = notifier.tell(&occasion);
+    }
     std::process::exit(exit as i32);
+}
+
+/// Restores the terminal and calls `say`. The output may be what is stuck, so they get only so long.
+pub fn say_last_words(say: impl FnOnce() + Send + 'static) {
+    let (done, wait) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        tui::restore_terminal();
+        say();
+        done.send(())
+    });
+    let _ = wait.recv_timeout(Duration::from_millis(500));
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::Exit;
 use crate::error::Result;
-use crate::event::{Event, Level, Reader};
-use crate::store::{Finish, Lock, Project};
+use crate::event::{Event, Reader};
+use crate::store::{Lock, Project};
 use crate::ui::{self, Plain, Stream, Verbosity};
 
 #[derive(clap::Args)]
@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         if args.json {
             return Stream::Stdout.write(&format!("{}\n", serde_json::json!(event)));
         }
-        plain.show(&ending(&run.id, &event).unwrap_or(event))
+        plain.show(&ui::recount(&run.id, &event).unwrap_or(event))
     };
     loop {
         let more_to_come = args.follow && Lock::live_run(&project).is_some_and(|live| live == run.id);
@@ -43,12 +43,4 @@ pub fn run(args: &Args) -> Result<Exit> {
         }
         std::thread::sleep(Duration::from_millis(100));
     }
-}
-
-/// What the terminal was told when the session stopped.
-fn ending(run_id: &str, event: &Event) -> Option<Event> {
-    let finish: Finish = serde_json::from_value((event.kind == "finished").then(|| event.data.clone())?.into()).ok()?;
-    let failure = finish.error.as_ref().filter(|_| finish.status == crate::store::Status::Failed);
-    let failure = failure.map(|error| ui::render_error(error, false) + "\n").unwrap_or_default();
-    Some(Event::log(Level::Output, failure + &ui::ending(run_id, &finish, None)))
 }

@@ -8,7 +8,7 @@ use crate::store::{Lock, Project, Request};
 use crate::ui::Stream;
 
 /// Longer than a run can take to obey.
-const PATIENCE: Duration = Duration::from_secs(20);
+pub const PATIENCE: Duration = Duration::from_secs(20);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,6 +26,10 @@ pub fn run(args: &Args, request: Request) -> Result<Exit> {
             .hint("`wf status` says why"));
     }
     run.dir.mailbox().send(request)?;
+    if run.dir.mailbox().is_taken_over() {
+        Stream::Stdout.say(format!("Run {id} is taken over, and will not go on afterwards.\nLater: wf resume {id}"));
+        return Ok(Exit::Done);
+    }
     if let Request::Pause = request {
         Stream::Stdout.say(format!("Run {id} will pause when the work in hand is done.\nLater: wf resume {id}"));
         return Ok(Exit::Done);

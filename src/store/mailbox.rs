@@ -2,9 +2,16 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
+use std::thread::sleep;
+use std::time::Duration;
 
 use crate::error::Result;
 use crate::{files, text};
+
+// Files that say something only while they are locked, so that a process that dies leaves nothing stale.
+const ATTENDANTS: &str = "attendants";
+const TAKEOVER: &str = "takeover";
+const STANDBY: &str = "standby";
 
 #[derive(Clone, Copy)]
 pub enum Request {
@@ -37,6 +44,10 @@ impl Mailbox {
         self.request_path(request).exists()
     }
 
+    pub fn has_any_request(&self) -> bool {
+        self.has(Request::Pause) || self.has(Request::Stop)
+    }
+
     /// Discards the requests that an earlier session obeyed.
     pub fn clear_requests(&self) -> Result<()> {
         [Request::Pause, Request::Stop].into_iter().try_for_each(|request| files::remove(&self.request_path(request)))
@@ -56,17 +67,43 @@ impl Mailbox {
 
     /// While the returned file is open, the run waits for answers instead of pausing.
     pub fn attend(&self) -> Option<File> {
-        fs::create_dir_all(&self.directory).ok()?;
-        File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(self.directory.join("attendants"))
-            .ok()
-            .filter(|file| file.lock_shared().is_ok())
+        self.open(ATTENDANTS).filter(|file| file.lock_shared().is_ok())
     }
 
     pub fn is_attended(&self) -> bool {
-        File::options().append(true).open(self.directory.join("attendants")).is_ok_and(|file| file.try_lock().is_err())
+        self.is_held(ATTENDANTS)
     }
+
+    /// Stops the run for as long as the returned file is open. `None` if someone else has done so.
+    pub fn take_over(&self) -> Option<File> {
+        self.open(TAKEOVER).filter(|file| lock_within(file, 100))
+    }
+
+    pub fn is_taken_over(&self) -> bool {
+        File::open(self.directory.join(TAKEOVER)).is_ok_and(|file| file.try_lock_shared().is_err())
+    }
+
+    /// While the returned file is open, this process promises to resume the run after a take-over.
+    pub fn stand_by(&self) -> Option<File> {
+        self.open(STANDBY).filter(|file| file.lock_shared().is_ok())
+    }
+
+    pub fn has_standby(&self) -> bool {
+        self.is_held(STANDBY)
+    }
+
+    fn open(&self, name: &str) -> Option<File> {
+        fs::create_dir_all(&self.directory).ok()?;
+        File::options().read(true).append(true).create(true).open(self.directory.join(name)).ok()
+    }
+
+    fn is_held(&self, name: &str) -> bool {
+        let Ok(file) = File::options().append(true).open(self.directory.join(name)) else { return false };
+        !lock_within(&file, 3)
+    }
+}
+
+/// Whoever only looks at a lock holds it for an instant, so one failure to take it proves nothing.
+fn lock_within(file: &File, milliseconds: u32) -> bool {
+    (0..milliseconds).any(|_| file.try_lock().inspect_err(|_| sleep(Duration::from_millis(1))).is_ok())
 }

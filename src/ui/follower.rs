@@ -1,13 +1,18 @@
 //! Shows a live run from a thread of its own, and takes answers from the terminal.
 
+use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, IsTerminal};
+use std::io;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use super::Plain;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::termios::{QueueSelector, tcflush, tcgetpgrp};
+
+use super::plain::{question_of, recount};
+use super::{Bell, Plain};
 use crate::event::{Event, Reader};
 use crate::store::{Mailbox, Question, Request};
 use crate::text::printable;
@@ -23,8 +28,9 @@ impl Follower {
     /// `on_closed` is called if nobody reads the output any more.
     pub fn start(events: Reader, plain: Plain, mailbox: Mailbox, on_closed: impl FnOnce() + Send + 'static) -> Self {
         let finished = Arc::new(AtomicBool::new(false));
-        let attendance = (io::stdin().is_terminal() && plain.stream.is_terminal()).then(|| mailbox.attend()).flatten();
-        let mut display = Display { plain, mailbox, attendance, question: None, typed: None };
+        let mut display =
+            Display { plain, mailbox, bell: Bell::default(), attendance: None, open: VecDeque::new(), prompt: None };
+        display.attend();
         let flag = Arc::clone(&finished);
         let thread = thread::spawn(move || {
             if display.follow(events, &flag).is_err() {
@@ -46,62 +52,111 @@ impl Follower {
 struct Display {
     plain: Plain,
     mailbox: Mailbox,
+    bell: Bell,
     /// Held for as long as someone can answer here.
     attendance: Option<File>,
-    question: Option<Question>,
-    /// The line that is being read, or `None` for the end of input.
-    typed: Option<mpsc::Receiver<Option<String>>>,
+    /// Questions that have yet to be put.
+    open: VecDeque<Question>,
+    /// The question that is on the screen.
+    prompt: Option<Question>,
 }
 
 impl Display {
     fn follow(&mut self, mut events: Reader, finished: &AtomicBool) -> io::Result<()> {
         loop {
             let is_last_pass = finished.load(Ordering::Acquire);
-            events.by_ref().try_for_each(|event| self.show(&event))?;
-            if is_last_pass {
-                return if self.question.is_some() { self.plain.stream.write("\n") } else { self.plain.clear() };
-            }
+            self.attend();
             self.take_answer()?;
+            if self.prompt.as_ref().is_some_and(|question| is_last_pass || !self.can_answer(question)) {
+                self.prompt = None;
+                self.plain.stream.write("\n")?;
+            }
+            // What other branches say waits until the person has finished typing.
+            if self.prompt.is_none() {
+                events.by_ref().try_for_each(|event| self.show(&event))?;
+                if is_last_pass {
+                    return self.plain.clear();
+                }
+                self.ask()?;
+            }
+            if self.plain.stream.is_closed() {
+                return Err(io::ErrorKind::BrokenPipe.into());
+            }
             thread::park_timeout(POLL);
         }
     }
 
+    /// A job in the background must not read the terminal, which would suspend it.
+    fn attend(&mut self) {
+        let in_foreground = tcgetpgrp(io::stdin()).is_ok_and(|group| group == rustix::process::getpgrp());
+        if !in_foreground || !self.plain.stream.is_terminal() {
+            self.attendance = None;
+        } else if self.attendance.is_none() {
+            self.attendance = self.mailbox.attend();
+        }
+    }
+
     fn show(&mut self, event: &Event) -> io::Result<()> {
+        if self.bell.rings_for(event, &self.mailbox) && self.plain.stream.takes_escapes() {
+            self.plain.stream.write(Bell::SOUND)?;
+        }
+        let is_for_a_watcher = || self.attendance.is_none() && self.mailbox.is_attended();
         match event.kind.as_str() {
-            "question" if self.attendance.is_some() => {
-                self.question = event.data.get("question").and_then(|json| serde_json::from_value(json.clone()).ok());
-                self.plain.clear()?;
-                let asked = self.question.as_ref().map(|q| format!("\n{}\n({})", q.question, q.how_to_answer()));
-                self.prompt(&asked.unwrap_or_default())
+            "question" | "answer" if is_for_a_watcher() => {
+                self.plain.show(recount("", event).as_ref().unwrap_or(event))
             }
-            "answer" => {
-                self.question = None;
-                self.plain.show(event)
+            "question" => {
+                self.open.extend(question_of(event));
+                Ok(())
             }
             _ => self.plain.show(event),
         }
     }
 
-    fn prompt(&mut self, text: &str) -> io::Result<()> {
-        self.typed.get_or_insert_with(|| {
-            let (sender, receiver) = mpsc::channel();
-            thread::spawn(move || sender.send(io::stdin().lines().next().and_then(Result::ok)));
-            receiver
-        });
-        self.plain.stream.write(&format!("{}\n> ", printable(text)))
+    fn can_answer(&self, question: &Question) -> bool {
+        self.attendance.is_some() && self.mailbox.answer(&question.key).is_none() && !self.mailbox.has_any_request()
+    }
+
+    fn ask(&mut self) -> io::Result<()> {
+        let Some(question) = self.open.pop_front().filter(|question| self.can_answer(question)) else { return Ok(()) };
+        // Whatever was typed before the question appeared is no answer to it.
+        let _ = tcflush(io::stdin(), QueueSelector::IFlush);
+        self.plain.clear()?;
+        let text = format!("\n{}\n({}; Ctrl-D pauses)\n> ", question.question.trim_end(), question.how_to_answer());
+        self.prompt = Some(question);
+        self.plain.stream.write(&printable(&text))
     }
 
     fn take_answer(&mut self) -> io::Result<()> {
-        let Some(line) = self.typed.as_ref().and_then(|typed| typed.try_recv().ok()) else { return Ok(()) };
-        self.typed = None;
-        let Some(question) = &self.question else { return Ok(()) };
-        let sent = match line {
-            Some(line) => question.accept(&line).and_then(|answer| self.mailbox.send_answer(&question.key, &answer)),
-            None => self.mailbox.send(Request::Pause),
-        };
-        match sent {
-            Ok(()) => Ok(()),
-            Err(error) => self.prompt(&format!("{error}; {}", error.hint.as_deref().unwrap_or("try again"))),
+        let Some(question) = self.prompt.as_ref().filter(|_| self.attendance.is_some()) else { return Ok(()) };
+        let Some(typed) = typed_lines() else { return Ok(()) };
+        if typed.is_empty() {
+            return self.mailbox.send(Request::Pause).map_err(io::Error::other);
+        }
+        match question.accept(&typed).and_then(|answer| self.mailbox.send_answer(&question.key, &answer)) {
+            Ok(()) => self.prompt = None,
+            Err(error) => {
+                let hint = error.hint.as_deref().unwrap_or("try again");
+                self.plain.stream.write(&printable(&format!("{error}; {hint}\n> ")))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The lines that are waiting at the terminal: several after a paste, and none at the end of input.
+fn typed_lines() -> Option<String> {
+    let stdin = io::stdin();
+    let is_ready = || poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&Timespec::default())) == Ok(1);
+    let (mut typed, mut line) = (Vec::new(), [0; 4096]);
+    if !is_ready() {
+        return None;
+    }
+    while let Ok(length @ 1..) = rustix::io::read(&stdin, &mut line) {
+        typed.extend(&line[..length]);
+        if !is_ready() {
+            break;
         }
     }
+    Some(String::from_utf8_lossy(&typed).into_owned())
 }

@@ -1,9 +1,16 @@
 //! What people see. Displays read the event stream and nothing else, so a slow one cannot hold up a run.
 
+mod board;
+mod conversation;
 mod diagnostic;
 mod follower;
+mod occasion;
 mod plain;
+pub mod tui;
 
+pub use board::Board;
+pub use conversation::Conversation;
 pub use diagnostic::render_error;
 pub use follower::Follower;
-pub use plain::{Plain, Stream, Verbosity, ending};
+pub use occasion::{Bell, Occasion};
+pub use plain::{Plain, Stream, Verbosity, ending, recount};

@@ -1,10 +1,14 @@
 //! The default display: one line per event, and no escapes unless it is a terminal.
 
 use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::clock;
+use crate::error::kind;
 use crate::event::{Event, Level};
-use crate::store::{Finish, Status};
+use crate::store::{Finish, Question, Status};
 use crate::text::printable;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +25,7 @@ impl Stream {
         }
     }
 
-    fn takes_escapes(self) -> bool {
+    pub fn takes_escapes(self) -> bool {
         self.is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
     }
 
@@ -34,6 +38,15 @@ impl Stream {
             Self::Stdout => io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()),
             Self::Stderr => io::stderr().write_all(text.as_bytes()),
         }
+    }
+
+    /// Whether its reader has gone, which otherwise shows only at the next write.
+    pub fn is_closed(self) -> bool {
+        let (stdout, stderr) = (io::stdout(), io::stderr());
+        let stream = if self == Self::Stdout { stdout.as_fd() } else { stderr.as_fd() };
+        let mut source = [PollFd::new(&stream, PollFlags::empty())];
+        poll(&mut source, Some(&Timespec::default())).is_ok()
+            && source[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
     }
 
     /// Writes a line of which a reader that has gone away can do without.
@@ -79,6 +92,11 @@ impl Plain {
         Self { stream, least, overwrites, colour: stream.takes_colour(), line_is_open: false }
     }
 
+    /// For repeating what must outlast a full-screen display.
+    pub fn quiet(self) -> Self {
+        Self { least: Level::Warn, ..self }
+    }
+
     /// For a display that cannot come back to a line.
     pub fn without_overwriting(self) -> Self {
         Self { overwrites: false, ..self }
@@ -113,10 +131,41 @@ pub fn ending(run_id: &str, finish: &Finish, seconds: Option<f64>) -> String {
     let took = seconds.map(|seconds| format!(" after {}", clock::format_duration(seconds))).unwrap_or_default();
     let resume = format!("wf resume {run_id}");
     let (message, hint) = finish.error.as_ref().map_or(("", None), |error| (&error.message, error.hint.as_deref()));
+    let headline = message.lines().next().unwrap_or(&finish.reason);
     match finish.status {
-        Status::Done => format!("Run {run_id} is done{took}.\nNext: wf status {run_id}"),
-        Status::Interrupted => format!("Run {run_id} was interrupted{took}.\nNext: {resume}"),
+        Status::Done => format!("Run {run_id} is done{took}.\nNext: wf report {run_id}"),
+        Status::Interrupted if finish.error.as_ref().is_none_or(|error| error.kind == kind::CANCELLED) => {
+            format!("Run {run_id} was interrupted{took}.\nNext: {resume}")
+        }
+        Status::Interrupted => format!("Run {run_id} was interrupted{took}: {headline}\nNext: {resume}"),
         Status::Paused => format!("Run {run_id} is paused{took}: {message}\nNext: {}", hint.unwrap_or(&resume)),
-        Status::Failed | Status::Running => format!("Run {run_id} failed{took} ({}).\nNext: {resume}", finish.reason),
+        Status::Failed | Status::Running => format!("Run {run_id} failed{took}: {headline}\nNext: {resume}"),
     }
+}
+
+/// How the session ended, if `event` says so.
+pub fn finish_of(event: &Event) -> Option<Finish> {
+    serde_json::from_value((event.kind == "finished").then(|| event.data.clone())?.into()).ok()
+}
+
+pub fn question_of(event: &Event) -> Option<Question> {
+    event.field("question").filter(|_| event.kind == "question")
+}
+
+/// Words for the events that have none of their own, because the terminal that ran them had a dialogue instead.
+pub fn recount(run_id: &str, event: &Event) -> Option<Event> {
+    let (level, message) = match event.kind.as_str() {
+        "question" => {
+            let question = question_of(event)?;
+            (Level::Info, format!("Question: {}\n({})", question.question, question.how_to_answer()))
+        }
+        "answer" => (Level::Info, format!("Answer: {}", event.field::<String>("text")?)),
+        _ => {
+            let finish = finish_of(event)?;
+            let failure = finish.error.as_ref().filter(|_| finish.status == Status::Failed);
+            let failure = failure.map(|error| super::render_error(error, false) + "\n").unwrap_or_default();
+            (Level::Output, failure + &ending(run_id, &finish, None))
+        }
+    };
+    Some(Event { time: event.time, ..Event::log(level, message) })
 }

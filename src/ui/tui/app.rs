@@ -1,0 +1,150 @@
+//! What the display remembers from one frame to the next.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use jiff::tz::TimeZone;
+
+use super::answer::Draft;
+use super::view::FileView;
+use super::watched::{News, Standing, Watched};
+use crate::error::Error;
+use crate::store::{Lock, Project, Summary};
+use crate::ui::Conversation;
+use crate::ui::board::Task;
+
+/// What a person can ask for that needs the terminal back.
+#[derive(Debug, PartialEq)]
+pub enum Wish {
+    Leave,
+    /// The run with this id.
+    Resume(String),
+    TakeOver(Conversation),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tab {
+    Overview,
+    Log,
+    Plan,
+    Documents,
+    Runs,
+}
+
+impl Tab {
+    pub const ALL: [Self; 5] = [Self::Overview, Self::Log, Self::Plan, Self::Documents, Self::Runs];
+}
+
+/// Something opened on top of a tab.
+#[derive(Clone, PartialEq)]
+pub enum Page {
+    Keys,
+    Task(String),
+    Document(String, PathBuf),
+}
+
+/// What is done if the next key is `y`.
+pub enum Doubt {
+    Stop,
+    StopAndLeave,
+    TakeOver(Conversation),
+}
+
+/// The selected row of a list, or the first visible row of a text.
+#[derive(Default)]
+pub struct Position {
+    /// `None` until a person has moved it: the view follows the work.
+    pub chosen: Option<usize>,
+    /// These three are as the last frame found them.
+    pub shown: usize,
+    pub last: usize,
+    pub height: usize,
+}
+
+impl Position {
+    pub fn settle(&mut self, usual: usize, last: usize, height: usize) -> usize {
+        (self.shown, self.last, self.height) = (self.chosen.unwrap_or(usual).min(last), last, height);
+        self.shown
+    }
+
+    pub fn shift(&mut self, rows: isize) {
+        self.chosen = Some(self.shown.saturating_add_signed(rows).min(self.last));
+    }
+}
+
+pub struct App {
+    pub project: Project,
+    pub run: Watched,
+    /// Set while this process is the one that runs `run`.
+    hosting: Arc<AtomicBool>,
+    pub(super) now: f64,
+    pub(super) zone: TimeZone,
+    pub(super) tab: Tab,
+    pub(super) page: Option<Page>,
+    /// One for each tab, then one for the page.
+    pub(super) positions: [Position; Tab::ALL.len() + 1],
+    pub(super) draft: Option<Draft>,
+    pub(super) doubt: Option<Doubt>,
+    /// Shown until the next key.
+    pub(super) remark: Option<String>,
+    pub(super) runs: Vec<Summary>,
+    pub(super) file: FileView,
+}
+
+impl App {
+    pub fn new(project: Project, run: Watched, hosting: Arc<AtomicBool>) -> Self {
+        Self {
+            project,
+            run,
+            hosting,
+            now: 0.0,
+            zone: TimeZone::system(),
+            tab: Tab::Overview,
+            page: None,
+            positions: Default::default(),
+            draft: None,
+            doubt: None,
+            remark: None,
+            runs: Vec::new(),
+            file: FileView::default(),
+        }
+    }
+
+    pub fn complain(&mut self, error: &Error) {
+        let hint = error.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default();
+        self.remark = Some(format!("{error}{hint}"));
+    }
+
+    pub(super) fn is_hosting(&self) -> bool {
+        self.hosting.load(Ordering::Acquire)
+    }
+
+    pub(super) fn refresh(&mut self, now: f64) -> News {
+        if self.tab == Tab::Runs && now.floor() != self.now.floor() {
+            self.runs = self.project.runs();
+        }
+        self.now = now;
+        let is_live = self.is_hosting() || Lock::live_run(&self.project) == Some(self.run.dir.id());
+        let news = self.run.refresh(is_live);
+        let mailbox = self.run.dir.mailbox();
+        let asked = self.run.board.questions.iter().find(|question| mailbox.answer(&question.key).is_none());
+        let asked = asked.filter(|_| self.run.standing == Standing::Running);
+        if asked != self.draft.as_ref().map(|draft| &draft.question) {
+            self.draft = asked.cloned().map(Draft::new);
+        }
+        news
+    }
+
+    pub(super) fn position(&mut self) -> &mut Position {
+        &mut self.positions[if self.page.is_some() { Tab::ALL.len() } else { self.tab as usize }]
+    }
+
+    pub(super) fn selected(&self, tab: Tab) -> usize {
+        self.positions[tab as usize].shown
+    }
+
+    pub(super) fn selected_task(&self) -> Option<&Task> {
+        self.run.board.items().1.iter().nth(self.selected(Tab::Overview))
+    }
+}
