@@ -36,6 +36,11 @@ fn a_script_that_does_not_load_is_refused_and_leaves_no_run() {
         ("return { run = print, arg = {} }", "did you mean `args`?"),
         ("return { run = print, args = { { '--json' } } }", "an option of wf itself"),
         ("return { run = print, args = { { '--x', typ = 'flag' } } }", "did you mean `type`?"),
+        ("return { run = print, args = { { '--x', setting = 'no.such' } } }", "which is no setting"),
+        ("return { run = print, args = { { '--x', choices = { 'a' }, default = 'b' } } }", "does not fit"),
+        ("return { run = print, args = { { '--x', type = 'flag', default = true } } }", "does not fit"),
+        ("return { run = print, args = { { '--x', type = 'integer', choices = { '1' } } } }", "has `choices`"),
+        ("return { run = print, needs = { git = true } }", "must be a list of programs"),
         ("return { run = print, needs = { 'frobnicate' } }", "needs `frobnicate`"),
         ("wf.exec({ 'touch', 'x' }) return { run = print }", "cannot act while it is being loaded"),
         ("local list = require('list')\nreturn { run = function()\nlist.mop({}) end }", "has no function `mop`"),
@@ -50,6 +55,33 @@ fn a_script_saved_on_windows_runs() {
     let project = Project::new();
     project.write("flow.lua", "\u{feff}#!/usr/bin/env wf\r\nreturn {\r\nrun = function() return 1 end }");
     assert_eq!(project.wf(&["flow.lua", "--json"]).code(0).result(), 1);
+}
+
+#[test]
+fn files_that_are_no_scripts_are_passed_over() {
+    let project = Project::new().env("WF_TRUST", "1");
+    project
+        .write(".wf/workflows/._a.lua", b"\xff")
+        .write(".wf/workflows/old/a.lua", "")
+        .write(".wf/lib/a.lua~", b"\xff");
+    project.wf(&["list"]).code(0).never_says("a.lua");
+}
+
+#[test]
+fn a_library_is_one_whichever_way_it_is_named() {
+    let project = Project::new().env("WF_TRUST", "1");
+    project.write(".wf/lib/turns/init.lua", "return { mine = true }");
+    let output = project.lua("return require('turns').mine and require('turns') == require('turns/init')");
+    assert_eq!(output.code(0).result(), true);
+}
+
+#[test]
+fn a_default_has_the_form_of_a_typed_value() {
+    let project = Project::new();
+    let args = "{ '--wait', type = 'duration', default = '2m' }, { '--tag', many = true, default = { 'a', 'b' } }";
+    project.write("flow.lua", format!("return {{ run = function(args) return args end, args = {{ {args} }} }}"));
+    assert_eq!(project.wf(&["flow.lua", "--json"]).result(), serde_json::json!({ "wait": 120, "tag": ["a", "b"] }));
+    project.wf(&["flow.lua", "--help"]).code(0).says("[default: 2m]").says("[default: a, b]");
 }
 
 #[test]

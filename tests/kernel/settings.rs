@@ -38,3 +38,71 @@ fn a_wrong_setting_is_refused_with_its_file_and_the_nearest_name() {
     project.wf(&["build", "plan.md", "--dry-run", "--set", "nonsense"]).code(2).says("KEY=VALUE");
     project.wf(&["build", "plan.md", "--dry-run", "--context-threshold", "0"]).code(2).says("--context-threshold");
 }
+
+#[test]
+fn a_file_as_people_save_it_is_read_or_explained() {
+    let project = Project::new().env("WF_TRUST", "1");
+    let run =
+        |settings: &[u8]| project.write("flow.lua", FLOW).write(".wf/config.lua", settings).wf(&["flow.lua", "--json"]);
+    for nothing in ["", "\u{feff}-- return { mine = { a = 1 } }\r\n", "--[[ a\nb ]]"] {
+        assert_eq!(run(nothing.as_bytes()).code(0).result()["a"], 0);
+    }
+    assert_eq!(run("\u{feff}return {\r\n\tmine = { a = 1 },\r\n}".as_bytes()).code(0).result()["a"], 1);
+    for (settings, problem) in [
+        (&b"mine = { a = 1 }"[..], "must return a table"),
+        (b"\xff\xfer\0e\0", "save it as UTF-8"),
+        (b"{ \"mine\": 1 }", ".wf/config.lua:1"),
+        (b"return { \"mine\": 1 }", "`name = value`"),
+        (b"return { ['mine.a'] = 1 }", "mine = { a = ... }"),
+        (b"return { 'make test' }", "there is no setting `1`"),
+        (b"return { mine = { a = 0/0 } }", "must be a number"),
+        (b"-- mine = { z = 1 }\nreturn { mine = {\nz = 1 } }", ".wf/config.lua:3: there is no setting `mine.z`"),
+    ] {
+        run(settings).code(2).says(problem);
+    }
+    project.sh("rm .wf/config.lua && ln -s moved .wf/config.lua");
+    project.wf(&["flow.lua"]).code(2).says("is a link to nothing");
+}
+
+#[test]
+fn the_settings_of_a_script_that_is_not_loaded_are_checked_too() {
+    let project = Project::new().env("WF_TRUST", "1");
+    project.write("flow.lua", FLOW).write(".wf/workflows/broken.lua", "wf.settings('broken', { a = 1 }) return = 1");
+    project.write(".wf/lib/computed.lua", "wf.settings('com' .. 'puted', { a = 1 })");
+    let run = |set| project.wf(&["flow.lua", "--set", set]);
+    run("claude.program=other").code(0);
+    run("claude.progam=other").code(2).says("did you mean `claude.program`?");
+    run("computed.a=2").code(0);
+    run("broken.a=2").code(0);
+    run("mien.a=2").code(2).says("did you mean `mine`?");
+}
+
+#[test]
+fn a_workflow_given_by_path_may_share_its_section_with_the_one_it_copies() {
+    let project = Project::new().env("WF_TRUST", "1");
+    project.write("flow.lua", FLOW).write(".wf/workflows/flow.lua", FLOW);
+    let output = project.wf(&["run", "--json", "--set", "mine.a=1", "flow.lua", "--set", "context.base=1"]).code(0);
+    assert_eq!(output.result()["a"], 1);
+    project.wf(&["check", "flow.lua"]).code(0);
+}
+
+#[test]
+fn help_shows_the_default_that_the_settings_give() {
+    let project = Project::new();
+    let help = project.wf(&["build", "--help", "--set", "build.max_iterations=77", "--set", "agent.timeout=3m"]);
+    help.code(0).says("77]").says("3m]");
+}
+
+#[test]
+fn the_options_of_a_call_last_only_until_it_returns() {
+    let project = Project::new().env("WF_TRUST", "1");
+    project.write(
+        ".wf/workflows/inner.lua",
+        "local s, l = wf.settings('inner', { n = 1 }), wf.settings('items', { 'a' }, 'list')
+        return { run = function() return s.n .. table.concat(l) end, args = {
+          { '--n', type = 'integer', setting = 'inner.n' }, { '--item', many = true, setting = 'items' } } }",
+    );
+    let calls =
+        "return { wf.call('inner', { '--n', 2, '--item=b', '--item=c' }), wf.call('inner', {}, { key = 'again' }) }";
+    assert_eq!(project.lua(calls).code(0).result(), json!(["2bc", "1a"]));
+}

@@ -13,12 +13,12 @@
 
 ---A workflow's argument. The first item is its name: `"plan"` is positional, `"--max-cost"` is `args.max_cost`.
 ---@class wf.Argument
----@field [1] string
----@field help string?
+---@field [1] string Its name.
+---@field help string? Its line in `--help`.
 ---@field type "string"|"path"|"integer"|"number"|"duration"|"flag"|nil A `path` is opened to `wf.fs`; a `duration` is in seconds.
 ---@field value string? The placeholder in `--help`.
----@field choices string[]?
----@field default any
+---@field choices string[]? The only values that it takes.
+---@field default any As it would be once parsed; a duration may be text.
 ---@field many boolean? Repeatable; the value is a list.
 ---@field optional boolean? For a positional argument.
 ---@field setting string? The setting that it overrides, and takes its default from.
@@ -28,8 +28,8 @@
 
 ---What a workflow's script returns.
 ---@class wf.Workflow
----@field description string?
----@field args (wf.Argument|wf.Argument[])[]?
+---@field description string? Its line in `wf list`.
+---@field args (string|wf.Argument|wf.Argument[])[]? Its command line. A string is a positional argument's name.
 ---@field needs string[]? Programs that must be on PATH.
 ---@field run fun(args: table): any What it returns is the run's `result`.
 ---@field subject (fun(args: table): string?)? What it works on. An unfinished run with the same subject is continued.
@@ -112,7 +112,7 @@ function wf.signal() end
 
 ---Runs another workflow as a step of this one, with arguments as on the command line, and returns its result.
 ---@param name string
----@param words string[]?
+---@param words (string|number)[]?
 ---@param options { key: string? }? The step's key; the name by default.
 ---@return any
 function wf.call(name, words, options) end
@@ -181,6 +181,7 @@ function wf.memory.get(key) end
 ---@param value any
 function wf.memory.set(key, value) end
 
+---`detail` shows only with `--verbose`, `progress` is overwritten on a terminal, and `--quiet` keeps the last two.
 ---@alias wf.Level "detail"|"progress"|"info"|"warn"|"output"
 
 ---Adds an event to the run's stream. `message` is shown as `level` says; other fields are data for displays.
@@ -195,9 +196,12 @@ function wf.log(message, level) end
 ---What a settings file returns. `wf init` gives the editor its fields, and `wf config` lists them.
 ---@class (partial) wf.Settings
 
+---A `count` is a whole number, 0 or more; a `list` holds strings; a `section` holds more settings, and a `map` any keys.
+---A list of strings gives the choices. A function returns the value to use, or nil and what it expected.
 ---@alias wf.SettingKind "string"|"number"|"count"|"boolean"|"duration"|"list"|"function"|"table"|"section"|"map"|string[]|fun(value: any): any, string?
 
----Declares a section of settings. `defaults` is changed in place by settings files, `--set` and flags, and returned.
+---Declares a section of settings, at the top of a script.
+---`defaults` is changed in place by settings files, `--set` and flags, and returned.
 ---A value must have its default's type, or the kind that `kinds` gives for its key.
 ---@generic T: table
 ---@param name string

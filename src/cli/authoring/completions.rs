@@ -35,7 +35,8 @@ enum Shell {
 type Candidate = (String, String);
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let Some((current, before)) = args.words.split_last() else {
+    let words = rejoin(&args.words);
+    let Some((current, before)) = words.split_last() else {
         let script = match args.shell {
             Shell::Bash => include_str!("templates/completions.bash"),
             Shell::Zsh => include_str!("templates/completions.zsh"),
@@ -45,17 +46,30 @@ pub fn run(args: &Args) -> Result<Exit> {
         return Ok(Exit::Done);
     };
     let context = silent_context()?;
-    // bash gives `--agent=cl` as three words, and replaces only the last.
-    let before: Vec<_> = before.iter().map(String::as_str).filter(|word| *word != "=").collect();
-    let current = if current == "=" { "" } else { current };
+    let before: Vec<_> = before.iter().map(String::as_str).collect();
+    // Of a word that it has split, bash replaces only the last piece.
+    let piece = args.words.last().filter(|piece| !is_break(piece)).map_or(0, String::len);
     for (word, description) in block_on(candidates(&context, &before, current))? {
         // A file's name or a script's choice must not become part of a command.
         let is_plain = word.chars().all(|c| c.is_alphanumeric() || "-_.=/+,@".contains(c));
         if is_plain && word.starts_with(current) {
-            Stream::Stdout.say(format!("{word}\t{}", description.lines().next().unwrap_or_default()));
+            Stream::Stdout.say(format!(
+                "{}\t{}",
+                &word[current.len() - piece..],
+                description.lines().next().unwrap_or_default()
+            ));
         }
     }
     Ok(Exit::Done)
+}
+
+/// bash gives `--agent=cl` as three words.
+fn rejoin(pieces: &[String]) -> Vec<String> {
+    pieces.chunk_by(|left, right| is_break(left) || is_break(right)).map(<[String]>::concat).collect()
+}
+
+fn is_break(piece: &str) -> bool {
+    piece == "=" || piece == ":"
 }
 
 async fn candidates(context: &Context, before: &[&str], current: &str) -> Result<Vec<Candidate>> {

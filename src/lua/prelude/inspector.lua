@@ -81,10 +81,8 @@ function inspector.suggest_setting(name, known)
     elsewhere[#elsewhere + 1] = row.name:match("^[^.]*%.(.*)$") == key and row.name or nil
   end
   local guess = kernel.nearest(key, neighbours)
-  if elsewhere[1] and (parent == "" or not guess) then
-    return ("did you mean `%s`?"):format(table.concat(elsewhere, "` or `"))
-  end
-  return guess and ("did you mean `%s%s`?"):format(parent, guess)
+  elsewhere[#elsewhere + 1] = guess and (parent ~= "" or not elsewhere[1]) and parent .. guess or nil
+  return elsewhere[1] and ("did you mean `%s`?"):format(table.concat(elsewhere, "` or `"))
     or "the valid names are " .. table.concat(neighbours, ", ")
 end
 
@@ -125,9 +123,13 @@ end
 ---@return integer?
 function inspector.line_of(script, err)
   local word = err.message:match("`([%w_-]+)`")
-  local start = script.text:find("%f[%w_]args%s*=") or 1
-  local at = word and err.message:find("^the argument") and script.text:find('"' .. word .. '"', start, true)
-    or word and kernel.code(script.text):find("%f[%w_]" .. word:gsub("%-", "%%-") .. "%s*=")
+  if not word then
+    return nil
+  end
+  local code, pattern = kernel.code(script.text), word:gsub("%-", "%%-")
+  local at = err.message:find("^the argument")
+      and script.text:find("[\"']" .. pattern .. "[\"']", code:find("%f[%w_]args%s*=") or 1)
+    or code:find("%f[%w_]" .. pattern .. "%s*=")
   return at and kernel.line_at(script.text, at) or nil
 end
 

@@ -1,0 +1,73 @@
+//! Follows the pages of the manual as a reader would.
+
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use regex::Regex;
+
+use crate::common::{Output, Project};
+use crate::source;
+
+/// Saves each `lua` block in the file named last before it, and runs the commands of each `console` block.
+/// In their output, `...` stands for any text and a run of spaces for any other.
+pub fn follow(project: &Project, page: &str) {
+    let text = source(page);
+    let (mut named, mut language, mut commands) = (String::new(), None, 0);
+    for event in Parser::new(&text) {
+        match (event, language.as_deref()) {
+            (Event::Code(code), _) => named = code.into_string(),
+            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _) => language = Some(info.into_string()),
+            (Event::End(TagEnd::CodeBlock), _) => language = None,
+            (Event::Text(code), Some("lua")) => {
+                assert!(named.ends_with(".lua"), "{page}: name the file of this block just before it:\n{code}");
+                project.write(&named, code.as_bytes());
+            }
+            (Event::Text(session), Some("console")) => {
+                for exchange in format!("\n{session}").split("\n$ ").skip(1) {
+                    let (command, expected) = exchange.split_once('\n').unwrap_or((exchange, ""));
+                    converse(project, command, expected);
+                    commands += 1;
+                }
+            }
+            _ => {}
+        }
+    }
+    assert!(commands > 0, "{page} has no commands");
+}
+
+fn converse(project: &Project, command: &str, expected: &str) {
+    let output = Output::from(project.command("bash").args(["-c", &format!("{command} 2>&1")]).output().unwrap());
+    let output = output.code(if expected.starts_with("error:") { 2 } else { 0 });
+    let pattern = regex::escape(&format!("{}\n", expected.trim_end())).replace("\\.\\.\\.\n", ".*\n?");
+    let pattern = Regex::new(" +").unwrap().replace_all(&pattern, " +").replace("\\.\\.\\.", ".*");
+    let matches = Regex::new(&format!("(?s)^{pattern}$")).unwrap().is_match(&output.stdout);
+    assert!(matches, "`{command}` should print:\n{expected}\nbut printed:\n{}", output.stdout);
+}
+
+#[test]
+fn the_tutorial_ends_in_a_tested_workflow_of_under_30_lines() {
+    let project = Project::new();
+    project.write("feature", "").commit().fake_claude("say 'The notes.'");
+    follow(&project, "docs/tutorial.md");
+    assert_eq!(project.read("NOTES.md"), "The notes.\n");
+    assert!(project.read("../prompts").contains("release notes for operators"));
+    assert!(project.read(".wf/workflows/notes.lua").lines().count() < 30);
+}
+
+#[test]
+fn the_recipes_pass_their_tests() {
+    let project = Project::new();
+    project.wf(&["init"]).code(0);
+    follow(&project, "docs/recipes.md");
+}
+
+#[test]
+fn the_settings_page_is_true() {
+    let project = Project::with_plan(&crate::common::plan(1));
+    follow(&project, "docs/settings.md");
+    project.build(crate::common::WORKER, &[]).code(0);
+    assert_eq!(project.sh("git tag"), "phase-1");
+}
+
+#[test]
+fn the_scripting_page_is_true() {
+    follow(&Project::new(), "docs/scripting.md");
+}
