@@ -6,6 +6,7 @@ local list = require("list")
 local oversight = require("build.oversight")
 local records = require("build.records")
 local settings = require("build.settings")
+local shell = require("shell")
 local trees = require("build.tree")
 
 local gates = {}
@@ -34,6 +35,29 @@ function gates.project(build, tree)
   end
   build.state.detected = build.state.detected or checks.detect(trees.dir(tree or build.tree))
   return { build.state.detected }
+end
+
+---Refuses a named check whose program is not installed: it could verify nothing all night.
+---A path is let through, since a phase may be about to create that script.
+---@param build build.Build
+function gates.require_programs(build)
+  local given = build.args.check or {}
+  for _, command in
+    ipairs(list.concat(given[1] and given or checks.configured, wf.run.resumed and {} or build.plan.checks))
+  do
+    local program = (command .. " "):match("^%s*([%w_][%w_.+-]*)%s")
+    if
+      program
+      and not wf.which(program)
+      and not wf.exec({ shell.program(), "-c", 'command -v "$0"', program }, { log = false }).ok
+    then
+      wf.fail({
+        kind = "needs",
+        message = ("the check `%s` needs `%s`, which is not on PATH"):format(checks.name(command), program),
+        hint = ("install it; if a phase installs it, write the check as `env %s`"):format(checks.name(command)),
+      })
+    end
+  end
 end
 
 ---@param build build.Build

@@ -161,6 +161,7 @@ function builds.open(args)
     return build
   end
   build.agent = agent.choose("implement", args)
+  gates.require_programs(build)
   local held = build.tree.holder and plan.by_id[build.tree.holder]
   if held and state.closed and held.status == "done" and records.of(build, held.id).stage ~= "accepting" then
     build.tree.holder = nil -- A person has finished that phase, so what is in the tree is theirs.
