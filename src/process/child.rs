@@ -233,6 +233,8 @@ impl Child {
             }
             output.close();
         }
+        // Lua frees a finished child only when it next collects, and does not know that this is large.
+        self.buffer = Vec::new();
         Ok(())
     }
 
