@@ -2,6 +2,7 @@
 
 local agent = require("agent")
 local consult = require("cycle.consult")
+local list = require("list")
 local machine = require("machine")
 local planner = require("cycle.planner")
 local plans = require("plan")
@@ -24,7 +25,12 @@ end
 ---@return plan.Plan
 local function read_plan(path, args)
   local plan = plans.read(path, { dialect = args.dialect })
-  if next(plan.sources, (next(plan.sources))) then
+  local is_spread = list.find(plan.phases, function(phase)
+    return phase.path ~= plan.path or list.find(phase.marks, function(mark)
+      return mark.path ~= plan.path and mark.key:find("^task:")
+    end)
+  end)
+  if is_spread then
     wf.fail({
       kind = "plan",
       message = ("%s is spread over several files, and revise rewrites one"):format(path),
@@ -63,8 +69,9 @@ return {
     return topics.subject(args.plan, table.concat(args.change, " "), args.file)
   end,
   run = function(args)
-    local path, words = read_request(args)
-    local plan = read_plan(path, args)
+    local named, words = read_request(args)
+    local plan = read_plan(named, args)
+    local path = plan.path
     local change = topics.request(words, args.file, 'wf revise plan.md "split phase 3 in two"')
     local seat, topic, position = consult.seat("revise", args), topics.around(path), machine.start()
     local researcher = consult.beside("research", seat, args)

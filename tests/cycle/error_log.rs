@@ -81,6 +81,13 @@ fn a_log_outside_the_project_is_resolved_by_a_later_build() {
 }
 
 #[test]
+fn a_log_that_cannot_be_marked_does_not_fail_a_finished_build() {
+    let project = Project::with_plan(&greeting_plan("Greeting"));
+    std::fs::write(state(&project).join("other-error-logs.json"), "{").unwrap();
+    project.build("touch greeting.txt", &[]).code(0).says("could not mark");
+}
+
+#[test]
 #[ignore = "needs WF_SHARED"]
 fn the_shell_tools_logs_read_as_they_are() {
     let project = Project::new();

@@ -114,7 +114,12 @@ function errors.survey(filter, want)
   local by = { type = {}, command = {}, status = {}, day = {} }
   local survey = { total = 0, unreadable = 0, by = by }
   local selects, kept, groups, latest = selector(filter), {}, {}, want.latest or 1
+  local lines = 0
   for key, entry in wf.errors.entries(filter.log_file) do
+    lines = lines + 1
+    if lines % 500 == 0 then
+      wf.sleep(0) -- A script may compute only so long without waiting, and a full log takes longer.
+    end
     if not entry then
       survey.unreadable = survey.unreadable + 1
     elseif selects(entry) then
@@ -206,8 +211,11 @@ function errors.resolve(plan)
   if unbuilt then
     return
   end
-  local count, logs = wf.errors.resolve(plan.path)
-  if count > 0 then
+  local ok, count, logs = pcall(wf.errors.resolve, plan.path)
+  if not ok then
+    -- The work is built and committed, so a log that cannot be marked does not fail the build.
+    wf.log("could not mark this plan's errors as RESOLVED: " .. count, "warn")
+  elseif count > 0 then
     errors.note_rewritten(logs)
     wf.log(("%d logged error(s) that this plan repairs are now RESOLVED"):format(count))
   end

@@ -86,7 +86,7 @@ These phases are complete, and must stay exactly as they are, under the same num
 {% endif %}
 
 Your final message is the whole revised plan, in the same form, with nothing before or after it. Change no file.
-Mark nothing as done, give every new phase a check that can fail, and add no timelines.
+Mark nothing as done, add no timelines, and where phases have checks, give every new one a check that can fail.
 ]]
 
 prompts.background = [[

@@ -79,8 +79,9 @@ function standards.can_fail(command)
 end
 
 ---@param plan plan.Plan
+---@param needs_checks boolean
 ---@return string[]
-local function faults_of(plan)
+local function faults_of(plan, needs_checks)
   local faults = {}
   local function note_vacuous(commands)
     for _, command in ipairs(commands) do
@@ -92,7 +93,7 @@ local function faults_of(plan)
     note_vacuous(phase.checks)
     if phase.status == "done" then
       faults[#faults + 1] = ("phase %s is marked as done, though it has not been built"):format(phase.id)
-    elseif phase.status ~= "skipped" and not phase.checks[1] and not plan.checks[1] then
+    elseif needs_checks and phase.status ~= "skipped" and not phase.checks[1] and not plan.checks[1] then
       faults[#faults + 1] = ("phase %s has no check: give it a line **Verify**: `command`"):format(phase.id)
     end
   end
@@ -109,8 +110,10 @@ end
 ---@param before plan.Plan?
 ---@return string[]
 function standards.faults(plan, before)
-  local old = list.set(before and faults_of(before) or {})
-  return list.filter(faults_of(plan), function(fault)
+  -- A plan that had no check may be in a dialect that has no place for one.
+  local needs_checks = not before or list.concat(before.checks, table.unpack(list.pluck(before.phases, "checks")))[1] ~= nil
+  local old = list.set(before and faults_of(before, needs_checks) or {})
+  return list.filter(faults_of(plan, needs_checks), function(fault)
     return not old[fault]
   end)
 end

@@ -117,7 +117,7 @@ function verification.verify(job, round)
     objections[#objections + 1] = answer.changed[1]
       and "files changed after the checks ran, while the verifier was working: " .. list.show(answer.changed)
     local verdict = objections[1] and "reject" or said.verdict
-    local findings = table.concat(list.concat(objections, { said.feedback }), "\n\n")
+    local findings = table.concat(list.concat(objections, { "## The verifier's reading\n\n" .. said.feedback }), "\n\n")
     local report = ("# Verification of %s\n\nVerdict: %s\n\n%s%s"):format(
       job.path,
       verdict == "approve" and "APPROVED" or "NEEDS REVISION",

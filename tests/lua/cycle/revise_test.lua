@@ -40,3 +40,32 @@ test("revise finds the plan in a sentence, and resumes after a kill", function(t
   t.equal(t.run("revise", "plan.md").code, 2)
   t.equal(t.run("revise", "absent.md", "x").code, 2)
 end)
+
+test("revise takes other dialects and a plan's folder, and no backup replaces another", function(t)
+  local function stories(count)
+    local all = {}
+    for id = 1, count do
+      all[id] = { id = "US-" .. id, title = "Story " .. id, priority = id, passes = id == 1 }
+    end
+    return wf.json.encode({ userStories = all }, { pretty = true }) .. "\n"
+  end
+  t.commit({ ["work/prd.json"] = stories(2) })
+  local taken = {}
+  for second = 0, 60 do
+    taken[wf.time.format("work/backups/prd_%Y%m%d_%H%M%S.json", wf.now() + second)] = "Older."
+  end
+  t.write(taken)
+  agents(t, { revise = "```json\n" .. stories(3) .. "```" })
+  local run = t.run("revise", "work", "Add a story", "--no-research")
+  t.like(run, { code = 0, result = { plan = "work/prd.json" } })
+  t.equal(wf.fs.read("work/prd.json"), stories(3))
+  t.equal(taken[run.result.backup], nil)
+  t.equal(wf.fs.read(run.result.backup), stories(2))
+end)
+
+test("a plan in several files is refused", function(t)
+  t.commit({ ["big/big.md"] = plan("Plan", phase(1)), ["big/phase_1_part.md"] = phase(1) })
+  local run = t.run("revise", "big/big.md", "Shorten it")
+  t.contains(run.output, "several files")
+  t.equal(run.code, 2)
+end)
