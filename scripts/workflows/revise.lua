@@ -26,9 +26,10 @@ end
 local function read_plan(path, args)
   local plan = plans.read(path, { dialect = args.dialect })
   local is_spread = list.find(plan.phases, function(phase)
-    return phase.path ~= plan.path or list.find(phase.marks, function(mark)
-      return mark.path ~= plan.path and mark.key:find("^task:")
-    end)
+    return phase.path ~= plan.path
+      or list.find(phase.marks, function(mark)
+        return mark.path ~= plan.path and mark.key:find("^task:")
+      end)
   end)
   if is_spread then
     wf.fail({

@@ -111,7 +111,8 @@ end
 ---@return string[]
 function standards.faults(plan, before)
   -- A plan that had no check may be in a dialect that has no place for one.
-  local needs_checks = not before or list.concat(before.checks, table.unpack(list.pluck(before.phases, "checks")))[1] ~= nil
+  local needs_checks = not before
+    or list.concat(before.checks, table.unpack(list.pluck(before.phases, "checks")))[1] ~= nil
   local old = list.set(before and faults_of(before, needs_checks) or {})
   return list.filter(faults_of(plan, needs_checks), function(fault)
     return not old[fault]

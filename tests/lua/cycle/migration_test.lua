@@ -35,16 +35,13 @@ test("workflow.yaml chooses the agents and the rules, but grants no permission",
   agents(t, { review = { support.reject("A."), support.reject("B."), support.reject("C."), support.APPROVE } })
   t.commit({ ["workflow.yaml"] = "\u{feff}" .. YAML:gsub("\n", "\r\n") })
   local run = t.run("plan", "Greet", "--config", "workflow.yaml", "--yes", "--build")
-  t.like(
-    run,
-    {
-      code = 0,
-      result = {
-        reviews = { { reviewer = "own" }, { reviewer = "_security" } },
-        verification = { verdict = "approve" },
-      },
-    }
-  )
+  t.like(run, {
+    code = 0,
+    result = {
+      reviews = { { reviewer = "own" }, { reviewer = "_security" } },
+      verification = { verdict = "approve" },
+    },
+  })
   t.equal(roles(run.calls), "name research plan review review revise review review implement verify")
   t.like(run.calls[3], { program = "codex" })
   t.contains(run.calls[3].argv, "big")

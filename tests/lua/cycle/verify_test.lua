@@ -7,13 +7,10 @@ local REJECT = "Verdict: NEEDS REVISION\n<verification-feedback>Add the docs.</v
 
 test("verify fixes what it finds, verifies again, and resumes after a kill", function(t)
   t.commit({ [PATH] = plan("Plan"), ["part-1.txt"] = "" })
-  agents(
-    t,
-    {
-      verify = { REJECT, { interrupt = "KILL" }, "Verdict: APPROVED" },
-      fix = { files = { ["docs.md"] = "" }, text = "" },
-    }
-  )
+  agents(t, {
+    verify = { REJECT, { interrupt = "KILL" }, "Verdict: APPROVED" },
+    fix = { files = { ["docs.md"] = "" }, text = "" },
+  })
   t.run("verify", PATH)
   local run = t.resume()
   t.like(run, { code = 0, result = { rounds = 2, verdict = "approve", changed = { "docs.md" } } })
