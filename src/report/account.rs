@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::context::Sample;
 use super::fields::Fields;
 use super::fit::Formula;
-use super::task::{Check, INTERRUPTED, RUNNING, Task};
+use super::task::{Check, INTERRUPTED, PENDING, RUNNING, Task};
 use crate::event::{Event, Level};
 use crate::store::Status;
 
@@ -16,6 +16,9 @@ pub struct Account {
     /// What the workflow calls a task.
     pub noun: String,
     pub tasks: Vec<Task>,
+    /// Tasks under an earlier noun, such as the reviews before a build. They count only towards time and cost.
+    #[serde(skip)]
+    pub earlier_tasks: Vec<Task>,
     /// The last result of each check that belongs to no task.
     pub checks: Vec<Check>,
     pub steps: Vec<Stretch>,
@@ -143,7 +146,11 @@ impl Account {
     }
 
     fn list_tasks(&mut self, fields: Fields<'_>) {
-        self.noun = fields.text("noun").unwrap_or(std::mem::take(&mut self.noun));
+        if let Some(noun) = fields.text("noun").filter(|noun| *noun != self.noun) {
+            self.noun = noun;
+            self.earlier_tasks.append(&mut self.tasks);
+            self.reading.positions.clear();
+        }
         self.reading.listed.clear();
         for entry in fields.tables("tasks") {
             let Some(id) = entry.text("id") else { continue };
@@ -209,7 +216,7 @@ impl Account {
     /// Puts the tasks in the order of the latest list. One that left the list stays if any work went into it.
     fn arrange_tasks(&mut self) {
         let order: HashMap<_, _> = self.reading.listed.iter().zip(0..).collect();
-        self.tasks.retain(|task| order.contains_key(&task.id) || task.status != "pending" || !task.turns.is_empty());
+        self.tasks.retain(|task| order.contains_key(&task.id) || task.status != PENDING || !task.turns.is_empty());
         self.tasks.sort_by_key(|task| order.get(&task.id).copied().unwrap_or(usize::MAX));
         for task in &mut self.tasks {
             // Calls that others made about a task, such as a review, count towards it too.

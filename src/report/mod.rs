@@ -10,12 +10,14 @@ mod task;
 mod timeline;
 mod trust;
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use crate::clock;
 use crate::error::Result;
 use crate::event::Reader;
-use crate::store::Summary;
+use crate::store::{Project, Summary};
 use account::Account;
 
 /// All that the two templates show.
@@ -34,13 +36,16 @@ pub struct Report {
 
 impl Report {
     /// What happened comes from the events. How the run stands comes from `run`, since a killed one could not say.
-    pub fn of(run: &Summary) -> Result<Self> {
+    pub fn of(project: &Project, run: &Summary) -> Result<Self> {
         let path = run.dir.events_path();
         let events = path.exists().then(|| Reader::open(&path)).transpose()?;
         let mut account = Account::of(events.into_iter().flatten(), run.status);
-        // A report is passed on, so it does not name the directories of this machine.
-        let run_dir = format!("{}/", run.dir.path.display());
-        account.documents.iter_mut().for_each(|document| document.path = document.path.replace(&run_dir, "RUN_DIR/"));
+        // A report is passed on, and the directories of this machine mean nothing to its readers.
+        for document in &mut account.documents {
+            let path = Path::new(&document.path);
+            let in_run = path.strip_prefix(&run.dir.path).map(|name| format!("RUN_DIR/{}", name.display()));
+            document.path = in_run.unwrap_or_else(|_| project.relative(path));
+        }
         Ok(Self {
             id: run.id.clone(),
             title: format!("wf {} {}", run.workflow, run.subject.as_deref().unwrap_or_default()).trim_end().to_owned(),

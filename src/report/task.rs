@@ -8,6 +8,7 @@ use super::fields::Fields;
 pub const RUNNING: &str = "running";
 pub const PENDING: &str = "pending";
 pub const INTERRUPTED: &str = "interrupted";
+pub const DONE: &str = "done";
 pub const VERIFIED: &str = "verified";
 
 /// The statuses that mean something to a report, in the order in which it lists them.
@@ -21,7 +22,7 @@ pub const STATUSES: [(&str, Tone, &str); 10] = [
     ("skipped", Tone::Doubt, "left out"),
     (RUNNING, Tone::Neutral, "under way now"),
     (PENDING, Tone::Neutral, "still to do"),
-    ("done", Tone::Neutral, "marked as done, which this run did not verify"),
+    (DONE, Tone::Neutral, "marked as done, with no check in this run behind it"),
 ];
 
 pub fn tone(status: &str) -> Tone {
@@ -104,15 +105,12 @@ impl Task {
         if status != self.status && !(status == PENDING && [RUNNING, INTERRUPTED].contains(&self.status.as_str())) {
             (self.status, self.note) = (status, None);
         }
-        self.title = fields.text("title").unwrap_or_default();
-        self.note = fields.text("note").or(self.note.take());
         self.parked = fields.text("parked");
+        self.take_facts(fields);
     }
 
     /// Takes a `task` event.
     pub fn update(&mut self, fields: Fields<'_>, now: f64) {
-        self.title = fields.text("title").unwrap_or(std::mem::take(&mut self.title));
-        self.cost = fields.number("cost").or(self.cost);
         if let Some(status) = fields.text("status") {
             self.note = fields.text("note");
             if status == RUNNING {
@@ -122,6 +120,13 @@ impl Task {
             }
             self.status = status;
         }
+        self.take_facts(fields);
+    }
+
+    fn take_facts(&mut self, fields: Fields<'_>) {
+        self.title = fields.text("title").unwrap_or(std::mem::take(&mut self.title));
+        self.note = fields.text("note").or(self.note.take());
+        self.cost = fields.number("cost").or(self.cost);
         self.attempts = fields.count("attempt").unwrap_or(self.attempts);
         self.commit = fields.text("commit").or(self.commit.take());
         if fields.0.contains_key("files") {

@@ -49,9 +49,10 @@ impl Timeline {
             right: share(end),
         };
         let mut lanes: Vec<(Option<&str>, Bar)> = Vec::new();
-        for (position, task) in (1..).zip(&account.tasks) {
+        let earlier = account.earlier_tasks.iter().map(|task| (None, task));
+        for (position, task) in earlier.chain((1..).map(Some).zip(&account.tasks)) {
             for turn in &task.turns {
-                let bar = Bar { task: Some(position), ..bar(&task.id, &turn.outcome, turn.start, turn.end) };
+                let bar = Bar { task: position, ..bar(&task.id, &turn.outcome, turn.start, turn.end) };
                 lanes.push((turn.lane.as_deref(), bar));
             }
         }

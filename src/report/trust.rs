@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::account::Account;
-use super::task::{STATUSES, Task, VERIFIED};
+use super::task::{DONE, STATUSES, Task, VERIFIED};
 use super::{Tone, count};
 use crate::store::{Status, Summary};
 
@@ -48,12 +48,14 @@ impl Trust {
 
 fn headline(account: &Account) -> String {
     let (all, noun) = (account.tasks.len(), &account.noun);
-    let verified = account.tasks.iter().filter(|task| task.status == VERIFIED).count();
+    let having = |status: &str| account.tasks.iter().filter(|task| task.status == status).count();
+    let verified = having(VERIFIED);
     let red = account.checks.iter().any(|check| !check.ok && !check.outdated);
     let passed = account.checks.iter().filter(|check| check.ok).count();
     let claim = match (verified, all) {
         (_, 0) if account.checks.is_empty() => return "No check ran, so nothing here is verified.".to_owned(),
         (_, 0) => return format!("{passed} of {} passed.", count(account.checks.len(), "check")),
+        (0, _) if having(DONE) == all => format!("Every {noun} is done, but this run verified none"),
         (0, _) => format!("No {noun} is verified"),
         (1, 1) => format!("The one {noun} is verified"),
         (1, _) => format!("1 of {all} {noun}s is verified"),

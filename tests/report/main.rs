@@ -4,7 +4,9 @@
 pub mod common;
 
 mod builds;
+mod context;
 mod manual;
+mod status;
 mod text;
 mod workflows;
 

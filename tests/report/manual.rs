@@ -15,3 +15,11 @@ fn the_manual_has_every_command_and_bundled_workflow() {
     }
     assert_has(&page, &[".TH WF 1", r"\-\-max\-iterations", r"\-\-html", r"\-\-json", "EXIT STATUS"]);
 }
+
+#[test]
+fn the_manual_is_the_same_whatever_scripts_are_around() {
+    let project = Project::new();
+    let page = project.wf(&["man"]).code(0).stdout;
+    project.write(".wf/workflows/build.lua", "error('ran')").write("../home/.config/wf/config.lua", "error('ran')");
+    assert_eq!(project.wf(&["man"]).code(0).stdout, page);
+}

@@ -75,3 +75,18 @@ waits  |                    [limit..........                                    
     assert_has(&markdown(&project), &[drawing, "12m, 1 resume."]);
     assert_has(&html(&project), &["left: 50.0%; width: 41.67%"]);
 }
+
+#[test]
+fn the_reviews_before_a_build_are_not_counted_among_its_phases() {
+    let project = Project::new();
+    let body = r#"wf.emit("tasks", { noun = "review", tasks = { { id = "style" } } })
+        wf.emit("task", { id = "style", status = "running", lane = 4 })
+        wf.emit("usage", { task = "style", cost = 1 })
+        wf.emit("task", { id = "style", status = "done" })
+        wf.emit("document", { title = "Plan", path = wf.fs.absolute("specs/plan.md") })"#;
+    project.lua(body).code(0);
+    assert_has(&markdown(&project), &["Every review is done, but this run verified none.", "Plan: `specs/plan.md`"]);
+    let build = r#"wf.emit("tasks", { noun = "phase", tasks = { { id = 1, status = "verified", cost = 2 } } })"#;
+    project.lua(&format!("{body} {build}")).code(0);
+    assert_has(&markdown(&project), &["**The one phase is verified.**", ", $3.00.", "\nlane 4 |"]);
+}

@@ -11,6 +11,7 @@ use crate::cli::display::{self, Options};
 use crate::cli::{Cli, Exit, block_on};
 use crate::error::Result;
 use crate::runner::Workflow;
+use crate::scripts::Scripts;
 use crate::store::Project;
 
 const EXIT_STATUS: &[(&str, &str)] = &[
@@ -65,7 +66,7 @@ pub fn run() -> Result<Exit> {
 
 /// The bundled workflows, whatever scripts and settings this user and project have.
 fn workflows() -> Result<Vec<Command>> {
-    let host = display::context(Project::current()?, &Options::default())?.host(None)?;
+    let host = display::context(Project::current()?, &Options::default())?.host_of(Scripts::bundled());
     block_on(async {
         let mut commands = Vec::new();
         for name in host.scripts.names("workflows") {

@@ -19,7 +19,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let report = Report::of(&Project::current()?.find_run(args.run.as_deref())?)?;
+    let project = Project::current()?;
+    let report = Report::of(&project, &project.find_run(args.run.as_deref())?)?;
     match &args.html {
         None => print(&report.markdown()?),
         Some(path) if path.as_os_str() == "-" => print(&report.html()?),
