@@ -6,7 +6,8 @@ use crate::testing::VirtualClock;
 
 /// Seconds since the Unix epoch, to the millisecond.
 pub fn now() -> f64 {
-    seconds(SystemTime::now() + VirtualClock::current().map_or(Duration::ZERO, VirtualClock::lead))
+    let real = seconds(SystemTime::now());
+    VirtualClock::current().map_or(real, |clock| ((real + clock.lead()) * 1000.0).round() / 1000.0)
 }
 
 pub fn seconds(time: SystemTime) -> f64 {

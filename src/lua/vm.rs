@@ -19,11 +19,12 @@ const INSTRUCTIONS_PER_CHECK: u32 = 10_000;
 const DEEPEST_CALL: usize = 10_000;
 
 /// In order: each may use what the earlier ones put in `wf` and `kernel`.
-const PRELUDE: [(&str, &str); 9] = [
+const PRELUDE: [(&str, &str); 10] = [
     ("errors", include_str!("prelude/errors.lua")),
     ("modules", include_str!("prelude/modules.lua")),
     ("settings", include_str!("prelude/settings.lua")),
     ("steps", include_str!("prelude/steps.lua")),
+    ("recorder", include_str!("prelude/recorder.lua")),
     ("exec", include_str!("prelude/exec.lua")),
     ("mcp", include_str!("prelude/mcp.lua")),
     ("notify", include_str!("prelude/notify.lua")),
@@ -32,11 +33,12 @@ const PRELUDE: [(&str, &str); 9] = [
 ];
 
 /// What a test has besides. It comes before the sandbox.
-const TEST_PRELUDE: [(&str, &str); 5] = [
+const TEST_PRELUDE: [(&str, &str); 6] = [
     ("test/assertions", include_str!("prelude/test/assertions.lua")),
     ("test/formats", include_str!("prelude/test/formats.lua")),
     ("test/project", include_str!("prelude/test/project.lua")),
     ("test/stand_ins", include_str!("prelude/test/stand_ins.lua")),
+    ("test/replay", include_str!("prelude/test/replay.lua")),
     ("test/cases", include_str!("prelude/test/cases.lua")),
 ];
 

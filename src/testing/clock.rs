@@ -31,16 +31,18 @@ impl VirtualClock {
         CURRENT.get_or_init(open).as_ref()
     }
 
-    pub fn lead(&self) -> Duration {
-        let mut milliseconds = [0; 8];
+    /// In seconds; negative when a recorded run is replayed.
+    pub fn lead(&self) -> f64 {
+        let mut bytes = [0; 8];
         // The file is empty until the clock is first moved.
-        let _ = self.file.read_exact_at(&mut milliseconds, 0);
-        Duration::from_millis(u64::from_le_bytes(milliseconds))
+        let _ = self.file.read_exact_at(&mut bytes, 0);
+        f64::from_le_bytes(bytes)
     }
 
-    pub fn advance(&self, by: Duration) -> Result<()> {
-        let milliseconds = (self.lead() + by).as_nanos().div_ceil(1_000_000) as u64;
-        self.file.write_all_at(&milliseconds.to_le_bytes(), 0).during("write", &self.path)
+    pub fn advance(&self, seconds: f64) -> Result<()> {
+        // Rounded up as `now` is rounded, so that a sleep never ends early.
+        let lead = self.lead() + (seconds * 1000.0).ceil() / 1000.0;
+        self.file.write_all_at(&lead.to_le_bytes(), 0).during("write", &self.path)
     }
 
     /// Keeps the clock from jumping while a program works, so that a sleep in one branch does not overtake another.
@@ -59,9 +61,9 @@ impl VirtualClock {
         });
         loop {
             tokio::time::sleep(Duration::from_millis(1)).await;
-            let Ok(left) = Duration::try_from_secs_f64(end - clock::now()) else { return };
+            let left = end - clock::now();
             let is_next = self.holds.load(Relaxed) == 0 && self.alarms().iter().all(|alarm| *alarm >= end);
-            if is_next && self.advance(left).is_ok() {
+            if left <= 0.0 || is_next && self.advance(left).is_ok() {
                 return;
             }
         }

@@ -6,10 +6,13 @@
 
 mod clock;
 pub mod coverage;
+pub mod from_run;
+pub mod recorder;
+mod recording;
 mod scratch;
 pub mod stand_in;
 pub mod suite;
 pub mod worker;
 
 pub use clock::VirtualClock;
-pub use scratch::{Scratch, redirect};
+pub use scratch::{Scratch, identity};

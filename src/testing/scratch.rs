@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 use crate::error::{Error, IoContext, Result, kind};
+use crate::process::Spec;
 use crate::text;
 
 const VARIABLE: &str = "WF_TEST_DIR";
@@ -68,7 +69,7 @@ impl Scratch {
         removed.chain(set.map(|(name, value)| (name.to_owned(), Some(value.to_string_lossy().into_owned())))).collect()
     }
 
-    /// Puts a stand-in in the place of the program `name`, or of a whole shell command.
+    /// Puts a stand-in in the place of the program `name`, or if `is_command` of commands with that [`identity`].
     pub fn stand_in(&self, name: &str, is_command: bool) -> Result<()> {
         let path = if is_command { self.command_path(name) } else { self.path("bin").join(name) };
         if path.is_symlink() {
@@ -81,25 +82,37 @@ impl Scratch {
             .during("write", &path)
     }
 
+    /// Leads to its stand-in what PATH would not: a whole shell command, a recorded program, one named by its path.
+    pub fn redirect(&self, spec: &mut Spec, label: &str, is_logged: bool) {
+        spec.env.insert("WF_TEST_LABEL".to_owned(), Some(label.to_owned()));
+        let existing = |path: PathBuf| path.is_file().then(|| path.to_string_lossy().into_owned());
+        let (program, identity) = (Path::new(&spec.argv[0]), identity(&spec.argv));
+        let is_shell = shell_command(&spec.argv).is_some();
+        // Only logged commands are recorded, so only they are replayed.
+        if let Some(stand_in) = existing(self.command_path(identity)).filter(|_| is_shell || is_logged) {
+            spec.argv.truncate(if is_shell { 1 } else { usize::MAX });
+            spec.argv[0] = stand_in;
+        } else if let Some(name) =
+            program.file_name().filter(|_| program.is_absolute() && !program.starts_with(&self.root))
+            && let Some(stand_in) = existing(self.path("bin").join(name))
+        {
+            spec.argv[0] = stand_in;
+        }
+    }
+
     fn command_path(&self, command: &str) -> PathBuf {
         self.path("commands").join(text::hash(command))
     }
 }
 
-/// In a test, leads to its stand-in a program that PATH would not: one named by its path, or a whole shell command.
-pub fn redirect(mut argv: Vec<String>) -> Vec<String> {
-    let Some(scratch) = Scratch::current() else { return argv };
-    let existing = |path: PathBuf| path.is_file().then(|| path.to_string_lossy().into_owned());
-    if let [_shell, flag, command] = argv.as_slice()
-        && flag == "-c"
-        && let Some(stand_in) = existing(scratch.command_path(command))
-    {
-        return vec![stand_in];
+/// What a test calls a command: its text if a shell runs it, and otherwise the program's name.
+pub fn identity(argv: &[String]) -> &str {
+    shell_command(argv).unwrap_or_else(|| argv[0].rsplit('/').next().unwrap_or_default())
+}
+
+fn shell_command(argv: &[String]) -> Option<&str> {
+    match argv {
+        [shell, flag, command] if shell.ends_with("sh") && (flag == "-c" || flag == "-ec") => Some(command),
+        _ => None,
     }
-    let program = Path::new(&argv[0]);
-    let outside = program.file_name().filter(|_| program.is_absolute() && !program.starts_with(&scratch.root));
-    if let Some(stand_in) = outside.and_then(|name| existing(scratch.path("bin").join(name))) {
-        argv[0] = stand_in;
-    }
-    argv
 }

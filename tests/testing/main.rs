@@ -4,3 +4,4 @@
 pub mod common;
 
 mod bundled;
+mod runner;

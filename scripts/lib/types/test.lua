@@ -10,7 +10,7 @@
 ---@field context integer? The size of the conversation; Claude alone reports it.
 ---@field cost number? Of this call, in US dollars; Claude alone reports it.
 ---@field takes number|string? How far the call moves the clock.
----@field error "usage_limit"|"unavailable"|"credentials"|"overflow"|"lost_conversation"|"budget"|"crash"|"failed"|nil
+---@field error "usage_limit"|"unavailable"|"credentials"|"overflow"|"lost_conversation"|"budget"|"timeout"|"crash"|"failed"|nil
 ---@field resets_in number|string? When a usage limit ends.
 ---@field events (table|string)[]|string? Its whole standard output instead: lines, with tables as JSON.
 ---@field stderr string?
@@ -98,6 +98,10 @@ function t.agent(role, replies) end
 ---@param name string
 ---@param replies test.Replies
 function t.program(name, replies) end
+
+---Puts the repository and the clock as they were when a run began, and answers calls as they were answered in it.
+---@param recording string A directory that `wf test --from-run` wrote, by its path from the test's own.
+function t.replay(recording) end
 
 ---`wf run WORKFLOW ...`
 ---@param workflow string

@@ -26,6 +26,10 @@ impl Report {
         self.verdicts.is_empty()
     }
 
+    pub fn say(&self, remark: &str) {
+        self.stream.say(remark);
+    }
+
     pub fn add(&mut self, verdict: Verdict) {
         self.stream.say(headline(&verdict));
         self.verdicts.push(verdict);

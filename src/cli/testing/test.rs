@@ -13,6 +13,7 @@ use crate::cli::display::{self, Options};
 use crate::cli::{Exit, block_on, run::working_directory};
 use crate::error::{Error, Result, kind};
 use crate::store::Project;
+use crate::testing::from_run;
 use crate::testing::suite::{self, Suite};
 use crate::{clock, scripts};
 
@@ -21,6 +22,9 @@ pub struct Args {
     /// Test files, or directories with files named *_test.lua [default: the project's .wf]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Write a test that replays this run, in .wf/tests, and run it
+    #[arg(long, value_name = "RUN", conflicts_with_all = ["paths", "scripts"])]
+    from_run: Option<String>,
     /// Run only the tests whose names contain this
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
@@ -47,16 +51,22 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub fn run(mut args: Args) -> Result<Exit> {
     let (began, project) = (Instant::now(), Project::current()?);
     let scripts = scripts_directory(&project, args.scripts.as_deref())?;
+    let context = display::context(project, &Options::default())?;
+    let mut report = Report::new(args.json);
+    if let Some(run) = &args.from_run {
+        let written = block_on(from_run::write(&context, run, &scripts.join("tests")))?;
+        written.remarks.iter().for_each(|remark| report.say(remark));
+        args.paths = vec![written.path];
+    }
     let default = Vec::from_iter(scripts.exists().then(|| scripts.clone()));
     let files = suite::find(if args.paths.is_empty() { &default } else { &args.paths })?;
     if files.is_empty() {
         return Err(Error::new(kind::USAGE, "there are no tests: no file is named *_test.lua")
             .hint("`wf new NAME` writes a workflow and its test, and `wf test --from-run RUN` makes one of a run"));
     }
-    let context = display::context(project, &Options::default())?;
     for file in &files {
         // Tests can run any command, so they need the trust that a workflow in their place would.
         context.host(Some(&scripts::reference(&context.project, &Path::new(".").join(file).to_string_lossy())?))?;
@@ -69,7 +79,6 @@ pub fn run(args: Args) -> Result<Exit> {
         pool: Rc::default(),
         cancel: context.control.cancel.clone(),
     };
-    let mut report = Report::new(args.json);
     let outcome = block_on(run_all(&suite, &files, &args, &mut report));
     suite.pool.shut_down();
     if suite.cancel.is_cancelled() {

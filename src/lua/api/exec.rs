@@ -16,7 +16,7 @@ use crate::error::{Error, Result, kind};
 use crate::event::{Event, Level};
 use crate::lua::{Host, convert, scope};
 use crate::process::{Child, LINE_LIMIT, Line, Progress, Spec};
-use crate::testing::{self, VirtualClock};
+use crate::testing::{self, Scratch, VirtualClock};
 
 const DEFAULT_KEEP: usize = 1 << 20;
 
@@ -55,6 +55,9 @@ struct Options {
     keep: Option<usize>,
     merge_stderr: bool,
     keep_background: bool,
+    /// For the prelude, which does the tracking.
+    #[serde(rename = "record_changes")]
+    _record_changes: bool,
     // The prelude keeps these, and passes on only that they were given.
     stdin: Option<IgnoredAny>,
     on_line: Option<IgnoredAny>,
@@ -67,11 +70,18 @@ struct Running {
     label: String,
     linger: Duration,
     notice_after: Duration,
+    /// The time limit that silence would pass first, and its name.
+    first_limit: Option<(Duration, &'static str)>,
 }
 
 impl UserData for Running {}
 
-fn spawn(lua: &Lua, host: &Host, (argv, options, stdin): (Value, Value, Option<LuaString>)) -> Result<Running> {
+/// Also returns what identifies the command in a recording, if it is logged.
+fn spawn(
+    lua: &Lua,
+    host: &Host,
+    (argv, options, stdin): (Value, Value, Option<LuaString>),
+) -> Result<(Running, Value)> {
     let workspace = host.workspace()?;
     let argv = read_argv(lua, &argv)?;
     let options: Options = convert::options(lua, "wf.exec", &options)?;
@@ -84,8 +94,12 @@ fn spawn(lua: &Lua, host: &Host, (argv, options, stdin): (Value, Value, Option<L
         dir.log_path(workspace.last_log_number.get(), &label)
     });
     let notice_after = options.notice_after.and_then(Seconds::limit);
-    let spec = Spec {
-        argv: testing::redirect(argv),
+    let command = log
+        .as_ref()
+        .and_then(|log| log.file_stem()?.to_str())
+        .map(|log| serde_json::json!({ "log": log, "label": label, "program": testing::identity(&argv) }));
+    let mut spec = Spec {
+        argv,
         cwd: options.cwd.map_or_else(|| host.project.root.clone(), |cwd| host.project.root.join(cwd)),
         env: options.env.into_iter().map(read_variable).collect::<Result<_>>()?,
         stdin: options.stdin.and(stdin).map(|text| text.as_bytes().to_vec()),
@@ -98,13 +112,19 @@ fn spawn(lua: &Lua, host: &Host, (argv, options, stdin): (Value, Value, Option<L
         keep_background: options.keep_background,
         split_lines: [options.on_line.or(options.on_json).is_some(), options.on_stderr.is_some()],
     };
+    if let Some(scratch) = Scratch::current() {
+        scratch.redirect(&mut spec, &label, options.log != Some(false));
+    }
+    let limits = [spec.timeout.zip(Some("total")), spec.idle_timeout.zip(Some("idle"))];
     let linger = options.linger.map_or(Duration::from_secs(5), |seconds| seconds.0);
-    Ok(Running {
+    let running = Running {
         child: Child::spawn(&workspace.pool, spec)?,
         label,
         linger,
         notice_after: notice_after.unwrap_or_default(),
-    })
+        first_limit: limits.into_iter().flatten().min(),
+    };
+    Ok((running, convert::to_lua(lua, command)?))
 }
 
 fn read_argv(lua: &Lua, argv: &Value) -> Result<Vec<String>> {
@@ -140,7 +160,15 @@ async fn advance(lua: Lua, host: Rc<Host>, mut running: UserDataRefMut<Running>)
                 let after = clock::format_duration(running.notice_after.as_secs_f64());
                 warn(format!("{} is still running after {after}", running.label))?;
             }
-            Progress::Ended(ending) => return Ok(convert::to_lua(&lua, ending)?.into_lua_multi(&lua)?),
+            Progress::Ended(mut ending) => {
+                // This is how a scripted agent says that it would have stayed silent until its time was up.
+                let virtual_clock = VirtualClock::current().filter(|_| ending.signal == Some(libc::SIGALRM));
+                if let Some((clock, (limit, deadline))) = virtual_clock.zip(running.first_limit) {
+                    clock.advance(limit.as_secs_f64())?;
+                    (ending.timed_out, ending.deadline, ending.seconds) = (true, Some(deadline), limit.as_secs_f64());
+                }
+                return Ok(convert::to_lua(&lua, ending)?.into_lua_multi(&lua)?);
+            }
             Progress::Lines(streams) => {
                 let tables = [lua.create_table()?, lua.create_table()?];
                 for (lines, table) in streams.into_iter().zip(&tables) {

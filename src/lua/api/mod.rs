@@ -7,6 +7,7 @@ mod fs;
 mod journal;
 mod loader;
 mod mcp;
+mod recorder;
 mod tasks;
 mod testing;
 mod text;
@@ -30,6 +31,7 @@ pub fn register(lua: &Lua, host: &Rc<Host>) -> mlua::Result<(Table, Table)> {
     journal::register(&wf, &kernel)?;
     loader::register(&kernel)?;
     mcp::register(&wf, &kernel)?;
+    recorder::register(&kernel)?;
     tasks::register(&wf, &kernel)?;
     text::register(&wf)?;
     time::register(&wf)?;

@@ -31,7 +31,10 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
         .function("write_quickly", write_quickly)?
         .function("advance_clock", |lua, _, duration: Value| {
             let Seconds(duration) = convert::options(lua, "a duration", &duration)?;
-            VirtualClock::current().map_or(Ok(()), |clock| clock.advance(duration))
+            VirtualClock::current().map_or(Ok(()), |clock| clock.advance(duration.as_secs_f64()))
+        })?
+        .function("set_clock", |_, _, time: f64| {
+            VirtualClock::current().map_or(Ok(()), |clock| clock.advance(time - crate::clock::now()))
         })?
         .function("stand_in", |_, _, (name, is_command): (String, bool)| {
             Scratch::require()?.stand_in(&name, is_command)

@@ -27,10 +27,18 @@ local function for_the_kernel(options)
   return passed
 end
 
-function api.exec(argv, options)
-  options = options or {}
-  kernel.expect("wf.exec: the options", options, "table")
-  local child = kernel.spawn(argv, for_the_kernel(options), options.stdin)
+---@param child userdata
+---@param verdict any What a callback returned.
+local function obey(child, verdict)
+  if verdict == "finished" or verdict == "stop" then
+    kernel.expect_exit(child, verdict == "stop")
+  end
+end
+
+---@param child userdata
+---@param options wf.ExecOptions
+---@return wf.ExecResult
+local function follow(child, options)
   local running <close> = setmetatable({ child = child }, Running)
   local on_line, on_json, on_stderr = options.on_line, options.on_json, options.on_stderr
   while true do
@@ -42,13 +50,24 @@ function api.exec(argv, options)
     for _, line in ipairs(lines) do
       local verdict = on_line and on_line(line)
       local value = on_json and kernel.decode_line(line)
-      verdict = on_json and value and on_json(value) or verdict
-      if verdict == "finished" or verdict == "stop" then
-        kernel.expect_exit(child, verdict == "stop")
-      end
+      obey(child, on_json and value and on_json(value) or verdict)
     end
-    for _, line in ipairs(on_stderr and error_lines or {}) do
-      (on_stderr --[[@as function]])(line)
+    for _, line in ipairs(error_lines) do
+      obey(child, on_stderr and on_stderr(line))
     end
   end
+end
+
+function api.exec(argv, options)
+  options = options or {}
+  kernel.expect("wf.exec: the options", options, "table")
+  local passed = for_the_kernel(options)
+  local record = kernel.prepare_record(options)
+  local child, command = kernel.spawn(argv, passed, options.stdin)
+  local finish_record = record and command and record(command)
+  local result = follow(child, options)
+  if finish_record then
+    finish_record(result)
+  end
+  return result
 end

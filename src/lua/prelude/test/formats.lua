@@ -30,7 +30,7 @@ local function look_up(program, errors, reply)
     or kernel.raise(
       "api",
       ("%s has no way to report the error `%s`"):format(program, reply.error),
-      kernel.suggest(reply.error, { "crash", table.unpack(kernel.keys(errors)) })
+      kernel.suggest(reply.error, { "crash", "timeout", table.unpack(kernel.keys(errors)) })
     )
 end
 

@@ -138,7 +138,7 @@ end
 ---@return table
 local function choose_reply(call)
   local replies = by_program[call.program] or by_role[call.role or ANY_ROLE] or by_role[ANY_ROLE]
-  local reply = replies and replies(call)
+  local reply = not by_program[call.program] and kernel.recorded_reply(call) or replies and replies(call)
   if reply then
     return read_reply(reply)
   end
@@ -148,7 +148,9 @@ local function choose_reply(call)
   return kernel.raise(
     "assertion",
     ("call %d, of %s, has no reply (%s)"):format(call.number, call.program, table.concat(facts, ", ")),
-    replies and "its list of replies has run out" or "script one with t.agent(REPLY) before the workflow runs"
+    replies and "its list of replies has run out"
+      or kernel.replays() and "the recorded run made no such call; script it with t.agent(REPLY) or t.program"
+      or "script one with t.agent(REPLY) before the workflow runs"
   )
 end
 
@@ -175,7 +177,9 @@ local function speak(call, reply, format)
   conversations[id] = conversation
   conversation.cost, conversation.tokens =
     conversation.cost + (reply.cost or 0), conversation.tokens + (reply.tokens or 0)
-  if reply.error == "crash" then
+  if reply.error == "timeout" then
+    return { opening = format.say({}, conversation).opening }
+  elseif reply.error == "crash" then
     return {
       opening = format.say({}, conversation).opening,
       stderr = reply.text or "The scripted agent crashed.",
@@ -229,7 +233,8 @@ local function write_script(call, reply, speech)
   end
   output("stdout", speech.stdout or as_lines(speech.events), 1)
   output("stderr", reply.stderr or speech.stderr, 2)
-  add("exit %d", reply.code or speech.code or 0)
+  -- wf.exec takes that signal to mean that the time is up.
+  add(reply.error == "timeout" and "kill -s ALRM $$" or "exit %d", reply.code or speech.code or 0)
   kernel.write_quickly(call_file(call.number, "sh"), table.concat(lines, "\n"))
   return call_file(call.number, "sh")
 end
@@ -238,7 +243,7 @@ end
 ---@return string path Of the script to become.
 local function answer(call)
   call.program = call.argv[1]
-  if call.argv[2] == "--version" and not by_program[call.program] then
+  if call.argv[2] == "--version" and adapters[call.program] and not by_program[call.program] then
     return write_script({ number = 0 }, {}, { stdout = "0.0.0 (scripted)\n" })
   end
   local format = kernel.formats[adapters[call.program]] or kernel.formats.plain

@@ -1,0 +1,86 @@
+-- Notes what `wf test --from-run` needs beside the logs: how the work tree began, how each logged command ended, and
+-- what those with `record_changes` did to files. A note that cannot be made never stops the run.
+
+---@type table<string, any>
+local kernel = ...
+
+local settings = wf.settings("recording", {
+  files = true, -- keep a run's uncommitted files and its agents' changes, for `wf test --from-run`
+})
+
+local STATUS = { "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "-uall", "--no-renames" }
+
+---@class kernel.Survey
+---@field head string?
+---@field files table<string, string>
+
+local has_begun = false
+
+---@param top string
+---@param args string[]
+---@return string
+local function git(top, args)
+  local argv = { "git", "--no-optional-locks", "-c", "core.fsmonitor=false", table.unpack(args) }
+  local result = wf.exec(argv, { cwd = top, log = false, timeout = 30 })
+  return assert(result.ok and not result.truncated and result.stdout)
+end
+
+---@param top string
+---@return kernel.Survey
+local function survey(top)
+  return kernel.survey(top, git(top, STATUS), {})
+end
+
+---@param top string
+---@param before kernel.Survey
+---@return table
+local function survey_changes(top, before)
+  local status, paths, commit = git(top, STATUS), kernel.keys(before.files), nil
+  local head = status:match("^# branch%.oid (%x+)")
+  if head and before.head and head ~= before.head then
+    commit = { message = git(top, { "log", "-1", "--no-show-signature", "--format=%B" }), paths = wf.json.array() }
+    for path in git(top, { "diff-tree", "-r", "-z", "--name-only", before.head, head }):gmatch("[^\0]+") do
+      paths[#paths + 1], commit.paths[#commit.paths + 1] = path, path
+    end
+  end
+  return { tree = kernel.survey(top, status, paths), commit = commit }
+end
+
+---@param fn function
+---@return any
+local function if_possible(fn, ...)
+  local ok, value = pcall(fn, ...)
+  return ok and value or nil
+end
+
+local function record_start()
+  local top = settings.files and not wf.run.resumed and kernel.work_tree()
+  return top and kernel.record({ start = survey(top) })
+end
+
+---Called before a command starts. What it returns is called once it has started, and that result once it has ended.
+---@param options table
+---@return (fun(command: table): fun(result: wf.ExecResult))?
+function kernel.prepare_record(options)
+  if not kernel.is_recording() then
+    return nil
+  elseif not has_begun then
+    has_begun = true
+    if_possible(record_start)
+  end
+  local top, depth, before
+  if options.record_changes and options.log ~= false and settings.files then
+    top, depth = kernel.work_tree(type(options.cwd) == "string" and options.cwd or nil)
+    before = top and if_possible(survey, top)
+  end
+  return function(command)
+    command.tree, command.top, command.depth = before, top and wf.text.hash(top):sub(1, 12), depth
+    if_possible(kernel.record, { begun = command })
+    return function(result)
+      local ended = before and if_possible(survey_changes, top, before) or {}
+      ended.log, ended.seconds, ended.timed_out = command.log, result.seconds, result.timed_out
+      ended.code = result.lingered and 0 or result.code or 128 + result.signal
+      if_possible(kernel.record, { ended = ended })
+    end
+  end
+end
