@@ -81,7 +81,7 @@ function t.sh(command) end
 function t.fixture(path) end
 
 ---Changes settings for `t.run`, `t.resume` and the libraries that the test requires.
----@param values table As a settings file returns them, but without functions.
+---@param values table As a settings file returns them, but without functions. An empty list is `wf.json.array()`.
 function t.settings(values) end
 
 ---Changes the environment of later commands; `false` removes a variable.

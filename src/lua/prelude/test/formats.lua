@@ -12,7 +12,6 @@ local kernel = ...
 
 ---@class kernel.Format
 ---@field resume string? The word before the id of a conversation to continue.
----@field model string? The word before the model.
 ---@field say fun(reply: table, conversation: { id: string, cost: number, tokens: integer }): kernel.Speech
 
 ---@type table<string, kernel.Format>
@@ -53,7 +52,6 @@ local CLAUDE_ERRORS = {
 
 formats.claude = {
   resume = "--resume",
-  model = "--model",
   say = function(reply, conversation)
     local result = {
       type = "result",
@@ -105,7 +103,6 @@ end
 
 formats.codex = {
   resume = "resume",
-  model = "-m",
   say = function(reply, conversation)
     local opening = { { type = "thread.started", thread_id = conversation.id }, { type = "turn.started" } }
     if not reply.error then
@@ -139,7 +136,6 @@ local GEMINI_ERRORS = {
 
 formats.gemini = {
   resume = "--resume",
-  model = "-m",
   say = function(reply, conversation)
     local opening, tokens = { { type = "init", session_id = conversation.id } }, reply.tokens or 0
     local stats = { total_tokens = tokens, input_tokens = tokens, output_tokens = 0 }

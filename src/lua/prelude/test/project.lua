@@ -65,7 +65,7 @@ local function add_sets(values, prefix)
     local name, value = prefix .. key, values[key]
     if type(value) == "function" then
       kernel.raise("api", ("t.settings: `%s` is a function"):format(name), "write it into .wf/config.lua with t.commit")
-    elseif type(value) == "table" and type(next(value)) == "string" then
+    elseif type(value) == "table" and value[1] == nil and not getmetatable(value) then
       add_sets(value, name .. ".")
     else
       local text = type(value) == "table" and wf.json.encode(wf.json.array(value)) or tostring(value)

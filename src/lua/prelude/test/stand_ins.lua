@@ -127,7 +127,8 @@ end
 local function annotate(call, format)
   t.calls[#t.calls + 1] = call
   local env, resumed = call.env, word_after(call.argv, format.resume)
-  call.number, call.time, call.model = #t.calls, wf.now(), word_after(call.argv, format.model)
+  call.number, call.time = #t.calls, wf.now()
+  call.model = format.resume and (word_after(call.argv, "--model") or word_after(call.argv, "-m"))
   call.role, call.phase, call.attempt =
     env.WF_ROLE, env.WF_PHASE ~= "" and env.WF_PHASE or nil, tonumber(env.WF_ATTEMPT)
   call.resumed = resumed ~= nil
