@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, IoContext, Result, kind};
+use crate::scripts::Scripts;
 use crate::store::RunDir;
 use crate::{files, text};
 
@@ -119,7 +120,8 @@ impl Recorder<'_> {
     }
 
     /// Keeps `paths`, and the files in `status`, which is what `git status --porcelain=v2 --branch -z` printed.
-    pub fn survey(&self, top: &Path, status: &str, mut paths: Vec<String>) -> Survey {
+    /// It leaves out `.wf` and other `scripts`: a replay uses those as they are by then.
+    pub fn survey(&self, top: &Path, status: &str, mut paths: Vec<String>, scripts: &Scripts) -> Survey {
         let mut survey = Survey::default();
         for entry in status.split('\0') {
             // Git writes `(initial)` and `(detached)` for none.
@@ -135,6 +137,7 @@ impl Recorder<'_> {
             };
             paths.extend(entry.splitn(fields_before_path + 1, ' ').last().map(str::to_owned));
         }
+        paths.retain(|path| !path.starts_with(".wf/") && scripts.named(path).is_none());
         let mut room = MOST_BYTES;
         for path in paths {
             if !survey.files.contains_key(&path) {

@@ -104,10 +104,9 @@ impl Recording {
         });
     }
 
-    /// Those of `files` that a replay can and should write. `.wf` is what it tests, so that stays as it is.
+    /// Those of `files` that a replay can write.
     fn take_files(&mut self, run: &RunDir, mut files: BTreeMap<String, Content>) -> BTreeMap<String, Content> {
         files.retain(|path, content| match content {
-            _ if path.starts_with(".wf/") => false,
             Content::File(hash) | Content::Executable(hash) | Content::Link(hash) => {
                 self.sources.insert(format!("files/{hash}"), Recorder(run).content_path(hash));
                 true
