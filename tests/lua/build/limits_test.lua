@@ -1,10 +1,70 @@
 local support = require("support")
 local test = require("test")
 
-test("a usage limit is waited out and costs no attempt", function(t)
-  t.commit({ ["plan.md"] = support.plan(1) })
-  t.agent({ { error = "usage_limit", resets_in = "2h" }, support.worker })
-  local run = t.run("build", "plan.md")
-  t.equal(support.outcomes(run), "1:unverified:1")
-  assert(run.calls[2].time - run.calls[1].time >= 2 * 3600)
+local HOUR = 3600
+
+for _, agent in ipairs({ "claude", "codex", "gemini" }) do
+  test(("%s's usage limit is waited out, and costs no attempt"):format(agent), function(t)
+    local run = support.build(
+      t,
+      support.plan(1),
+      { { error = "usage_limit", resets_in = "2h" }, support.worker },
+      "--agent",
+      agent
+    )
+    t.equal(support.outcomes(run), "1:unverified:1")
+    t.equal((run.calls[2].time - run.calls[1].time) // HOUR, 2)
+  end)
+end
+
+test("a limit that lasts past the longest wait pauses the run", function(t)
+  local run = support.build(t, support.plan(1), { { error = "usage_limit", resets_in = "3d" }, support.worker })
+  t.like(run, { code = 3, reason = "budget" })
+  wf.sleep("3d")
+  t.equal(support.outcomes(t.resume()), "1:unverified:1")
+end)
+
+test("a fallback stands in while the agent is at its limit", function(t)
+  t.settings({ agent = { fallback = { name = "codex" } } })
+  t.program("claude", { { error = "usage_limit", resets_in = "1h" }, support.worker })
+  t.program("codex", { text = support.DONE, files = { one = "" }, takes = "2h" })
+  t.like(
+    support.build(t, support.plan(2)).calls,
+    { { program = "claude" }, { program = "codex" }, { program = "claude" } }
+  )
+end)
+
+local function costly(call)
+  local reply = support.worker(call)
+  reply.cost, reply.tokens, reply.takes = 1.5, 2000, "1h"
+  return reply
+end
+
+test("a cost budget pauses the run, and counts across a resume", function(t)
+  local run = support.build(t, support.plan(3), costly, "--max-cost", 2)
+  t.like(run, { code = 3, reason = "budget", result = { cost_usd = 3 } })
+  t.like(t.resume(), { code = 3, calls = {} })
+  run = t.resume("--max-cost", 5)
+  t.like(run, { status = "done", result = { cost_usd = 4.5 } })
+  t.like(run.result.phases[3], { cost_usd = 1.5, tokens = 2000 })
+end)
+
+test("a time budget counts the time that the run was running", function(t)
+  local run = support.build(t, support.plan(3), costly, "--max-time", "90m")
+  t.equal({ run.reason, support.called(run) }, { "budget", "1 2" })
+  wf.sleep("1d")
+  t.equal(t.resume("--max-time", "4h").status, "done")
+end)
+
+test("an agent that falls silent or crashes loses the attempt", function(t)
+  local run = support.build(t, support.plan(1), { { error = "timeout" }, { error = "crash" }, support.worker })
+  t.equal(support.outcomes(run), "1:unverified:3")
+  t.contains(run.calls[2].prompt, "silent for too long, after 20m")
+  t.contains(run.errors, { error_type = "timeout_error" })
+end)
+
+test("bad credentials fail the run at once", function(t)
+  local run = support.build(t, support.plan(1), { error = "credentials" })
+  t.equal({ run.code, #run.calls }, { 1, 1 })
+  t.contains(run.output, "/login")
 end)

@@ -2,6 +2,7 @@
 
 local support = {}
 
+support.FREE = "dependencies: []"
 support.DONE = "Did it. <phase-status>done</phase-status>"
 
 function support.claim(status, words)
@@ -62,6 +63,33 @@ end
 -- The phase of each commit that has one, oldest first.
 function support.committed(t)
   return (t.sh("git log --reverse --format='%(trailers:key=Wf-Phase,valueonly)'"):gsub("%s+", " "))
+end
+
+-- Commits the plan, scripts the agent (the worker by default) and builds.
+function support.build(t, plan, agent, ...)
+  t.commit({ ["plan.md"] = plan })
+  t.agent(agent or support.worker)
+  return t.run("build", "plan.md", ...)
+end
+
+-- Replaces the first `old` in the plan, as a person or an agent might.
+function support.edit_plan(old, new)
+  local text = wf.fs.read("plan.md")
+  local from, to = text:find(old, 1, true)
+  wf.fs.write("plan.md", text:sub(1, assert(from, old) - 1) .. new .. text:sub(to + 1))
+end
+
+-- The worker, after `fn` has done something else.
+function support.after(fn)
+  return function(call)
+    fn(call)
+    return support.worker(call)
+  end
+end
+
+-- A shell command that waits until the checkout has a commit of phase `id`. It works from a lane too.
+function support.await_commit(id)
+  return ("until git log main | grep -q 'Wf-Phase: %s$'; do sleep 0.02; done"):format(id)
 end
 
 return support
