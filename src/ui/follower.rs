@@ -11,6 +11,7 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{QueueSelector, tcflush, tcgetpgrp};
 
+use super::fit::wrap;
 use super::plain::{question_of, recount};
 use super::{Bell, Plain};
 use crate::event::{Event, Reader};
@@ -122,9 +123,9 @@ impl Display {
         // Whatever was typed before the question appeared is no answer to it.
         let _ = tcflush(io::stdin(), QueueSelector::IFlush);
         self.plain.clear()?;
-        let text = format!("\n{}\n({}; Ctrl-D pauses)\n> ", question.question.trim_end(), question.how_to_answer());
+        let text = format!("\n{}\n({}; Ctrl-D pauses)", question.question.trim_end(), question.how_to_answer());
         self.prompt = Some(question);
-        self.plain.stream.write(&printable(&text))
+        self.plain.stream.write(&format!("{}\n> ", wrap(&text, self.plain.stream.width()).join("\n")))
     }
 
     fn take_answer(&mut self) -> io::Result<()> {

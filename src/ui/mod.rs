@@ -3,6 +3,7 @@
 mod board;
 mod conversation;
 mod diagnostic;
+mod fit;
 mod follower;
 mod occasion;
 mod plain;

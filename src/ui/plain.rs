@@ -5,6 +5,7 @@ use std::os::fd::AsFd;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+use super::fit::fit;
 use crate::clock;
 use crate::error::kind;
 use crate::event::{Event, Level};
@@ -54,7 +55,7 @@ impl Stream {
         let _ = self.write(&format!("{}\n", printable(line.as_ref())));
     }
 
-    fn width(self) -> usize {
+    pub(super) fn width(self) -> usize {
         let size = match self {
             Self::Stdout => rustix::termios::tcgetwinsize(io::stdout()),
             Self::Stderr => rustix::termios::tcgetwinsize(io::stderr()),
@@ -108,9 +109,8 @@ impl Plain {
         self.clear()?;
         if event.level == Level::Progress && self.overwrites {
             self.line_is_open = true;
-            let line: String =
-                message.lines().next().unwrap_or_default().chars().take(self.stream.width() - 1).collect();
-            // With wrapping off, wide characters cannot push the line onto a second row.
+            let line = fit(message.lines().next().unwrap_or_default(), self.stream.width() - 1);
+            // With wrapping off, a character that is wider than we think cannot push the line onto a second row.
             return self.stream.write(&format!("\x1b[?7l\x1b[2m{line}\x1b[0m\x1b[?7h"));
         }
         self.stream.write(&match (event.level, self.colour) {
@@ -164,7 +164,9 @@ pub fn recount(run_id: &str, event: &Event) -> Option<Event> {
             let finish = finish_of(event)?;
             let failure = finish.error.as_ref().filter(|_| finish.status == Status::Failed);
             let failure = failure.map(|error| super::render_error(error, false) + "\n").unwrap_or_default();
-            (Level::Output, failure + &ending(run_id, &finish, None))
+            // A run that is not recorded has no id, and nothing to type next.
+            let ending = if run_id.is_empty() { String::new() } else { ending(run_id, &finish, None) };
+            (Level::Output, failure + &ending)
         }
     };
     Some(Event { time: event.time, ..Event::log(level, message) })

@@ -50,6 +50,15 @@ fn the_log_keeps_questions_and_answers() {
 }
 
 #[test]
+fn a_stream_of_version_1_is_still_read() {
+    let project = with_flow("");
+    project.wf(&["run", "flow.lua"]).code(0);
+    std::fs::write(project.run_dir().join("events.jsonl"), include_str!("fixtures/events-v1.jsonl")).unwrap();
+    let logs = project.wf(&["logs", "--verbose"]).code(0);
+    logs.says("step lint\nLinted\nQuestion: Ship it?").says("is paused: Ship it?").says("Answer: yes").says("is done");
+}
+
+#[test]
 fn the_ending_says_why() {
     with_flow(r#"wf.fail("no luck\nat all")"#)
         .wf(&["run", "flow.lua"])

@@ -112,5 +112,6 @@ fn a_run_that_is_not_recorded_is_shown_too() {
     project.write("flow.lua", format!("return {{ ephemeral = true, run = function() print('hello') {AWAIT_GO} end }}"));
     let terminal = Terminal::run(&project, "wf run flow.lua --tui");
     terminal.shows("● running").shows("hello").press(&["s", "y"]).shows("■ interrupted");
+    assert!(!terminal.screen().contains("wf resume"));
     terminal.press(&["r"]).shows("records no run").press(&["q"]).exits(130).shows("hello");
 }

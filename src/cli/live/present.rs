@@ -93,7 +93,10 @@ async fn present_unrecorded(session: Session, context: &Context, options: &Optio
     let _ = stream.write(&finished.with("reason", &finish.reason));
     screen.stop_hosting();
     context.control.retire();
-    match screen.close(&context.control, outcome.refused) {
+    let wished = screen.close(&context.control, outcome.refused);
+    // Nothing is dropped once this process has become another.
+    drop(temporary);
+    match wished {
         Some(run_id) => Err(become_resume(&run_id, &options.display_words())),
         None => Ok(outcome),
     }

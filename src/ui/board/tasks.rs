@@ -38,7 +38,7 @@ impl Task {
     }
 
     pub fn is_complete(&self) -> bool {
-        matches!(self.status.as_str(), "done" | "verified" | "unverified" | "unchanged")
+        matches!(self.status.as_str(), "done" | "approved" | "verified" | "unverified" | "unchanged")
     }
 
     pub fn name(&self) -> String {

@@ -105,11 +105,11 @@ fn placeholder(frame: &mut Frame, area: Rect, title: &str, message: &str) {
 fn badge(status: &str) -> (&'static str, Style) {
     let (mark, colour) = match status {
         "running" => ("●", Color::Cyan),
-        "verified" | "done" => ("✓", Color::Green),
+        "verified" | "done" | "approved" => ("✓", Color::Green),
         "unverified" => ("~", Color::Yellow),
         "unchanged" => ("=", Color::Yellow),
         "blocked" => ("?", Color::Magenta),
-        "failed" => ("✗", Color::Red),
+        "failed" | "rejected" => ("✗", Color::Red),
         "paused" | "interrupted" | "stopped" => ("■", Color::Yellow),
         "skipped" => return ("-", DIM),
         _ => return ("○", DIM),
