@@ -38,7 +38,8 @@ local function front_matter(text)
 end
 
 ---@param yaml string
----@return any
+---@return any value
+---@return string? problem
 local function decode(yaml)
   yaml = yaml:gsub("\n\t+", function(tabs)
     return "\n" .. ("  "):rep(#tabs - 1)

@@ -102,7 +102,7 @@ local function whole_project(source)
   local names = list.set(source.names or {})
   if names[".planning"] then
     return sources.join(source.path, ".planning")
-  elseif source.names and (name == ".planning" or names.phases and plans_below(source.path)[1]) then
+  elseif source.names and (name == ".planning" or names["phases"] and plans_below(source.path)[1]) then
     return source.path
   elseif (name == "ROADMAP.md" or source.names and name == "phases") and plans_below(directory)[1] then
     return directory

@@ -29,7 +29,7 @@ local function read_phases(source)
     local number = heading.id and layout.key(heading.id)
     if number and not roadmap.by_number[number] then
       local phase = { number = number, name = wf.text.trim(heading.block.text:sub(heading.rest):match("^[%s:*]*(.*)")) }
-      local unused = { checks = {}, examples = {}, blocks = {} } --[[@as plan.Phase]]
+      local unused = { checks = {}, examples = {}, blocks = {} }
       stated[phase] = section.read(unused, source, heading.index + 1, heading.last).dependencies
       roadmap.by_number[number], roadmap.phases[#roadmap.phases + 1] = phase, phase
     end
@@ -107,7 +107,7 @@ function roadmaps.read(reader, project)
   for row, from in sources.lines(source.text) do
     local number = #row < 400 and row:find("|%s*%d+/%w+%s*|") and row:match("^|[%s*]*%a*%s*(%d[%d.]*)")
     local group = number and layout.key(number:gsub("%.$", ""))
-    if project.groups[group] and not seen[group] then
+    if group and project.groups[group] and not seen[group] then
       seen[group] = true
       local function now()
         return updated_row(row, tally(group))

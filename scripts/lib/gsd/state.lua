@@ -132,7 +132,7 @@ function state.read(reader, project, roadmap)
     end
     local label, start = section.label((line:gsub("^%- ", "  ")))
     local write = is_ours and not (rows and offset >= rows.from and offset <= rows.to) and lines[label]
-    if label and write then
+    if label and start and write then
       local old = line:sub(start):match("^(.*%S)") or ""
       local mark = sources.mark(source, "state:" .. label, offset + start - 1, offset + start + #old - 2)
       function mark.now()

@@ -208,7 +208,7 @@ local function claims_in(line)
     end
     return claims
   end
-  local split = math.min(colon or verb, verb or colon)
+  local split = math.min(colon or #line, verb or #line)
   return { { line:sub(1, split - 1), (line:sub(split + 1):gsub("%s%-%s.*", "")) } }
 end
 

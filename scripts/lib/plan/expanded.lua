@@ -1,7 +1,6 @@
 -- Phases that have been moved to files of their own: `phase_2_name.md`, or `phase_2_name/` with stages in it. Internal.
 
 local boxes = require("plan.boxes")
-local list = require("list")
 local progress = require("plan.progress")
 local section = require("plan.section")
 local sources = require("plan.source")

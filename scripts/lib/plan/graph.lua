@@ -142,7 +142,7 @@ function graph.link(plan, warn)
   for _, phase in ipairs(plan.phases) do
     phase.after = list.map(phase.needs or phase.depends_on or {}, function(id)
       if not plan.by_id[id] then
-        known = known or "the phases are " .. list.show(list.pluck(plan.phases, "id"), 20)
+        known = known or ("the phases are " .. list.show(list.pluck(plan.phases, "id"), 20))
         object(phase, ("phase %s depends on phase %s, which is unknown"):format(phase.id, id), known)
       end
       return plan.by_id[id]

@@ -48,7 +48,7 @@ end
 ---@param source plan.Source
 ---@param reader plan.Reader
 ---@param found plan.Item[] Each with its id.
----@param options { spares_optional: boolean? }
+---@param options { tick: string?, spares_optional: boolean? }
 function items.read(source, reader, found, options)
   local stated = {}
   for position, item in ipairs(found) do

@@ -131,7 +131,7 @@ function markers.find(title)
   end
   -- Only the last marker is rewritten, so a bare one may as well stop where the first bracket starts.
   local bare = read_bare(rest:match("^(.*%S)") or "")
-  local marked = title:match("^%s*(%b[])")
+  local marked = title:match("^[%s:.-]*(%b[])")
   if bare then
     table.insert(found, 1, bare)
   elseif marked and not found[1] and read_bracket(marked) then

@@ -78,7 +78,7 @@ local function listed_after(blocks, index, last)
 end
 
 ---Reads blocks `first` to `last` into the phase.
----@param phase plan.Phase
+---@param phase plan.Phase|{ checks: string[], examples: string[], blocks: string[] }
 ---@param source plan.Source
 ---@param first integer
 ---@param last integer

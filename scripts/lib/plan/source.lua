@@ -95,8 +95,10 @@ end
 ---@param fields { done: any, blank: string?, now: function? }?
 ---@return plan.Mark
 function sources.mark(source, key, from, to, fields)
-  local mark = fields or {} --[[@as plan.Mark]]
-  mark.key, mark.path, mark.from, mark.to, mark.text = key, source.path, from, to, source.text:sub(from, to)
+  local mark = { key = key, path = source.path, from = from, to = to, text = source.text:sub(from, to) }
+  for name, value in pairs(fields or {}) do
+    mark[name] = value
+  end
   return mark
 end
 

@@ -15,10 +15,10 @@ local function number(found, titles)
     by_title[titles[id]] = by_title[titles[id]] or {}
     table.insert(by_title[titles[id]], id)
   end
-  local function same(item)
+  local function same(item, _)
     return table.remove(by_title[item.box.text] or {})
   end
-  local function extended(item)
+  local function extended(item, _)
     for id, title in ipairs(titles) do
       if not taken[id] and item.box.text:find(title, 1, true) then
         return id

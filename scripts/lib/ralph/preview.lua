@@ -1,0 +1,43 @@
+-- `wf ralph --dry-run`.
+
+local checks = require("checks")
+local gates = require("build.gates")
+local graph = require("plan.graph")
+local list = require("list")
+local records = require("build.records")
+
+local preview = {}
+
+---Prints the plans in the order in which one agent at a time would take them, and returns that as the result.
+---@param build build.Build
+---@return table
+function preview.show(build)
+  local taken, order = {}, {}
+  local function is_settled(plan)
+    return taken[plan] or records.is_settled(build, plan)
+  end
+  local function any()
+    return true
+  end
+  repeat
+    local plan = graph.ready(build.plan, is_settled, any, 1)[1]
+    order[#order + 1], taken[plan or false] = plan, true
+  until not plan
+  local project = list.map(gates.project(build), checks.name)
+  print(
+    ("%s: %d of %d plans to do. This is a dry run; nothing changes."):format(
+      build.plan.path,
+      #order,
+      #build.plan.phases
+    )
+  )
+  print("Project checks: " .. (project[1] and table.concat(project, "; ") or "none"))
+  for _, plan in ipairs(order) do
+    print(("  %s  %s"):format(plan.id, plan.title))
+  end
+  local result = records.result(build)
+  result.iterations, result.order = #order, list.pluck(order, "id")
+  return result
+end
+
+return preview
