@@ -34,6 +34,7 @@ pub struct Block {
 
 /// The blocks of `source`, in the order in which they start.
 pub fn outline(source: &str) -> Vec<Block> {
+    let source = &plain_line_ends(source);
     let mut outline = Outline { source, line: 1, ..Outline::default() };
     let mut start = source.len() - source.trim_start_matches('\u{feff}').len();
     if let Some((content, end)) = front_matter(source, start) {
@@ -44,6 +45,25 @@ pub fn outline(source: &str) -> Vec<Block> {
         outline.take(event, range.start + start..range.end + start);
     }
     outline.blocks
+}
+
+/// Spells out, byte for byte, two things that CommonMark allows and the parser misses: a carriage return that ends
+/// a line by itself, and a tab after a closing fence.
+fn plain_line_ends(source: &str) -> String {
+    let mut plain = String::with_capacity(source.len());
+    let mut lines = source.split_inclusive(['\r', '\n']).peekable();
+    while let Some(line) = lines.next() {
+        let text = line.trim_end_matches([' ', '\t', '\r', '\n']);
+        let is_fence = text.ends_with("```") || text.ends_with("~~~");
+        let ends_alone = lines.peek() != Some(&"\n");
+        plain.push_str(text);
+        plain.extend(line[text.len()..].chars().map(|space| match space {
+            '\t' if is_fence => ' ',
+            '\r' if ends_alone => '\n',
+            other => other,
+        }));
+    }
+    plain
 }
 
 /// The content and the end of a `---` block that opens the document with a `key:` line or a comment.
@@ -162,6 +182,11 @@ mod tests {
             r#"9:0 html "<!--\n# no\n-->\n""#,
         ];
         assert_eq!(summary(source), expected);
+    }
+
+    #[test]
+    fn a_fence_is_closed_before_a_tab_and_a_line_by_a_carriage_return() {
+        assert_eq!(summary("```\ra\t\r```\t\r# B\r"), [r#"1:0 code "a\t\n""#, r#"4:0 heading "B""#]);
     }
 
     #[test]

@@ -64,7 +64,14 @@ end
 ---@param names plan.Names
 ---@return string[]
 local function tokenize(text, names)
-  text = text:lower():gsub("[*`\"'#%[%]]", ""):gsub("_", " "):gsub("\u{a0}", " "):gsub("，", ","):gsub("、", ",")
+  text = text
+    :gsub("(%d)'s", "%1")
+    :lower()
+    :gsub("[*`\"'#%[%]]", "")
+    :gsub("_", " ")
+    :gsub("\u{a0}", " ")
+    :gsub("，", ",")
+    :gsub("、", ",")
   text = text:gsub("\u{2013}", "-"):gsub("\u{2014}", " ; "):gsub("%.%.+", "-"):gsub("%.%f[%s\0]", " ;")
   text = text:gsub("user stor%a+ (%d)", "us%1"):gsub("n/a", "none"):gsub("[,;&+/|:-]", " %0 ")
   local tokens = {}

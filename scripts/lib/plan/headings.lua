@@ -91,7 +91,8 @@ function headings.named(nouns)
     if not rest or text:find("^%-%d", rest) then
       return nil
     end
-    local firm = text:find("^%s*[:.)-]", rest) ~= nil
+    local firm = (text:find("^%s*[:.)-]", rest) or text:find("^%s*%b()%s*:", rest) or text:find("^%s*%b[]%s*:", rest))
+      ~= nil
     return (firm or not id or id:find("^%d") or text:find("^%s*$", rest))
         and { id = id, noun = noun, start = start, rest = rest, firm = firm }
       or nil

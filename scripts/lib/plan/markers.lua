@@ -96,9 +96,12 @@ end
 ---@return plan.Marker?
 local function read_bare(text)
   local status, from = markers.sign(text)
-  if from and (#text - from < 60) then
-    local worded = markers.read(text:sub(from))
-    return { from = from, to = #text, text = text:sub(from), status = worded or status }
+  if from then
+    -- A word after the sign belongs to it only if it is a status, unlike in "🚧 Build the API".
+    local worded, _, length = markers.read(text:sub(from))
+    local after = length and text:match("^[*_]*()", from + length) or text:match("^" .. SYMBOL .. "()", from)
+    after = text:match("^" .. EMOJI_STYLE .. "()", after) or after
+    return { from = from, to = after - 1, text = text:sub(from, after - 1), status = worded or status }
   end
   local plain = markers.blank_out(text:gsub("\u{2014}", " - "):gsub("\u{2013}", " - "))
   for _, pattern in ipairs({ "%s()%u+ %u+%s*$", "%s()%u+%s*$", "%s%-%s+()%a[%a ]*$" }) do
@@ -129,14 +132,17 @@ function markers.find(title)
     end
     rest = rest:sub(1, from - 1)
   end
-  -- Only the last marker is rewritten, so a bare one may as well stop where the first bracket starts.
+  -- One further in counts if it opens the title or no word follows it, unlike in "Add [DONE] markers".
+  for from, group, after in (found[1] and "" or rest):gmatch("()(%b[])()") do
+    local stands_apart = not rest:sub(1, from - 1):find("%w") or not rest:find("^%s*[%a`]", after)
+    local status = stands_apart and read_bracket(group)
+    if status then
+      return { { from = from, to = after - 1, text = group, status = status } }
+    end
+  end
   local bare = read_bare(rest:match("^(.*%S)") or "")
-  local marked = title:match("^[%s:.-]*(%b[])")
   if bare then
     table.insert(found, 1, bare)
-  elseif marked and not found[1] and read_bracket(marked) then
-    local from = title:find("[", 1, true)
-    found[1] = { from = from, to = from + #marked - 1, text = marked, status = read_bracket(marked) }
   end
   return found
 end

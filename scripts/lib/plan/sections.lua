@@ -50,7 +50,7 @@ function sections.read(source, reader, options)
     end) and "✅"
     or options.spelling
     or "[COMPLETE]"
-  local stated, inside, nouns = {}, {}, list.concat(options.nouns or {})
+  local stated, inside, nouns, held = {}, {}, list.concat(options.nouns or {}), 0
 
   for position, heading in ipairs(found) do
     local phase = reader.add({
@@ -59,6 +59,7 @@ function sections.read(source, reader, options)
       line = heading.block.line,
       body = wf.text.trim(source.text:sub(heading.block.from, heading.to)),
     })
+    held = held + #heading.boxes
     boxes.add_tasks(phase, source, heading.boxes, options)
     local said = section.read(phase, source, heading.index + 1, heading.last)
     if options.expand then
@@ -91,6 +92,8 @@ function sections.read(source, reader, options)
   end
   if options.claims_all_boxes then
     warn_of_strays(source, found, reader)
+  elseif found[1] and held * 2 < #boxes.all(source) then
+    reader.remark(found[1].block.line, "most boxes are in no phase; to build those instead, use --dialect checklist")
   end
   reader.plan.checks = section.project_checks(source)
   return spelling

@@ -23,6 +23,9 @@ test("headings are read in the forms that people write", function(t)
     ["Phase 2: Parser (Deferred)"] = "2|Parser|skipped",
     ["Phase 2: Parser (complete rewrite)"] = "2|Parser (complete rewrite)|open",
     ["Phase 2: Mark as complete"] = "2|Mark as complete|open",
+    ["Phase 2: 🚧 Build it"] = "2|Build it|open",
+    ["Phase 2: Parser [COMPLETED] - May"] = "2|Parser - May|done",
+    ["Phase 2: Add [DONE] markers"] = "2|Add [DONE] markers|open",
     ["Fase 0 — Fundação"] = "0|Fundação|open",
     ["阶段 3：修复"] = "3|修复|open",
     ["第二阶段：修复"] = "2|修复|open",
@@ -159,6 +162,7 @@ test("progress is written in the file's own spelling", function(t)
     ["## Phase 1: A (✅ DONE)\n## Phase 2: B\n- [ ] b\n"] = "## Phase 1: A (✅ DONE)\n## Phase 2: B (✅ DONE)\n- [x] b\n",
     ["## ⏳ Phase 1: A\n## Phase 2: B\n"] = "## ✅ Phase 1: A\n## Phase 2: B ✅\n",
     ["## Phase 1: A\n- [ ] a\n## Phase 2: B\n"] = "## Phase 1: A\n- [x] a\n## Phase 2: B [COMPLETED]\n",
+    ["## Phase 1: 🚧 Build it\n"] = "## Phase 1: ✅ Build it\n",
     ["## Phase 1: A\n**Status**: Not started\n"] = "## Phase 1: A\n**Status**: Complete\n",
     ["Status: [IMPLEMENTING]\n## Phase 1: A [PARTIAL] ##\n"] = "Status: [COMPLETED]\n## Phase 1: A [COMPLETED] ##\n",
   }) do
@@ -237,6 +241,7 @@ end)
 test("tasks are the phases if they are numbered straight through", function(t)
   local plan = read(t, "## Phase 1: A\n### Task 1: a\n- [ ] x\n## Phase 2: B\n### Task 2: b\n**Depends on:** Task 1\n")
   t.equal({ plan.dialect, shape(plan) }, { "tasks", "1:open:0/1 2:open:0/0<1" })
+  t.equal(read(t, "## Phase 1: A\n### Task 1: a\n### Task 2: b\n## Phase 2: B\n").dialect, "phases")
   t.equal(read(t, "## Phase 1: A\n### Task 1.1: a\n## Phase 2: B\n### Task 2.1: b\n").dialect, "phases")
 end)
 

@@ -53,7 +53,8 @@ return {
     if found[1] then
       -- One heading that mentions a phase does not make a plan of a list whose boxes are elsewhere.
       local is_alone = not found[2] and (found[1].block.level == 1 or #found[1].boxes * 2 < #boxes.all(source))
-      return list.find(found, headings.has_status) and 80 or is_alone and 5 or 50
+      local is_listed = source.text:find("\n##+ Implementation Phases") ~= nil
+      return (is_listed or list.find(found, headings.has_status)) and 80 or is_alone and 5 or 50
     end
     found = headings.candidates(source, STAGE)
     local held = 0

@@ -45,11 +45,14 @@ return {
     end
     -- Under "Phase" headings, tasks are the units only if they are numbered straight through.
     local seen = {}
-    local is_part = list.find(found, function(heading)
+    local restarts = list.find(found, function(heading)
       local repeats = seen[heading.id or heading]
       seen[heading.id or heading] = heading.parent or true
       return repeats and repeats ~= heading.parent or heading == found[1] and (heading.id or ""):find("%.")
     end)
+    local parent = found[1].parent
+    local is_one_phases = parent and parent == found[#found].parent and parent.text:lower():find("^%W*phase%s+%d")
+    local is_part = restarts or is_one_phases or found[1].block.level > 3
     return not found[2] and (found[1].firm and 25 or 4) or is_part and 40 or 55
   end,
 
