@@ -64,6 +64,11 @@ pub fn run(args: &Args) -> Result<Exit> {
 fn standing(run: &Summary, history: &History) -> String {
     let (id, took) = (&run.id, clock::format_duration(history.seconds));
     match (&run.finish, &history.question) {
+        _ if run.dir.mailbox().is_taken_over() => {
+            format!(
+                "Run {id} is taken over: a person is talking to its agent.\nNext: leave the agent's program, and the run goes on"
+            )
+        }
         (Some(finish), _) => ui::ending(id, finish, Some(history.seconds)),
         (None, _) if run.status == Status::Interrupted => {
             format!(

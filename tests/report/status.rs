@@ -92,3 +92,14 @@ fn a_run_that_was_replaced_points_to_its_successor() {
     let (old, new) = (id("true", &[]), id(WORKER, &["--restart"]));
     project.wf(&["status", &old]).code(0).says(&format!("Next: wf status {new}"));
 }
+
+#[test]
+fn taken_over() {
+    let project = built(1, "true", &[]);
+    // What `wf takeover` holds while the agent's program is open.
+    let path = project.run_dir().join("mailbox/takeover");
+    project.write(path.to_str().unwrap(), "");
+    let held = std::fs::File::open(path).unwrap();
+    held.lock().unwrap();
+    assert_status(&project, "is taken over", "leave the agent's program");
+}
