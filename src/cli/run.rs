@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use clap::{Arg, ArgAction, ArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, CommandFactory};
 
 use super::Exit;
 use super::display::{self, Options, Task};
 use crate::error::{Error, IoContext, Result, kind};
 use crate::runner::{Context, Launch, Session, Workflow};
-use crate::{scripts, text};
+use crate::scripts::{self, Scripts};
+use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +29,9 @@ pub fn run(words: &[String]) -> Result<Exit> {
 
 pub async fn prepare(context: &Context, typed: &str, words: &[String], options: &Options) -> Result<Task> {
     let reference = scripts::reference(&context.project, typed)?;
-    let workflow = Workflow::load(context.host(Some(&reference))?, &reference, &options.set).await?;
+    let host = context.host(Some(&reference))?;
+    host.scripts.workflow(&reference).map_err(|error| suggest_command(error, typed, &host.scripts))?;
+    let workflow = Workflow::load(host, &reference, &options.set).await?;
     let Some(matches) = parse(command(&workflow), words)? else { return Ok(Task::Nothing) };
     let launch = Launch {
         args: workflow.declaration.given(&matches, &context.project, &working_directory()?)?,
@@ -38,6 +41,16 @@ pub async fn prepare(context: &Context, typed: &str, words: &[String], options: 
         redo: Vec::new(),
     };
     Ok(Task::Run(Box::new(Session::start(workflow, launch).await?)))
+}
+
+/// A word that names no workflow may be a misspelt command.
+fn suggest_command(error: Error, typed: &str, scripts: &Scripts) -> Error {
+    let (cli, workflows) = (super::Cli::command(), scripts.names("workflows"));
+    let names = cli.get_subcommands().map(clap::Command::get_name).chain(workflows.iter().map(String::as_str));
+    match text::nearest(typed, names) {
+        Some(guess) => error.hint(format!("did you mean `wf {guess}`?")),
+        None => error,
+    }
 }
 
 /// The workflow's own arguments, and `--restart`.

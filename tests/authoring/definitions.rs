@@ -125,7 +125,8 @@ fn diagnostics(project: &Project) -> Vec<String> {
     assert!(said.contains("Diagnosis complete"), "{said}");
     let lines: Names =
         said.lines().filter(|line| line.contains("[Warning]") || line.contains("[Error]")).map(Into::into).collect();
-    lines.into_iter().collect()
+    // An editor does not diagnose its libraries, and `.ci/lint` checks their originals.
+    lines.into_iter().filter(|line| !line.starts_with(".wf/editor/")).collect()
 }
 
 #[test]

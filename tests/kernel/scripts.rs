@@ -25,6 +25,7 @@ fn a_projects_scripts_need_trust_and_are_never_ignored() {
     project.wf(&["hello"]).code(0).says("hi");
     project.wf(&["list"]).code(0).says("Greets").says(".wf/workflows/hello.lua").says("build");
     project.wf(&["helo"]).code(2).says("did you mean `wf hello`?");
+    project.wf(&["stauts"]).code(2).says("did you mean `wf status`?");
 }
 
 #[test]

@@ -95,7 +95,7 @@ function wf.exec(argv, options) end
 ---Runs `fn` until it has once returned, and remembers its value as JSON. A repeated key is an error.
 ---@generic T
 ---@param key wf.Key
----@param fn fun(step: { interrupted: boolean }): T
+---@param fn fun(step: { interrupted: boolean }): T?
 ---@return T
 function wf.step(key, fn) end
 

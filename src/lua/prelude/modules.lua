@@ -62,11 +62,13 @@ local function verify(script)
     libraries[name] = modules[module]
     any_from_disk = any_from_disk or modules[module] and not modules[module].bundled
   end
-  if not any_from_disk then
+  local own = any_from_disk and script.text:match("\nreturn ([%w_]+)%s*$")
+  if own then
+    libraries[own] = script
+  elseif not any_from_disk or next(libraries) == nil then
     return
   end
   local code = kernel.code(script.text)
-  libraries[code:match("\nreturn ([%w_]+)%s*$") or ""] = script
   for position, name, field in code:gmatch("()%f[%w_.]([%w_]+)%.([%w_]+)[({]") do
     local library, member = libraries[name], name .. "%." .. field
     local missing = library and type(library.value) == "table" and library.value[field] == nil
