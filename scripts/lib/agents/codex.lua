@@ -102,7 +102,11 @@ end
 local function read_retry(message, reply, report)
   report("retry", message)
   local failure = classify(message)
-  if failure.kind == "usage_limit" or failure.kind == "unavailable" then
+  if failure.kind == "credentials" then
+    -- The first retry may follow the renewal of a token.
+    reply.error, reply.hopeless = reply.facts.refused and failure or nil, reply.facts.refused
+    reply.facts.refused = true
+  elseif failure.kind == "usage_limit" or failure.kind == "unavailable" then
     reply.facts.retries = (reply.retrying and reply.facts.retries or 0) + 1
     reply.retrying = failure
     if reply.facts.retries > MOST_RETRIES then
@@ -128,7 +132,7 @@ end
 function codex.read(event, reply, report)
   local item = event.item
   if item and item.type ~= "error" then
-    reply.retrying = nil
+    reply.retrying, reply.facts.refused = nil, nil
     if event.type == "item.started" then
       read_tool(item, reply, report)
     elseif event.type == "item.completed" and item.type == "agent_message" then

@@ -61,12 +61,15 @@ local function permissions(request)
   return { "--policy", policy, "--allowed-mcp-server-names", "wf", "--approval-mode", "default" }
 end
 
----@param request agent.Request
----@return string[]
-local function home_with_tools(request)
-  local extension = { name = "wf", version = "1.0.0", mcpServers = { wf = request.server } }
-  wf.fs.write(request.directory .. "/.gemini/extensions/wf/gemini-extension.json", wf.json.encode(extension))
-  return { "sh", "-c", LINK_HOME, request.directory }
+---@param server wf.ToolServer
+---@param home string
+---@return string[] launcher
+local function home_with_tools(server, home)
+  -- The call's own limits apply instead of this one.
+  local entry = { command = server.command, args = server.args, timeout = 24 * 3600 * 1000 }
+  local extension = { name = "wf", version = "1.0.0", mcpServers = { wf = entry } }
+  wf.fs.write(home .. "/.gemini/extensions/wf/gemini-extension.json", wf.json.encode(extension))
+  return { "sh", "-c", LINK_HOME, home }
 end
 
 ---@type agent.Adapter
@@ -78,7 +81,7 @@ local gemini = {
   slash_commands = true,
   command = function(request)
     local argv = list.concat(
-      request.server and home_with_tools(request) or {},
+      request.server and home_with_tools(request.server, request.directory) or {},
       { settings.program, "--output-format", "stream-json" },
       permissions(request),
       request.model and { "--model", request.model } or {},
@@ -143,8 +146,8 @@ local function classify(failure, code)
   failure.kind = says("input token count.*exceeds|exceed the context window") and "overflow"
     or KINDS[code]
     or says("API key (not valid|expired)") and "credentials"
-    or says("quota|exhausted your capacity") and "usage_limit"
-    or says("fetch failed|ECONN|ENOTFOUND|ETIMEDOUT|EAI_AGAIN") and "unavailable"
+    or says("quota|rate limit|exhausted") and "usage_limit"
+    or says("overloaded|fetch failed|ECONN|ENOTFOUND|ETIMEDOUT|EAI_AGAIN") and "unavailable"
     or "failed"
   local delay = says([[(?:retry|reset) (?:after|in) ((?:[\d.]+(?:ms|[hms]))+)]])
   local seconds = delay and wf.time.seconds(delay[1] or "")

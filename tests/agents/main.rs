@@ -1,0 +1,13 @@
+//! Agents and their tools: against recorded transcripts and fakes, and, ignored by default, against the real CLIs.
+
+#[path = "../common/mod.rs"]
+pub mod common;
+
+mod calls;
+mod real_builds;
+mod real_calls;
+mod real_failures;
+mod real_tools;
+mod rig;
+mod tools;
+mod transcripts;
