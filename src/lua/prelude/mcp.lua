@@ -80,7 +80,7 @@ local function answer_calls(server, by_name)
       local err = answer --[[@as wf.Error]]
       -- `wf.fail` is how a tool says no; anything else is a fault that its author should hear of.
       wf.log(("  the tool %s failed: %s"):format(name, err), err.kind == "failed" and "detail" or "warn")
-      answer = err.hint and ("%s\n%s"):format(err.message, err.hint) or err.message
+      answer = err.kind == "failed" and err.hint and ("%s\n%s"):format(err.message, err.hint) or err.message
     end
     kernel.answer_tool_call(server, ok, answer)
   end
