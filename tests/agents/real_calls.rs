@@ -74,7 +74,7 @@ fn a_reviewer_cannot_use_the_users_servers(agent: &str) {
     assert!(!rig.sent(0).contains("echo: ping"));
 
     let approve = r#"echo 'default_tools_approval_mode = "approve"' >> ~/.codex/config.toml;"#;
-    rig.lua(approve, &format!("call({{ prompt = 'Review', {tools} }})"));
+    rig.lua(&format!("{servers} {approve}"), &format!("call({{ prompt = 'Review', {tools} }})"));
     assert!(rig.sent(0).contains("echo: ping"), "a call that may write keeps the user's servers beside ours");
 }
 

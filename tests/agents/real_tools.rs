@@ -35,7 +35,6 @@ fn tools_last_for_one_call(agent: &str) {
     let steps = json!([tool("add", &json!({ "a": 40, "b": 2 })), tool("refuse", &json!({})), { "say": "Done." }]);
     let rules = json!([{ "match": "Use", "steps": steps }, { "match": "Thanks", "steps": [{ "say": "Bye." }] }]);
     let rig = Rig::new(Project::new(), agent, &rules);
-    let before = rig.sh(TRACES).stdout;
     let flow = r#"local talk, seen = {}, {}
         local number = { type = "number" }
         local tools = {
@@ -52,24 +51,15 @@ fn tools_last_for_one_call(agent: &str) {
           call({ prompt = "Thanks", conversation = talk }).text,
           seen,
         }"#;
-    assert_eq!(rig.lua("", flow), json!(["Done.", "Done.", "Bye.", ["40", "40"]]));
+    let setup = format!("traces() {{ {TRACES}; }}; traces > ../before; trap 'traces > ../after' EXIT;");
+    assert_eq!(rig.lua(&setup, flow), json!(["Done.", "Done.", "Bye.", ["40", "40"]]));
     let history = rig.sent(1);
     assert!(history.matches("the sum is 42").count() >= 2 && history.contains("not on a Tuesday"));
     assert!(!history.contains("Adds two numbers"));
     // Codex's default model looks tools up instead of being sent them.
     assert!(agent == "codex" || rig.sent(0).contains("Adds two numbers"));
-    assert_eq!(std::fs::read_dir(rig.home().join("../tmp")).unwrap().flatten().filter(is_ours).count(), 0);
-    assert_eq!(
-        rig.lua(
-            "",
-            &format!("call({{ prompt = 'Use', tools = {{}} }}) return wf.exec({{ 'sh', '-c', [[{TRACES}]] }}).stdout")
-        ),
-        before
-    );
-}
-
-fn is_ours(entry: &std::fs::DirEntry) -> bool {
-    entry.file_name().to_string_lossy().starts_with("wf-")
+    assert_eq!(rig.project.read("../after"), rig.project.read("../before"));
+    assert_eq!(rig.sh("ls $TMPDIR $WF_HOME/projects/*/runs/* | grep -c ^wf-").stdout, "0\n");
 }
 
 fn a_kill_leaves_the_configuration_and_the_tree_untouched(agent: &str) {

@@ -1,6 +1,5 @@
 //! The real agent CLIs, cut off from the network and pointed at a scripted model.
 
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -47,11 +46,8 @@ impl Rig {
         Self { project, agent: agent.to_owned(), directory: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap() }
     }
 
-    pub fn home(&self) -> PathBuf {
-        self.directory.path().join("home")
-    }
-
     /// Runs a shell script in which `$WF` is the binary and `$AGENT` the agent's name.
+    /// Each time, the rig writes the configuration of Codex and Gemini afresh.
     pub fn sh(&self, script: &str) -> Output {
         let mut command = Command::new(shared().join("agents/with-agents"));
         command.arg(self.project.scratch.join("scenario.json")).args(["--", "bash", "-c", script]);

@@ -19,9 +19,6 @@ local KINDS = {
   },
 }
 
--- Out of reach of its service, it would retry for ever.
-local MOST_RETRIES = 5
-
 local LAST_USAGE = [[
 grep -ho '"last_token_usage":{[^}]*}' "${CODEX_HOME:-$HOME/.codex}"/sessions/*/*/*/*"$0".jsonl | tail -n 1]]
 
@@ -102,16 +99,13 @@ end
 local function read_retry(message, reply, report)
   report("retry", message)
   local failure = classify(message)
-  if failure.kind == "credentials" then
-    -- The first retry may follow the renewal of a token.
-    reply.error, reply.hopeless = reply.facts.refused and failure or nil, reply.facts.refused
-    reply.facts.refused = true
-  elseif failure.kind == "usage_limit" or failure.kind == "unavailable" then
-    reply.facts.retries = (reply.retrying and reply.facts.retries or 0) + 1
+  if failure.kind == "usage_limit" or failure.kind == "unavailable" then
     reply.retrying = failure
-    if reply.facts.retries > MOST_RETRIES then
-      reply.error, reply.hopeless = failure, true
-    end
+  end
+  -- One retry may follow the renewal of a token, or a blip. Left alone, it would wait for a network for ever.
+  if failure.kind == "credentials" or message:find("waiting for network", 1, true) then
+    reply.error, reply.hopeless = reply.facts.retried and failure or nil, reply.facts.retried
+    reply.facts.retried = true
   end
 end
 
@@ -132,7 +126,7 @@ end
 function codex.read(event, reply, report)
   local item = event.item
   if item and item.type ~= "error" then
-    reply.retrying, reply.facts.refused = nil, nil
+    reply.retrying, reply.facts.retried = nil, nil
     if event.type == "item.started" then
       read_tool(item, reply, report)
     elseif event.type == "item.completed" and item.type == "agent_message" then
