@@ -155,6 +155,15 @@ local function fallback_for(primary)
   return fallback
 end
 
+---@param levels { name: string?, command: string? }[]
+---@param from integer
+---@return { name: string?, command: string? }
+local function first_named(levels, from)
+  return list.find({ table.unpack(levels, from) }, function(level)
+    return level.command or level.name
+  end) or {}
+end
+
 ---The agent for a role: the one that `choice` names, else the role's own setting, else the general one.
 ---It fails now if that agent is not installed, so call it before any work.
 ---@param role string
@@ -164,15 +173,14 @@ function agent.choose(role, choice)
   choice = choice or {}
   local levels =
     { { name = choice.agent, command = choice.agent_cmd, model = choice.model }, settings.roles[role] or {}, settings }
-  local named = list.find(levels, function(level)
-    return level.command or level.name
-  end) or {}
+  local named = first_named(levels, 1)
   local name = named.command and "command" or named.name or first_installed()
-  -- A model that was set beside one agent means nothing to another.
-  local with_model = list.find(levels, function(level)
-    return level.model and (level.name or name) == name
+  -- A model belongs to the agent that its level names or inherits, and means nothing to another.
+  local models = list.map(levels, function(level, index)
+    local owner = first_named(levels, index)
+    return (owner.command and "command" or owner.name or name) == name and level.model or nil
   end)
-  local chosen = assemble(name, with_model and with_model.model, named.command)
+  local chosen = assemble(name, models[1], named.command)
   fallback_for(chosen)
   return chosen
 end

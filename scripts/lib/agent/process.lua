@@ -181,7 +181,7 @@ local function verdict(request, reply)
   if reply.retrying and not request.patient then
     reply.error, reply.hopeless = reply.retrying, true
   elseif reply.turns and request.max_turns and reply.turns > request.max_turns then
-    local message = ("reached the limit of %d turns"):format(request.max_turns)
+    local message = ("used more turns than its limit, %d"):format(request.max_turns)
     reply.error, reply.hopeless = { kind = "failed", message = message }, true
   end
   return reply.hopeless and "stop" or reply.complete and "finished" or nil

@@ -11,7 +11,7 @@ local function activity(t, name, case)
   t.agent(recording(t, name, case))
   local lines = {}
   for _, event in ipairs(t.run("ask", "--agent", name).events) do
-    lines[#lines + 1] = event.kind == "activity" and wf.text.trim(event.message) or nil
+    lines[#lines + 1] = event.type == "activity" and wf.text.trim(event.message) or nil
   end
   return lines
 end
@@ -29,7 +29,7 @@ for _, name in ipairs({ "claude", "codex", "gemini" }) do
   test(name .. " may retry by itself, unless the call is impatient", function(t)
     local retried = recording(t, name, "rate-limit-once")
     t.equal(support.replay(t, name, retried).text, "Recovered.")
-    local cut_short = { events = retried.events:gsub('[^\n]*Recovered.*', ""), stderr = retried.stderr }
+    local cut_short = { events = retried.events:gsub("[^\n]*Recovered.*", ""), stderr = retried.stderr }
     t.equal(support.replay(t, name, cut_short, { patient = false }).error.kind, "usage_limit")
   end)
 
@@ -42,7 +42,7 @@ end
 test("turns are counted for the CLIs that have no limit of their own", function(t)
   for name, case in pairs({ codex = "compaction", gemini = "max-turns" }) do
     local reply = support.replay(t, name, recording(t, name, case), { max_turns = 1 })
-    t.equal(reply.error, { kind = "failed", message = "reached the limit of 1 turns" })
+    t.equal(reply.error, { kind = "failed", message = "used more turns than its limit, 1" })
   end
 end)
 

@@ -1,9 +1,10 @@
 -- Calls made from the test itself, to the stand-in CLIs.
 
+local agent = require("agent")
+
 local support = {}
 
 function support.call(name, fields)
-  local agent = require("agent")
   fields = fields or {}
   fields.role, fields.prompt = fields.role or "review", fields.prompt or "Go."
   return agent.call(agent.choose(fields.role, { agent = name }), fields)
@@ -19,7 +20,7 @@ function support.replay(t, name, behaviour, fields)
   t.agent(behaviour)
   fields = fields or {}
   fields.role, fields.prompt = "review", "Go."
-  local chosen = require("agent").choose("review", { agent = name })
+  local chosen = agent.choose("review", { agent = name })
   return require("agent.process").run(chosen, fields, fields.conversation or {})
 end
 
