@@ -1,21 +1,8 @@
 -- Finds the slips in command files and test scripts that fill an error log, and mends the mechanical ones.
 
 local list = require("list")
+local rules = require("cycle.audit")
 
----@class cycle.AuditFinding
----@field rule string
----@field line integer
----@field message string
----@field mendable boolean
----@field path string?
----@field fixed boolean?
-
----@class cycle.Rule
----@field applies fun(path: string): boolean The path starts with a slash and the name of the audited directory.
----@field inspect fun(path: string, text: string): cycle.AuditFinding[], string Also gives the text, mended.
-
----@type cycle.Rule[]
-local RULES = { (require("cycle.audit.negations")), (require("cycle.audit.test_scripts")) }
 local SKIPPED = { "node_modules", "target", ".venv", "vendor" }
 
 ---@param path string
@@ -61,7 +48,7 @@ return {
     local root, findings, files = wf.fs.relative(dir), wf.json.array(), 0
     for _, path in ipairs(wf.fs.walk(dir, { skip = SKIPPED })) do
       local inside = root == "." and "/" .. path or "/" .. root:match("[^/]*$") .. path:sub(#root + 1)
-      for _, rule in ipairs(RULES) do
+      for _, rule in ipairs(rules) do
         -- A link is left to the audit of wherever it leads.
         if rule.applies(inside) and wf.fs.relative(path) == path then
           findings, files = list.concat(findings, audit_file(path, rule, args.fix)), files + 1

@@ -22,8 +22,8 @@ local SYNONYMS = {
 }
 
 local SHOWN = {
-  approve = { status = "done", words = "approves" },
-  reject = { status = "failed", words = "rejects" },
+  approve = { status = "approved", words = "approves" },
+  reject = { status = "rejected", words = "rejects" },
   none = { status = "failed", words = "gave no review" },
 }
 
@@ -38,6 +38,7 @@ function rounds.review(panel, draft, round)
     wf.emit("tasks", {
       message = ("Review, round %d: %s"):format(round, list.show(list.pluck(panel.reviewers, "id"))),
       path = draft.path,
+      noun = "review",
       tasks = list.map(panel.reviewers, function(reviewer)
         local title = wf.text.head((reviewer.focus or "Review the plan"):match("[^\n]*"), 80)
         return { id = reviewer.id, title = title, status = "pending", depends_on = wf.json.array() }

@@ -113,11 +113,13 @@ function verification.verify(job, round)
       )
     end
     local said = answer.value or { verdict = "reject", feedback = answer.refused[2].text }
-    local objections = list.concat(ran.failures)
-    objections[#objections + 1] = answer.changed[1]
-      and "files changed after the checks ran, while the verifier was working: " .. list.show(answer.changed)
-    local verdict = objections[1] and "reject" or said.verdict
-    local findings = table.concat(list.concat(objections, { "## The verifier's reading\n\n" .. said.feedback }), "\n\n")
+    if answer.changed[1] then
+      -- What the checks saw is no longer what is in the files.
+      ran = run_checks(job)
+    end
+    local verdict = ran.failures[1] and "reject" or said.verdict
+    local findings =
+      table.concat(list.concat(ran.failures, { "## The verifier's reading\n\n" .. said.feedback }), "\n\n")
     local report = ("# Verification of %s\n\nVerdict: %s\n\n%s%s"):format(
       job.path,
       verdict == "approve" and "APPROVED" or "NEEDS REVISION",

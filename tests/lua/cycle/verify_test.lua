@@ -42,6 +42,14 @@ test("an unreadable verdict is a rejection, and a verifier that fails stops the 
   t.like(t.resume(), { code = 0, calls = { { role = "verify" } } })
 end)
 
+test("what a verifier changed must pass the checks again", function(t)
+  t.commit({ ["plan.md"] = plan("Plan"), ["part-1.txt"] = "" })
+  agents(t, { verify = { text = APPROVE, sh = "rm part-1.txt" } })
+  local run = t.run("verify", "plan.md", "--agent-cmd", "agent", "--max-iterations", 1)
+  t.like(run, { code = 1, result = { verdict = "reject" } })
+  t.contains(run.output, "only to read: part-1.txt")
+end)
+
 test("build --review sends a rejection back, and shows the diff with new files in it", function(t)
   t.commit({ ["plan.md"] = plan("Plan") })
   agents(t, { review = { support.reject("Wrong number."), { interrupt = "KILL" }, APPROVE } })
