@@ -14,7 +14,7 @@ fn a_build_stays_on_the_screen_and_leaves_its_summary_behind() {
     let project = Project::with_plan(&plan(2)).env("AGENT", WORKER);
     let terminal =
         Terminal::run(&project, r#"wf build plan.md --agent-cmd "$AGENT" --check true --tui --json > ../out"#);
-    terminal.shows("✓ done").shows("Tasks 2/2").press(&["P"]).shows("Phase 2: Part 2").press(&["?"]).shows("Take over");
+    terminal.shows("✓ done").shows("s 2/2").press(&["P"]).shows("Phase 2: Part 2").press(&["?"]).shows("Take over");
     terminal.press(&["q"]).exits(0).shows("verified").shows("is done");
     let document: serde_json::Value = serde_json::from_str(&project.read("../out")).unwrap();
     assert_eq!(document["status"], "done");

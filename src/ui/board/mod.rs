@@ -44,6 +44,8 @@ pub struct Wait {
 pub struct Board {
     run_id: String,
     tasks: Tasks,
+    /// What the workflow calls a task.
+    noun: Option<String>,
     steps: Tasks,
     pub feeds: Feeds,
     pub log: VecDeque<LogLine>,
@@ -70,7 +72,8 @@ impl Board {
         if event.kind != "started" && self.last_time > 0.0 {
             self.seconds += (event.time - self.last_time).max(0.0);
         }
-        self.last_time = event.time;
+        // The first notices of a session are a little older than its start.
+        self.last_time = if event.kind == "started" { event.time } else { event.time.max(self.last_time) };
         match event.kind.as_str() {
             "started" => {
                 self.run_id = label(event.data.get("run_id")).unwrap_or_default();
@@ -85,7 +88,7 @@ impl Board {
             }
             "tasks" => {
                 self.tasks.replace(event.data.get("tasks").and_then(Value::as_array).map_or(&[], Vec::as_slice));
-                self.source = event.field("path");
+                (self.source, self.noun) = (event.field("path"), label(event.data.get("noun")));
             }
             "task" => self.tasks.update("id", &event.data),
             "check" => self.tasks.note_check(&event.data),
@@ -111,8 +114,14 @@ impl Board {
     }
 
     /// The tasks; for a workflow that declares none, its steps.
-    pub fn items(&self) -> (&'static str, &Tasks) {
-        if self.has_tasks() { ("Tasks", &self.tasks) } else { ("Steps", &self.steps) }
+    pub fn items(&self) -> &Tasks {
+        if self.has_tasks() { &self.tasks } else { &self.steps }
+    }
+
+    /// What the items are called, as a heading.
+    pub fn heading(&self) -> String {
+        let mut noun = if self.has_tasks() { self.noun.as_deref().unwrap_or("task") } else { "step" }.chars();
+        noun.next().into_iter().flat_map(char::to_uppercase).chain(noun).chain(['s']).collect()
     }
 
     pub fn has_tasks(&self) -> bool {

@@ -145,6 +145,6 @@ impl App {
     }
 
     pub(super) fn selected_task(&self) -> Option<&Task> {
-        self.run.board.items().1.iter().nth(self.selected(Tab::Overview))
+        self.run.board.items().iter().nth(self.selected(Tab::Overview))
     }
 }

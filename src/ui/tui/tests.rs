@@ -96,7 +96,7 @@ fn build() -> Scene {
     std::fs::write(scene.app.project.root.join("plan.md"), plan).unwrap();
     let conversation = |task| json!({ "agent": "claude", "task": task, "takeover": ["claude", "--resume", task] });
     scene
-        .emit("tasks", json!({ "path": "plan.md", "tasks": tasks }))
+        .emit("tasks", json!({ "path": "plan.md", "noun": "phase", "tasks": tasks }))
         .emit(
             "iteration",
             json!({ "message": "Iteration 1 of at most 5", "number": 1, "limit": 5, "threshold": 180_000 }),

@@ -120,7 +120,7 @@ pub fn footer(app: &App, width: usize) -> Line<'static> {
     let (board, is_live) = (&app.run.board, app.run.is_live());
     let is_chosen = app.draft.as_ref().is_some_and(|draft| draft.selected.is_some());
     let opens = match app.tab {
-        Tab::Overview => !board.items().1.is_empty(),
+        Tab::Overview => !board.items().is_empty(),
         Tab::Documents => !board.documents.is_empty(),
         tab => tab == Tab::Runs,
     };

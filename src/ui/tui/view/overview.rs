@@ -16,7 +16,7 @@ use crate::ui::tui::app::{App, Tab};
 const LEAST_FEED_ROWS: u16 = 4;
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
-    let has_items = !app.run.board.items().1.is_empty();
+    let has_items = !app.run.board.items().is_empty();
     let has_details = app.run.board.has_tasks() || app.run.board.feeds.iter().next().is_some();
     let log_rows = match area.height {
         ..12 => 0,
@@ -61,7 +61,7 @@ fn tail(frame: &mut Frame, area: Rect, block: Block, entries: impl DoubleEndedIt
 }
 
 fn items(frame: &mut Frame, area: Rect, app: &mut App) {
-    let (noun, tasks) = app.run.board.items();
+    let (noun, tasks) = (app.run.board.heading(), app.run.board.items());
     let title = format!("{noun} {}/{}", tasks.iter().filter(|task| task.is_complete()).count(), tasks.len());
     let rows = tasks.iter().map(|task| row(task, tasks, inner_width(area))).collect();
     let in_hand = tasks.iter().position(Task::is_running).or_else(|| tasks.iter().position(|task| !task.is_complete()));
@@ -91,7 +91,7 @@ fn feeds(frame: &mut Frame, area: Rect, board: &Board) {
     let areas = Layout::vertical(vec![Constraint::Fill(1); busy.len()]).split(area);
     for (at, (feed, &area)) in busy.iter().zip(areas.iter()).enumerate() {
         let agent = feed.conversation.as_ref().map_or("Activity", |conversation| &conversation.agent);
-        let title = match board.items().1.get(&feed.name) {
+        let title = match board.items().get(&feed.name) {
             Some(task) => task.name(),
             None if feed.name.is_empty() => agent.to_owned(),
             None => feed.name.clone(),

@@ -34,14 +34,14 @@ pub fn keys(frame: &mut Frame, area: Rect, app: &mut App) {
 
 pub fn task(frame: &mut Frame, area: Rect, app: &mut App, id: &str) {
     let board = &app.run.board;
-    let Some(task) = board.items().1.get(id) else { return placeholder(frame, area, id, "This is no longer listed.") };
+    let Some(task) = board.items().get(id) else { return placeholder(frame, area, id, "This is no longer listed.") };
     let rows = task_rows(board, task, inner_width(area));
     let (title, usual) = (task.name(), if task.is_running() { usize::MAX } else { 0 });
     scroll(frame, area, &title, &rows, app.position(), usual);
 }
 
 pub fn task_rows(board: &Board, task: &Task, width: usize) -> Vec<Line<'static>> {
-    let mut rows = facts(task, board.items().1, width);
+    let mut rows = facts(task, board.items(), width);
     for check in &task.checks {
         let (mark, style) = badge(if check.ok { "done" } else { "failed" });
         rows.extend(field("Check", &format!("{mark} {}", check.command), width, style));
