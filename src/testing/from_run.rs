@@ -20,8 +20,8 @@ pub struct Written {
 }
 
 /// Writes the test of run `id` into `directory`, unless it is there already: a person may have edited it.
-pub async fn write(context: &Context, id: &str, directory: &Path) -> Result<Written> {
-    let (project, run) = (&context.project, context.project.find_run(Some(id))?);
+pub async fn write(context: &Context, id: Option<&str>, directory: &Path) -> Result<Written> {
+    let (project, run) = (&context.project, context.project.find_run(id)?);
     let name = format!("{}-{}", run.workflow, run.id);
     let path = directory.join(format!("{name}_test.lua"));
     if path.exists() {

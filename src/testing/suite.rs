@@ -19,10 +19,11 @@ use crate::scripts::BUNDLED;
 use crate::{clock, files};
 
 const SUFFIX: &str = "_test.lua";
+const MOST_FILES: usize = 2000;
 
 pub struct Suite {
-    /// The scripts under test, which become each scratch project's `.wf`.
-    pub scripts: PathBuf,
+    /// It becomes each scratch project's `.wf`.
+    pub subject: Subject,
     pub timeout: Option<Duration>,
     /// Whether scratch directories of failed tests stay.
     pub keep: bool,
@@ -70,12 +71,44 @@ fn files_below(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
 }
 
-impl Suite {
-    /// The files under test: all of the scripts' directory but its tests.
-    pub fn subjects(&self) -> impl Iterator<Item = PathBuf> {
-        files_below(&self.scripts).filter(|path| !is_test(path) && !path.starts_with(self.scripts.join("tests")))
+/// What is under test: a directory like `.wf`, without its tests.
+pub struct Subject {
+    directory: PathBuf,
+    pub files: Vec<PathBuf>,
+    /// Those that the binary does not have just so. Testing the bundled scripts thus costs no copies.
+    to_copy: Vec<PathBuf>,
+}
+
+impl Subject {
+    pub fn at(directory: PathBuf) -> Result<Self> {
+        let is_subject = |path: &PathBuf| !is_test(path) && !path.starts_with(directory.join("tests"));
+        let files: Vec<_> = files_below(&directory).filter(is_subject).take(MOST_FILES + 1).collect();
+        if files.len() > MOST_FILES {
+            let message =
+                format!("{} holds more than {MOST_FILES} files, and every test gets a copy", directory.display());
+            return Err(Error::new(kind::USAGE, message)
+                .hint("keep scripts in a directory of their own, and test data in its tests/"));
+        }
+        let is_bundled = |path: &PathBuf| {
+            let bundled = BUNDLED.iter().find(|(name, _)| *path == directory.join(name));
+            bundled.is_some_and(|(_, text)| fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()))
+        };
+        let to_copy = files.iter().filter(|path| !is_bundled(path)).cloned().collect();
+        Ok(Self { directory, files, to_copy })
     }
 
+    fn copy(&self, into: &Path) -> Result<()> {
+        self.to_copy.iter().try_for_each(|path| {
+            let copy = into.join(path.strip_prefix(&self.directory).unwrap_or(path));
+            fs::create_dir_all(copy.parent().unwrap_or(into))
+                .and_then(|()| fs::copy(path, &copy))
+                .map(drop)
+                .during("copy", path)
+        })
+    }
+}
+
+impl Suite {
     /// Runs `case`. Without one, loads the file and returns its tests.
     pub async fn run(&self, file: &Path, case: Option<Case>) -> Result<(Verdict, Vec<Case>)> {
         if self.cancel.is_cancelled() {
@@ -84,7 +117,7 @@ impl Suite {
         let directory =
             tempfile::Builder::new().prefix("wf-test-").tempdir().during("write to", &std::env::temp_dir())?;
         let scratch = Scratch::create(directory.path())?;
-        self.copy_scripts(&scratch.path("project/.wf"))?;
+        self.subject.copy(&scratch.path("project/.wf"))?;
         let hits = self.hits.as_ref().filter(|_| case.is_some());
         hits.map(|_| HitLog::request(&scratch)).transpose()?;
         let order = Order { path: file.canonicalize().during("open", file)?, file: file.display().to_string(), case };
@@ -98,21 +131,6 @@ impl Suite {
         let error = answer.as_ref().err().cloned();
         let verdict = Verdict { file: order.file, line, name, error, output, seconds, kept };
         Ok((verdict, answer.unwrap_or_default()))
-    }
-
-    /// Leaves out what the binary has already, so that testing the bundled scripts costs no copies.
-    fn copy_scripts(&self, into: &Path) -> Result<()> {
-        for path in self.subjects() {
-            let name = path.strip_prefix(&self.scripts).unwrap_or(&path);
-            let bundled = BUNDLED.iter().find(|(bundled, _)| name == Path::new(bundled));
-            if bundled.is_none_or(|(_, text)| fs::read(&path).ok().as_deref() != Some(text.as_bytes())) {
-                let copy = into.join(name);
-                fs::create_dir_all(copy.parent().unwrap_or(into))
-                    .and_then(|()| fs::copy(&path, &copy))
-                    .during("copy", &path)?;
-            }
-        }
-        Ok(())
     }
 
     /// The worker's answer, and what else it printed.

@@ -4,4 +4,5 @@
 pub mod common;
 
 mod bundled;
+mod from_run;
 mod runner;

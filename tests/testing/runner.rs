@@ -116,7 +116,7 @@ fn a_test_reaches_no_real_agent_home_state_or_variable() {
     }
     project.write("../home/.config/wf/config.lua", "return { agent = { model = 'of the user' } }");
     let config = format!(
-        "return {{ claude = {{ program = '{}/opt/wrapper' }}, agent = {{ roles = {{ review = {{ command = 'aider --yes' }} }} }} }}",
+        "return {{ notify = {{ command = '{0}/opt/wrapper' }}, claude = {{ program = '{0}/opt/wrapper' }}, agent = {{ roles = {{ review = {{ command = 'aider --yes' }} }} }} }}",
         project.scratch.display()
     );
     project.write(".wf/config.lua", config);
@@ -173,4 +173,18 @@ fn coverage_counts_lines_in_tests_in_their_workflows_and_in_files_that_never_loa
         { "file": ".wf/workflows/ask.lua", "lines": 4, "covered": 3, "missed": [4] },
     ]);
     assert_eq!(output.json()["coverage"], coverage);
+}
+
+#[test]
+fn a_test_without_git_does_not_fall_into_a_repository_around_its_scratch_directory() {
+    let project = project();
+    project.sh("git init -q ../tmp");
+    run_test(&project, "t.write({ ['.git'] = false }) t.run('ask')", &[]).code(1).says("set TMPDIR");
+}
+
+#[test]
+fn too_many_files_to_copy_are_refused() {
+    let project = project();
+    project.sh("mkdir .wf/data; cd .wf/data; seq 2000 | xargs touch");
+    run_test(&project, "", &[]).code(2).says("more than 2000 files");
 }

@@ -14,7 +14,7 @@ use crate::cli::{Exit, block_on, run::working_directory};
 use crate::error::{Error, Result, kind};
 use crate::store::Project;
 use crate::testing::from_run;
-use crate::testing::suite::{self, Suite};
+use crate::testing::suite::{self, Subject, Suite};
 use crate::{clock, scripts};
 
 #[derive(clap::Args)]
@@ -22,9 +22,9 @@ pub struct Args {
     /// Test files, or directories with files named *_test.lua [default: the project's .wf]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Write a test that replays this run, in .wf/tests, and run it
+    /// Write a test that replays a run, in .wf/tests, and run it [default: the latest run]
     #[arg(long, value_name = "RUN", conflicts_with_all = ["paths", "scripts"])]
-    from_run: Option<String>,
+    from_run: Option<Option<String>>,
     /// Run only the tests whose names contain this
     #[arg(long, value_name = "TEXT")]
     filter: Option<String>,
@@ -57,7 +57,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let context = display::context(project, &Options::default())?;
     let mut report = Report::new(args.json);
     if let Some(run) = &args.from_run {
-        let written = block_on(from_run::write(&context, run, &scripts.join("tests")))?;
+        let written = block_on(from_run::write(&context, run.as_deref(), &scripts.join("tests")))?;
         written.remarks.iter().for_each(|remark| report.say(remark));
         args.paths = vec![written.path];
     }
@@ -72,7 +72,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
         context.host(Some(&scripts::reference(&context.project, &Path::new(".").join(file).to_string_lossy())?))?;
     }
     let suite = Suite {
-        scripts,
+        subject: Subject::at(scripts)?,
         timeout: Duration::try_from_secs_f64(args.timeout).ok().filter(|limit| !limit.is_zero()),
         keep: args.keep,
         hits: (args.coverage || args.missed).then(RefCell::default),
@@ -86,8 +86,8 @@ pub fn run(mut args: Args) -> Result<Exit> {
     }
     outcome?;
     let coverage = suite.hits.as_ref().map(|hits| {
-        let measure = |path: PathBuf| hits.borrow().measure(&path, path.display().to_string()).transpose();
-        suite.subjects().filter_map(measure).collect::<Result<Vec<_>>>()
+        let measure = |path: &PathBuf| hits.borrow().measure(path, path.display().to_string()).transpose();
+        suite.subject.files.iter().filter_map(measure).collect::<Result<Vec<_>>>()
     });
     Ok(report.finish(coverage.transpose()?, args.missed, began.elapsed()))
 }

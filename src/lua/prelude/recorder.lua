@@ -22,7 +22,8 @@ local has_begun = false
 local function git(top, args)
   local argv = { "git", "--no-optional-locks", "-c", "core.fsmonitor=false", table.unpack(args) }
   local result = wf.exec(argv, { cwd = top, log = false, timeout = 30 })
-  return assert(result.ok and not result.truncated and result.stdout)
+  assert(result.ok and not result.truncated)
+  return result.stdout
 end
 
 ---@param top string

@@ -96,6 +96,9 @@ function kernel.run_test()
   -- The test itself is the one who moves the clock, even while its workflow runs.
   rawset(wf, "sleep", kernel.advance_clock)
   kernel.replace_agents(case.notes.agents)
+  if kernel.setting("notify.command") ~= "" then
+    t.settings({ notify = { command = "" } }) -- A test must not ring anyone's telephone.
+  end
   t.sh("git init -q; git add -A; git commit -q --allow-empty -m Start")
 
   local function body()

@@ -58,6 +58,30 @@ function t.env(variables)
   end
 end
 
+---The settings that a test gave before any library had declared their section.
+local waiting = {} ---@type table<string, { name: string, value: any }[]>
+
+---@param name string Dotted.
+---@param value any
+local function set_here(name, value)
+  local section = name:match("^[^.]*")
+  if select(2, kernel.setting(section)) then
+    kernel.set(name, value, "t.settings")
+  else
+    waiting[section] = waiting[section] or {}
+    table.insert(waiting[section], { name = name, value = value })
+  end
+end
+
+local declare_settings = kernel.api.settings
+function kernel.api.settings(section, defaults, kinds)
+  local declared = declare_settings(section, defaults, kinds)
+  for _, setting in ipairs(waiting[section] or {}) do
+    set_here(setting.name, setting.value)
+  end
+  return declared
+end
+
 ---@param values table
 ---@param prefix string
 local function add_sets(values, prefix)
@@ -70,7 +94,7 @@ local function add_sets(values, prefix)
     else
       local text = type(value) == "table" and wf.json.encode(wf.json.array(value)) or tostring(value)
       sets[#sets + 1] = ("--set=%s=%s"):format(name, text)
-      kernel.set(name, value, "t.settings")
+      set_here(name, value)
     end
   end
 end
@@ -118,6 +142,14 @@ local function spread(words, into)
 end
 
 function t.wf(...)
+  local top, depth = kernel.work_tree()
+  if top and depth > 0 then
+    kernel.raise(
+      "sandbox",
+      ("the scratch project has no .git, so wf would work in the real repository at %s"):format(top),
+      "set TMPDIR to a directory that is in no repository"
+    )
+  end
   local words, first_call, lines = spread({ ... }, {}), #t.calls + 1, {}
   local command = { words = words, lines = lines, place = kernel.shape({ message = "" }) }
   kernel.last_command = command
