@@ -1,0 +1,16 @@
+local test = require("test")
+
+test("the demo builds its example somewhere else, with no agent", function(t)
+  local run = t.run("demo")
+  t.like(run, { status = "done", calls = {} })
+  t.contains(t.sh(("cd %s; echo a b a | sh top.sh 1"):format(wf.text.quote({ run.result.dir }))), "2 a")
+  t.equal(t.sh("git status --porcelain"), "")
+end)
+
+test("the demo says why it did not build", function(t)
+  local run = t.run("demo", "--agent", "nobody")
+  t.equal(run.code, 2)
+  t.contains(run.output, "there is no agent `nobody`")
+  t.env({ TMPDIR = "absent" })
+  t.contains(t.run("demo").output, "absent")
+end)
