@@ -69,6 +69,7 @@ end
 ---@field task string? The phase that it judges.
 ---@field illustrative boolean? A block that is judged by the FAIL markers that it echoes, if it has any.
 
+---Runs a shell command as a check, within `check.timeout`, and tells displays of it.
 ---@param command string
 ---@param options checks.Options
 ---@return checks.Result

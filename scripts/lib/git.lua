@@ -2,7 +2,9 @@
 
 local list = require("list")
 
-local git = wf.settings("git", {
+local git = {}
+
+local settings = wf.settings("git", {
   timeout = "30m", -- for one command, its hooks included
 }, { timeout = "duration" })
 
@@ -14,6 +16,7 @@ local OUTPUT_LIMIT = 32 << 20
 ---@field stdin string?
 ---@field env table<string, string>?
 
+---Runs git in `dir`. A failure is a result.
 ---@param dir string
 ---@param args string[]
 ---@param options git.Options?
@@ -27,7 +30,7 @@ function git.try(dir, args, options)
     cwd = dir,
     env = env,
     stdin = options and options.stdin,
-    timeout = git.timeout,
+    timeout = settings.timeout,
     keep = OUTPUT_LIMIT,
     log = false,
   })
@@ -48,6 +51,7 @@ function git.fail(args, result)
   })
 end
 
+---Runs git in `dir`. A failure stops the run.
 ---@param dir string
 ---@param args string[]
 ---@param options git.Options?
@@ -60,6 +64,7 @@ function git.run(dir, args, options)
   return result.stdout:sub(-1) == "\n" and result.stdout:sub(1, -2) or result.stdout
 end
 
+---The fields of output that `-z` separated.
 ---@param output string
 ---@return string[]
 function git.split(output)
@@ -94,6 +99,7 @@ end
 
 local FIELDS_BEFORE_PATH = { ["1"] = 8, u = 10, ["?"] = 1 }
 
+---Where HEAD is, and what is uncommitted.
 ---@param dir string
 ---@return git.Status
 function git.status(dir)

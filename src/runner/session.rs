@@ -138,6 +138,8 @@ impl Session {
         previous: Option<RunDir>,
     ) -> Result<Self> {
         let host = &self.workflow.host;
+        // Someone short of space may have deleted the logs.
+        files::create_private_dir(&dir.logs_path())?;
         dir.mailbox().clear_requests()?;
         host.control.listen(dir.mailbox());
         self.lock.as_ref().map(|lock| lock.announce(&dir.id())).transpose()?;

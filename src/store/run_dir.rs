@@ -56,7 +56,7 @@ impl RunDir {
     pub fn create(project: &Project) -> Result<Self> {
         let id = format!("{}-{:04x}", clock::timestamp(clock::now()).strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
         let path = project.state.join("runs").join(id);
-        files::create_private_dir(&path.join("logs"))?;
+        files::create_private_dir(&path)?;
         Ok(Self { path })
     }
 
@@ -72,6 +72,10 @@ impl RunDir {
         self.path.join("events.jsonl")
     }
 
+    pub fn logs_path(&self) -> PathBuf {
+        self.path.join("logs")
+    }
+
     pub fn mailbox(&self) -> Mailbox {
         Mailbox::in_directory(self.path.join("mailbox"))
     }
@@ -83,12 +87,12 @@ impl RunDir {
     /// The number of the last command that was logged.
     pub fn last_log_number(&self) -> usize {
         let number = |entry: fs::DirEntry| entry.file_name().to_str()?.split('-').next()?.parse().ok();
-        fs::read_dir(self.path.join("logs")).into_iter().flatten().flatten().filter_map(number).max().unwrap_or(0)
+        fs::read_dir(self.logs_path()).into_iter().flatten().flatten().filter_map(number).max().unwrap_or(0)
     }
 
     pub fn log_path(&self, number: usize, label: &str) -> PathBuf {
         let label: String = label.chars().take(48).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
-        self.path.join(format!("logs/{number:04}-{label}.log"))
+        self.logs_path().join(format!("{number:04}-{label}.log"))
     }
 
     /// Writes `checkpoint.json`; the ones before it become `checkpoint.1.json` and so on.

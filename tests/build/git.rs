@@ -91,7 +91,12 @@ fn touching_a_persons_change_pauses_the_run() {
 fn a_hook_that_refuses_the_commit_rejects_the_attempt() {
     let project = Project::with_plan(&plan(1));
     project.executable(".git/hooks/pre-commit", "! grep -q 1 work || { echo 'no ones'; exit 1; }");
-    let output = project.build("cat > ../prompt; cp plan.md ../plan-seen; echo $WF_ATTEMPT > work", &[]).code(0);
+    let output = project
+        .build(
+            "cat > ../prompt; git show :plan.md | cmp - plan.md && cp plan.md ../plan-seen; echo $WF_ATTEMPT > work",
+            &[],
+        )
+        .code(0);
     assert_eq!(output.phases(), "1:unverified:2");
     assert!(project.read("../prompt").contains("no ones"));
     assert_eq!(project.read("../plan-seen"), plan(1));

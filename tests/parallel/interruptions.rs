@@ -91,3 +91,19 @@ fn a_restart_removes_the_old_lanes_and_keeps_their_work() {
     let left = "git worktree list | wc -l; git show $(git for-each-ref --format='%(refname)' refs/wf):work";
     assert_eq!(project.sh(left), "1\nhalf");
 }
+
+#[test]
+fn an_interrupted_phase_returns_to_its_own_conversation() {
+    let project = graph(&["", "", ""]);
+    let hang = "[ $turn = 1 ] && { begin; echo $WF_PHASE $id >> $SCRATCH/before; sleep 600; }";
+    project.fake_claude(&format!(
+        "[ $WF_PHASE = 1 ] || {{ {hang}; echo $WF_PHASE $id >> $SCRATCH/after; }}; touch p$WF_PHASE; say \"$done\""
+    ));
+    let run = project.start(&["build", "plan.md", "--jobs", "3", "--fresh"]);
+    let announced = || project.wf(&["logs", "--json"]).stdout.matches("\"type\":\"conversation\"").count();
+    wait_until("one phase done and two under way", || announced() == 3 && project.committed_phases() == ["1"]);
+    run.signal(Signal::INT);
+    run.wait().code(130);
+    project.wf(&["resume"]).code(0);
+    assert_eq!(project.sh("sort ../after"), project.sh("sort ../before"));
+}

@@ -131,7 +131,9 @@ function acceptance.record(build, tree, phase, verdict)
       parking.place(checkout, verdict.work, verdict.base, verdict.base)
     end
     record.stage, record.verdict = "claimed", nil
-    oversight.review(build, true)
+    oversight.withdraw(build, phase.id)
+    -- Or the next plain `git commit`, by anyone, would record the phase as complete.
+    git.run(wf.run.project, git.with_paths({ "reset", "--quiet" }, { "." }, list.keys(checkout.apart)))
     wf.errors.record({
       type = "execution_error",
       message = ("phase %s: a git hook refused the commit"):format(phase.id),

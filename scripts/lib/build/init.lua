@@ -272,7 +272,9 @@ local function close(build, err)
   if reason == "stuck" or reason == "max_iterations" then
     parking.park(build, build.tree, true)
   end
-  if not cancelled and not builds.was_cut_off(build, "accepting") then
+  if cancelled then
+    lanes.save(build)
+  elseif not builds.was_cut_off(build, "accepting") then
     lanes.close(build)
   end
   local held = build.tree.holder and records.of(build, build.tree.holder)

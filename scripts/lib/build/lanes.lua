@@ -61,12 +61,23 @@ local function open(build, number)
   return lane
 end
 
+---Journals the lanes as they are, for the conversations that an interruption cut into.
+---@param build build.Build
+function lanes.save(build)
+  for _, lane in pairs(opened) do
+    records.save(build, { tree = lane, lazily = true })
+  end
+end
+
 ---Parks the work that an earlier session left in lanes, so that any lane, or the checkout, can take it up.
 ---@param build build.Build
 function lanes.recover(build)
   for _, lane in ipairs(existing(build)) do
-    if lane.holder and records.is_accepted(records.of(build, lane.holder)) then
+    local record = lane.holder and records.of(build, lane.holder)
+    if record and records.is_accepted(record) then
       lane.holder = nil
+    elseif record then
+      record.lane = lane.lane -- where its conversation is
     end
     parking.finish_return(build, lane)
     parking.park(build, lane, true)
@@ -128,9 +139,21 @@ end
 ---@param crew build.Crew
 local function run_in_parallel(build, crew)
   local news, stopping, choosing = wf.signal(), false, false
+  local busy = {} ---@type table<integer, boolean?>
 
-  ---@param number integer
-  local function serve(number)
+  ---The lane that the phase was interrupted in, or else the first that is free, so that few work trees are made.
+  ---@param phase plan.Phase
+  ---@return integer
+  local function lane_for(phase)
+    local number = records.of(build, phase.id).lane or 1
+    while busy[number] do
+      number = number % math.max(settings.jobs, build.state.lanes or 0) + 1
+    end
+    busy[number] = true
+    return number
+  end
+
+  local function serve()
     while not stopping do
       local phase
       if not choosing then
@@ -140,11 +163,11 @@ local function run_in_parallel(build, crew)
       end
       if phase then
         news.notify()
-        local lane = open(build, number)
+        local lane = open(build, lane_for(phase))
         merging.update(build, lane, build.tree.head)
         crew.work(build, phase, lane)
         parking.park(build, lane)
-        build.running[phase.id] = nil
+        build.running[phase.id], busy[lane.lane or 0] = nil, nil
         news.notify()
       elseif choosing or next(build.running) then
         news.wait()
@@ -165,7 +188,7 @@ local function run_in_parallel(build, crew)
           news.notify()
         end,
       })
-      serve(number)
+      serve()
     end
   end
   wf.parallel(workers, { drain = true })

@@ -254,6 +254,18 @@ function oversight.review(build, always)
   save(build)
 end
 
+---Takes back the marks that wf made for a phase whose commit was then refused.
+---@param build build.Build
+---@param id string
+function oversight.withdraw(build, id)
+  local wanted = { [id] = build.known.marks[id] }
+  if not build.state.recent[1] then
+    wanted[""] = build.known.marks[""]
+  end
+  plans.restore(read_again(build), wanted)
+  oversight.review(build, true)
+end
+
 ---Reads the plan as a person left it, and obeys all of it.
 ---@param build build.Build
 function oversight.accept(build)

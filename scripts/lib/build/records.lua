@@ -23,6 +23,7 @@ local records = {}
 ---@field problem string? Why the last attempt was rejected.
 ---@field progress string? A fingerprint of the work at the last `partial`.
 ---@field conflicts string[]? Files that a merge left markers in.
+---@field lane integer? The one that it was interrupted in.
 ---@field parked build.Parked?
 ---@field returning boolean? The parked work is being put back.
 ---@field empty boolean? There turned out to be nothing to park.
