@@ -224,7 +224,7 @@ function oversight.review(build, always)
   end
   local plan = read_again(build)
   report_deletions(build, plan)
-  local undone = plans.restore(plan, marks_to_restore(build, plan))
+  local undone, only_proofs = plans.restore(plan, marks_to_restore(build, plan))
   build.plan = #undone > 0 and read(plan.path, build.args) or plan
   local others = list.filter(undone, function(id)
     return id ~= "" and not build.running[id]
@@ -236,7 +236,7 @@ function oversight.review(build, always)
         list.show(others)
       )
     )
-  elseif #undone > 0 then
+  elseif #undone > 0 and not only_proofs then
     wf.log("  undid the agent's progress marks in the plan; wf marks a phase once it has accepted it")
   end
   local finished = not list.find(build.plan.phases, function(phase)
