@@ -16,6 +16,9 @@ end
 ---@return string
 local function after(phase)
   local ids = list.pluck(phase.after, "id")
+  if phase.waits_for and #ids > #(phase.needs or {}) and #ids > 2 then
+    ids = list.concat(phase.needs or {}, { ("%d earlier"):format(#ids - #(phase.needs or {})) })
+  end
   return not ids[1] and "-" or phase.follows_all and "all earlier" or list.show(ids, 5)
 end
 

@@ -147,7 +147,7 @@ function documents.read(source)
   local group, number = tostring(document.fields.phase):match("^%d[%d.]*"), tostring(document.fields.plan):match("%d+$")
   document.id = group and number and ("%s-%s"):format(group:gsub("^%d%f[%D]", "0%0"), (number:gsub("^%d$", "0%0")))
   local objective = element(text, "objective") or text:match("\n#+ +([^\n]*)") or text:match("^#+ +([^\n]*)") or ""
-  document.title = wf.text.head(wf.text.trim(objective:match("[^\r\n]*")), 120)
+  document.title = wf.text.head(wf.text.trim(objective:match("[^\r\n]*")), 100)
   for _, task in ipairs(document.tasks) do
     document.examples = list.concat(document.examples, examples_of(task))
   end

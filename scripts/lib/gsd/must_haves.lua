@@ -1,5 +1,6 @@
 -- Checking a plan's `must_haves` against the files: artifacts and key links. Its `truths` are prose, for the agent.
 
+local list = require("list")
 local sources = require("plan.source")
 
 local must_haves = {}
@@ -84,25 +85,43 @@ local function check_artifact(dir, artifact, findings)
   end
 end
 
+---The file that a link starts from. Plans write "api.ts (the handler)" for an artifact's longer path.
+---@param dir string
+---@param from string
+---@param artifacts any[]
+---@return string? path
+local function source_of(dir, from, artifacts)
+  local word = from:match("^[^%s:]*")
+  local candidates = { from, word:find("%.%w+$") and word or nil }
+  for _, artifact in ipairs(artifacts) do
+    local path = tostring(type(artifact) == "table" and artifact.path or artifact)
+    candidates[#candidates + 1] = path:sub(-#word - 1) == "/" .. word and path or nil
+  end
+  return list.find(candidates, function(path)
+    return (sources.stat(dir .. "/" .. path) or {}).kind == "file"
+  end)
+end
+
 ---@param dir string
 ---@param link any
+---@param artifacts any[]
 ---@param findings gsd.Findings
-local function check_link(dir, link, findings)
+local function check_link(dir, link, artifacts, findings)
   link = type(link) == "table" and link or { from = link }
   local from, pattern = tostring(link.from or ""), link.pattern and tostring(link.pattern)
-  local text, name = read(dir, from), ('the key link from "%s"'):format(from)
-  local found = text and pattern and has(text, pattern)
-  if not text or (sources.stat(dir .. "/" .. from) or {}).kind ~= "file" then
+  local path = source_of(dir, from, artifacts)
+  local found = path and pattern and has(read(dir, path) or "", pattern)
+  local name = ('the key link from "%s"%s'):format(from, link.to and (' to "%s"'):format(link.to) or "")
+  if not path and is_path(from) and from:find("/.*%.%w+$") then
+    table.insert(findings.problems, name .. " is missing: that file does not exist")
+  elseif not path then
     table.insert(findings.unchecked, name .. " names no file")
   elseif not pattern then
     table.insert(findings.unchecked, name .. " has no pattern")
   elseif found == nil then
     table.insert(findings.unchecked, ("%s has a pattern that wf cannot read, `%s`"):format(name, pattern))
   elseif not found then
-    table.insert(
-      findings.problems,
-      ('%s to "%s" is missing: nothing there matches `%s`'):format(name, link.to, pattern)
-    )
+    table.insert(findings.problems, ("%s is missing: nothing there matches `%s`"):format(name, pattern))
   end
 end
 
@@ -116,7 +135,7 @@ function must_haves.check(document, dir)
     check_artifact(dir, artifact, findings)
   end
   for _, link in ipairs(as_list(wanted.key_links)) do
-    check_link(dir, link, findings)
+    check_link(dir, link, as_list(wanted.artifacts), findings)
   end
   if document.unreadable.must_haves then
     table.insert(findings.unchecked, "its must_haves are not valid YAML")

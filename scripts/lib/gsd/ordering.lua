@@ -22,7 +22,8 @@ local function id_in(written, phase)
     group, number = written:match("^(%d[%d.]*)%-%a.*%-(%d+)$")
   end
   if written:find("^%d+$") then
-    group, number = phase.id:match("^[^-]*"), #written == 1 and "0" .. written or written
+    local sibling = ("%s-%s"):format(phase.id:match("^[^-]*"), #written == 1 and "0" .. written or written)
+    return sibling ~= phase.id and sibling or nil -- In 02-01, "01" must mean something else.
   end
   return group and group .. "-" .. number
 end

@@ -113,7 +113,8 @@ local function scan(text, names, own)
     elseif names.nouns[token] and before ~= "all" and not EARLIER[before] then
       listing = true
     elseif listing and place then
-      take(previous and RANGES[before] and previous < place and previous or place, place)
+      local is_range = previous and RANGES[before] and previous < place
+      take(is_range and previous or place, is_range and place == own and place - 1 or place) -- "Phases 1-5", in 5
       named, previous = true, place
     elseif listing and token:find("^%d[%w.]*$") then
       reading.unknown[#reading.unknown + 1], named = token, true

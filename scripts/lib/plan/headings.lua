@@ -42,7 +42,7 @@ local NUMERALS = {
 ---@return string
 local function plain(text)
   text = text:sub(1, LONGEST):gsub("：", ":  "):gsub("\u{2014}", "-  "):gsub("\u{2013}", "-  "):gsub("（", "(  ")
-  return (markers.blank_out(text:gsub("\u{a0}", "  "):gsub("·", "- "):gsub("、", ":  ")))
+  return (markers.blank_out(text:gsub("·", "- "):gsub("、", ":  ")))
 end
 
 ---@param text string

@@ -305,6 +305,7 @@ end
 ---@param plan plan.Plan
 ---@param snapshot plan.Snapshot
 ---@return string[] ids Those that had changed. If there are any, the plan must be read again.
+---@return boolean only_proofs No mark had changed: an agent wrote a `proof` file, as it is asked to.
 function plans.restore(plan, snapshot)
   local texts, changed = {}, {}
   local function restore_marks(id, marks)
@@ -323,7 +324,7 @@ function plans.restore(plan, snapshot)
     end
   end
   writer.set(plan, texts)
-  return list.keys(changed)
+  return list.keys(changed), next(texts) == nil
 end
 
 return plans

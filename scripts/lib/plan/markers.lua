@@ -56,7 +56,7 @@ function markers.blank_out(text)
   local function spaces(found)
     return (" "):rep(#found)
   end
-  return (text:gsub(SYMBOL, spaces):gsub(EMOJI_STYLE, spaces):gsub("[*_~`]", " "))
+  return (text:gsub("\u{a0}", spaces):gsub(SYMBOL, spaces):gsub(EMOJI_STYLE, spaces):gsub("[*_~`]", " "))
 end
 
 ---The status that `text` begins with, as in "COMPLETE - see below" or "✅ Done".
@@ -68,9 +68,9 @@ function markers.read(text)
   local plain = markers.blank_out(text):lower():gsub("(%a)%-(%a)", "%1 %2")
   local share, start = plain:match("^[%s%[(]*(%d+)%%%s*()")
   start = start or plain:match("^[%s%[(]*()")
-  for _, pattern in ipairs({ "^%a+ %a+", "^[%a\x80-\xFF]+" }) do
+  for _, pattern in ipairs({ "^%a+ +%a+", "^[%a\x80-\xFF]+" }) do
     local _, to = plain:find(pattern, start)
-    local status = to and WORDS[plain:sub(start, to)]
+    local status = to and WORDS[plain:sub(start, to):gsub(" +", " ")]
     if status then
       return share and share ~= "100" and "open" or status, plain:sub(to + 1), to
     end
@@ -134,7 +134,7 @@ function markers.find(title)
   end
   -- One further in counts if it opens the title or no word follows it, unlike in "Add [DONE] markers".
   for from, group, after in (found[1] and "" or rest):gmatch("()(%b[])()") do
-    local stands_apart = not rest:sub(1, from - 1):find("%w") or not rest:find("^%s*[%a`]", after)
+    local stands_apart = not rest:sub(1, from - 1):find("%w") or not rest:find("^%s*[%l`]", after)
     local status = stands_apart and read_bracket(group)
     if status then
       return { { from = from, to = after - 1, text = group, status = status } }

@@ -42,10 +42,10 @@ local LONGEST_VALUE = 2000
 ---@return integer? start Where the value starts.
 ---@return boolean? bold
 function section.label(line)
-  local head = line:sub(1, 60):gsub("：", ":  ")
+  local head = line:sub(1, 60):gsub("：", ":  "):gsub("\u{a0}", "  ")
   local stars, label, after = head:match("^%s*([*_]*)([%a\x80-\xFF][%a\x80-\xFF _-]*)[*]*%s?:[*_]*()")
   if label then
-    return wf.text.trim((label:lower():gsub("[_-]", " "))), line:match("^%s*()", after), #stars > 1
+    return wf.text.trim((label:lower():gsub("[ _-]+", " "))), line:match("^%s*()", after), #stars > 1
   end
 end
 
@@ -87,6 +87,7 @@ end
 function section.read(phase, source, first, last, own_depth)
   local blocks, said = source.blocks, {}
   local illustrating, part_level, below_heading, prerequisites = false, nil, false, nil
+  local under_parts, last_part = {}, 0
 
   local function statement(index, value, line, from)
     value = value:find("%S") and value or listed_after(blocks, index, last)
@@ -105,6 +106,8 @@ function section.read(phase, source, first, last, own_depth)
           phase.checks[#phase.checks + 1] = code_span(block.text:sub(offset + start - 1):match("^`.*") or value)
         elseif is_own and DEPENDS[label] then
           said.dependencies = said.dependencies or statement(index, value, block.line + feeds, from)
+        elseif part_level and bold and block.depth == 0 and not is_task and DEPENDS[label] then
+          table.insert(under_parts, statement(index, value, block.line + feeds, from))
         elseif is_own and PREREQUISITES[label] and UNITS[value:lower():match("^%W*(%a+)%s+%d")] then
           prerequisites = prerequisites or statement(index, value, block.line + feeds, from)
         elseif is_own and label == "status" and not below_heading and value ~= "" then
@@ -131,6 +134,7 @@ function section.read(phase, source, first, last, own_depth)
       part_level = part_level and block.level > part_level and part_level
         or block.level > 1 and block.text:find("%d") and block.level
         or nil
+      last_part = part_level == block.level and block.from or last_part
       illustrating, below_heading = introduces_examples(block.text), below_heading or block.level > 2
       if not part_level and DEPENDS[block.text:lower():gsub("[*:]", "")] then
         said.dependencies = said.dependencies or statement(index, "", block.line, block.from)
@@ -144,7 +148,9 @@ function section.read(phase, source, first, last, own_depth)
       end
     end
   end
-  said.dependencies = said.dependencies or prerequisites
+  -- The only such line, after the last part, closes the phase rather than belonging to that part.
+  local closing = #under_parts == 1 and under_parts[1].from > last_part and under_parts[1] or nil
+  said.dependencies = said.dependencies or prerequisites or closing
   return said
 end
 

@@ -13,7 +13,9 @@ local LARGEST = 4 << 20
 local lazy = {
   __index = function(source, key)
     if key == "blocks" then
-      source.blocks = wf.markdown.outline(source.text)
+      -- Text that is pasted from a web page has no-break spaces, which CommonMark does not take after `#` or a bullet.
+      local has_any = source.text:find("\u{a0}", 1, true)
+      source.blocks = wf.markdown.outline(has_any and source.text:gsub("([#*+-])\u{a0}", "%1  ") or source.text)
       return source.blocks
     end
   end,
@@ -69,12 +71,11 @@ function sources.open(path, optional)
     sources.refuse(("%s: a plan may be 4 MiB at most"):format(path), "check that this is the right file, or split it")
   end
   local text = wf.fs.read(path)
-  local offset = select(2, utf8.len(text)) or text:find("\0", 1, true)
+  local valid, offset = utf8.len(text)
+  offset = valid and text:find("\0", 1, true) or not valid and offset or nil
   if offset then
-    sources.refuse(
-      ("%s:%d: the plan is not UTF-8 text"):format(path, sources.line_at(text, offset)),
-      "save it as UTF-8"
-    )
+    local where, cause = sources.line_at(text, offset), valid and ": it has a NUL byte" or ""
+    sources.refuse(("%s:%d: the plan is not UTF-8 text%s"):format(path, where, cause), "save it as UTF-8")
   end
   return setmetatable({ path = path, text = text }, lazy)
 end

@@ -43,6 +43,8 @@ test("depends_on is read in each of its forms, and in a lone file is only warned
     t.equal(shape(plan), "03-02:open:0/1<" .. expected)
     t.contains(warnings(plan), "4: 03-02 depends on 03-01, which is absent")
   end
+  local own_number = support.read(t, gsd_plan("depends_on: [01]"), "02-01-PLAN.md", {})
+  t.contains(warnings(own_number), 'could not understand the dependency "01"')
   local fenced = "# Title\n\n```yaml\ndepends_on: [the login]\nwave: [\n```\n"
   local plan = support.read(t, fenced, "01-01-PLAN.md")
   t.contains(warnings(plan), '4: could not understand the dependency "the login"')
@@ -108,7 +110,8 @@ must_haves:
     - A page that works
   key_links:
     - { from: src/a.sh, to: b, pattern: "source.*lib/b\.sh" }
-    - { from: src/a.sh, to: c, pattern: "lib/c" }
+    - { from: a.sh (run), to: c, pattern: "lib/c" }
+    - { from: src/no.sh, pattern: x }
     - { from: "Module::forward", to: c, pattern: x }
     - { from: src/a.sh, to: c, pattern: "(" }
     - { from: src/a.sh, to: c, pattern: "[x" }
@@ -119,13 +122,14 @@ must_haves:
     "the artifact src/a.sh does not contain `stop`",
     "the artifact src/a.sh does not export `ru`",
     "the artifact src/gone.sh does not exist",
-    'the key link from "src/a.sh" to "c" is missing: nothing there matches `lib/c`',
+    'the key link from "a.sh (run)" to "c" is missing: nothing there matches `lib/c`',
+    'the key link from "src/no.sh" is missing: that file does not exist',
   })
   t.equal(findings.unchecked, {
     'the artifact "A page that works" names no file',
-    'the key link from "Module::forward" names no file',
-    'the key link from "src/a.sh" has a pattern that wf cannot read, `[x`',
-    'the key link from "src/a.sh" has no pattern',
+    'the key link from "Module::forward" to "c" names no file',
+    'the key link from "src/a.sh" to "c" has a pattern that wf cannot read, `[x`',
+    'the key link from "src/a.sh" to "c" has no pattern',
   })
 end)
 

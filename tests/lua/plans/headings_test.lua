@@ -73,6 +73,13 @@ test("boxes count at any depth, but not in code or comments", function(t)
   t.equal(shape(read(t, text)), "1:open:1/4")
 end)
 
+test("no-break spaces are spaces, and what is nearly a heading or a box is warned of", function(t)
+  local pasted = ("## Phase 1: A [IN PROGRESS]\n## Phase 2: B\n**Depends on**: Phase 1\n- [x] b\n"):gsub(" ", "\u{a0}")
+  local plan = read(t, pasted .. "- [] c\n- [x ] d\n\n##Phase 3: C\n")
+  t.equal(shape(plan), "1:open:0/0 2:done:1/1<1")
+  t.equal(list.pluck(plan.warnings, "line"), { 5, 6, 8 })
+end)
+
 test("a marker wins over the boxes, with a warning", function(t)
   local plan = read(
     t,
@@ -121,6 +128,8 @@ test("dependencies are read in the forms that people write", function(t)
     ["**Dependencies**: the previous phase"] = "3",
     ["**Dependencies**:\n- Phase 1\n- Phase 3"] = "1,3",
     ["### Dependencies\nPhase 2"] = "2",
+    ["### Step 1\n### Step 2\n**Depends on**: 3"] = "3",
+    ["**Dependencies**: Phases 2.5-4"] = "2.5,3",
     ["**Prerequisites**: Phase 2"] = "2",
   }) do
     local plan = fourth(t, line)

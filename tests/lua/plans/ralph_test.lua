@@ -138,3 +138,18 @@ test("outside a GSD project it is refused", function(t)
   t.equal(run.code, 2)
   t.contains(run.output, "there is no .planning here")
 end)
+
+test("the pause file holds up the next plan, and is not committed", function(t)
+  support.gsd_project(t)
+  -- Stands in for the person, who removes the file while the run sleeps.
+  t.commit({ [".wf/config.lua"] = 'function wf.sleep() wf.fs.remove(".planning/.pause") end return {}' })
+  t.agent(function(call)
+    local reply = good(call)
+    reply.files[".planning/.pause"] = call.number == 1 and "" or nil
+    return reply
+  end)
+  local run = t.run("ralph", ".planning/phases/01-core")
+  t.equal({ run.code, called(run) }, { 0, "01-01 01-03 01-02" })
+  t.contains(run.output, "Paused while .planning/.pause exists")
+  t.equal(t.sh("git log --oneline -- .planning/.pause"), "")
+end)
