@@ -72,7 +72,10 @@ fn parameters_are_annotated_and_agree_with_the_functions_written_in_lua() {
         let annotated: Vec<_> = declared.members.iter().map(|member| member.name.clone()).collect();
         assert_eq!(annotated, declared.parameters, "the @param lines of {}", declared.name);
         if let Some(real) = prelude.iter().find(|real| real.name == declared.name.replacen("wf.", "api.", 1)) {
-            assert_eq!(real.parameters, declared.parameters, "the parameters of {}", declared.name);
+            // A parameter may have another name inside, but not another place.
+            let (inside, outside) = (&real.parameters, &declared.parameters);
+            let moved = inside.iter().zip(outside).any(|(name, public)| name != public && outside.contains(name));
+            assert!(inside.len() == outside.len() && !moved, "{} takes {inside:?}, not {outside:?}", declared.name);
             compared += 1;
         }
     }
