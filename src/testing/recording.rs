@@ -21,6 +21,8 @@ pub struct Recording {
     /// `None` if the run's files were not recorded.
     pub start: Option<Survey>,
     pub calls: Vec<Call>,
+    /// Those of the calls, and of calls that were cut short. None of them may really run.
+    programs: BTreeSet<String>,
     /// The run was stopped from outside, so the replay is too when the calls run out.
     pub interrupted: bool,
     /// The run's files to copy, by their paths in the recording.
@@ -50,9 +52,9 @@ pub struct Call {
 impl Recording {
     pub fn of(run: &Summary) -> Result<Self> {
         let interrupted = run.status == Status::Interrupted || run.reason() == Some("user_abort");
-        let (calls, sources, unkept) = Default::default();
+        let (calls, programs, sources, unkept) = Default::default();
         let mut recording =
-            Self { version: VERSION, started: run.started, start: None, calls, interrupted, sources, unkept };
+            Self { version: VERSION, started: run.started, start: None, calls, programs, interrupted, sources, unkept };
         let (mut begun, mut ended) = (Vec::new(), HashMap::new());
         for note in Recorder(&run.dir).notes()? {
             match note {
@@ -67,6 +69,7 @@ impl Recording {
         // A call that was cut short is left out. What it had changed counts for the next one in that work tree.
         let mut cut_short = HashMap::new();
         for mut command in begun.into_iter().filter(|command| !NOT_REPLAYED.contains(&command.program.as_str())) {
+            recording.programs.insert(command.program.clone());
             let own = command.tree.take();
             let before = cut_short.remove(&command.top).or(own);
             match ended.remove(&command.log) {
@@ -78,19 +81,20 @@ impl Recording {
     }
 
     fn add(&mut self, run: &RunDir, command: Begun, before: Survey, ending: Ended) {
-        let log = |extension: &str| format!("logs/{}.{extension}", command.log);
-        let mut output = |name: String| {
-            let source = run.path.join(&name);
-            let has_text = source.metadata().is_ok_and(|metadata| metadata.len() > 0);
-            self.sources.extend(has_text.then(|| (name.clone(), source)));
+        let log = |extension: &str| run.path.join(format!("logs/{}.{extension}", command.log));
+        // Renamed, since many projects have git ignore `*.log`.
+        let mut output = |extension: &str, stream: &str| {
+            let name = format!("calls/{}.{stream}", command.log);
+            let has_text = log(extension).metadata().is_ok_and(|metadata| metadata.len() > 0);
+            self.sources.extend(has_text.then(|| (name.clone(), log(extension))));
             has_text.then_some(name)
         };
-        let (stdout, stderr) = (output(log("log")), output(log("err")));
+        let (stdout, stderr) = (output("log", "stdout"), output("err", "stderr"));
         let mut changed = ending.tree.unwrap_or_default().files;
         changed.retain(|path, content| before.files.get(path) != Some(content));
         let files = self.take_files(run, changed);
         self.calls.push(Call {
-            input: files::hash(&run.path.join(log("in"))).unwrap_or_else(|_| text::hash("")),
+            input: files::hash(&log("in")).unwrap_or_else(|_| text::hash("")),
             program: command.program,
             label: command.label,
             stdout,

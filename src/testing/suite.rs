@@ -65,23 +65,27 @@ fn is_test(path: &Path) -> bool {
     path.to_string_lossy().ends_with(SUFFIX)
 }
 
+fn is_among(path: &Path, directory: &Path, places: &[&str]) -> bool {
+    places.iter().any(|place| path.starts_with(directory.join(place)))
+}
+
 fn files_below(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = WalkDir::new(directory).follow_links(true).sort_by_file_name().into_iter();
     let entries = entries.filter_entry(|entry| entry.file_name() != ".git").flatten();
     entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
 }
 
-/// What is under test: a directory like `.wf`, without its tests.
+/// What is under test: a directory like `.wf`, without its tests and the copies that are there for an editor.
 pub struct Subject {
     directory: PathBuf,
-    pub files: Vec<PathBuf>,
+    files: Vec<PathBuf>,
     /// Those that the binary does not have just so. Testing the bundled scripts thus costs no copies.
     to_copy: Vec<PathBuf>,
 }
 
 impl Subject {
     pub fn at(directory: PathBuf) -> Result<Self> {
-        let is_subject = |path: &PathBuf| !is_test(path) && !path.starts_with(directory.join("tests"));
+        let is_subject = |path: &PathBuf| !is_test(path) && !is_among(path, &directory, &["tests", "editor"]);
         let files: Vec<_> = files_below(&directory).filter(is_subject).take(MOST_FILES + 1).collect();
         if files.len() > MOST_FILES {
             let message =
@@ -95,6 +99,11 @@ impl Subject {
         };
         let to_copy = files.iter().filter(|path| !is_bundled(path)).cloned().collect();
         Ok(Self { directory, files, to_copy })
+    }
+
+    /// The files in the places that `wf` loads scripts from.
+    pub fn scripts(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().filter(|path| is_among(path, &self.directory, &["config.lua", "lib", "workflows"]))
     }
 
     fn copy(&self, into: &Path) -> Result<()> {

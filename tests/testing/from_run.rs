@@ -134,3 +134,16 @@ fn notes_of_version_1_are_read_and_a_later_version_is_refused() {
     std::fs::write(&path, format!("{notes}{{\"version\":1,\"beg")).unwrap();
     also(&project, &replay(&project), "t.equal(t.sh('test -x tool; test ! -e note; git show HEAD:tool'), 'kept')");
 }
+
+#[test]
+fn a_command_that_never_ended_or_never_began_does_not_really_run_in_a_replay() {
+    let project = Project::with_plan(&plan(1));
+    let noted = |name: &str| format!("echo {name} >> {}/ran", project.scratch.display());
+    let check = format!("{}; wf stop & sleep 600", noted("check"));
+    project.build(&noted("agent"), &["--check", &check]).code(130);
+    let test = replay(&project);
+
+    project.write(&test, project.read(&test).replace("\"--check=", "\"--model="));
+    project.wf(&["test"]).code(0);
+    assert_eq!(project.notes("ran"), ["check"]);
+}

@@ -163,6 +163,7 @@ fn the_repository_of_a_failed_test_is_kept_on_request() {
 fn coverage_counts_lines_in_tests_in_their_workflows_and_in_files_that_never_load() {
     let project = project();
     project.write(".wf/lib/unused.lua", "-- Never loaded.\nreturn function()\n  return 1\nend\n");
+    project.write(".wf/editor/list.lua", "return 'a copy for the language server'");
     let sign = "return function(n)\n  if n < 0 then\n    n = -n\n\n    return -1\n  end\n  return 1\nend\n";
     project.write(".wf/lib/sign.lua", sign).write(".wf/lib/types/sign.lua", "---@meta\nlocal x = 1\n");
     let body = "t.equal(require('sign')(1), 1) t.agent({ interrupt = 'KILL' }) t.equal(t.run('ask').code, nil)";

@@ -87,7 +87,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
     outcome?;
     let coverage = suite.hits.as_ref().map(|hits| {
         let measure = |path: &PathBuf| hits.borrow().measure(path, path.display().to_string()).transpose();
-        suite.subject.files.iter().filter_map(measure).collect::<Result<Vec<_>>>()
+        suite.subject.scripts().filter_map(measure).collect::<Result<Vec<_>>>()
     });
     Ok(report.finish(coverage.transpose()?, args.missed, began.elapsed()))
 }
@@ -99,8 +99,8 @@ fn scripts_directory(project: &Project, given: Option<&Path>) -> Result<PathBuf>
         Some(given) => Err(Error::new(kind::USAGE, format!("there is no directory {}", given.display()))
             .hint("--scripts names a directory that is laid out like .wf")),
         None => {
-            let folder = project.root.join(".wf");
-            Ok(folder.strip_prefix(working_directory()?).unwrap_or(&folder).to_owned())
+            let depth = working_directory()?.ancestors().take_while(|at| *at != project.root).count();
+            Ok(PathBuf::from(format!("{}.wf", "../".repeat(depth))))
         }
     }
 }

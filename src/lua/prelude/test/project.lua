@@ -153,6 +153,7 @@ function t.wf(...)
   local words, first_call, lines = spread({ ... }, {}), #t.calls + 1, {}
   local command = { words = words, lines = lines, place = kernel.shape({ message = "" }) }
   kernel.last_command = command
+  kernel.guard_replay(words)
   local result = wf.exec({ "sh", "-c", 'WF_TEST_PID=$$ exec wf "$@"', "wf", table.unpack(words) }, {
     env = environment,
     keep = 16 << 20,

@@ -87,14 +87,23 @@ function t.replay(path)
     t.sh(as_command({ variables, CHECK_OUT }, "commit"))
   end
   t.sh(as_command(restore(start.files), "files"))
-  for _, call in ipairs(read.calls) do
-    programs[call.program] = true
-  end
-  for program in pairs(programs) do
+  for _, program in ipairs(read.programs) do
+    programs[program] = true
     kernel.stand_in(program, true)
   end
   choose_agent(programs)
   kernel.set_clock(read.started)
+end
+
+---An agent that the run was given but never called must not really run when an edited script does call it.
+---@param words string[]
+function kernel.guard_replay(words)
+  for _, word in ipairs(recording and words or {}) do
+    local command = word:match("^%-%-agent%-cmd=(.+)") or word:match("^%-%-set=agent%.[%w_.]*command=(.+)")
+    if command then
+      kernel.stand_in(command, true)
+    end
+  end
 end
 
 ---@return boolean
