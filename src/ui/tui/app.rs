@@ -77,7 +77,7 @@ pub struct App {
     pub project: Project,
     pub run: Watched,
     /// Set while this process is the one that runs `run`.
-    hosting: Arc<AtomicBool>,
+    pub(super) hosting: Arc<AtomicBool>,
     pub(super) now: f64,
     pub(super) zone: TimeZone,
     pub(super) tab: Tab,

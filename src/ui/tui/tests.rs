@@ -140,6 +140,7 @@ fn a_failure() {
     let mut scene = build();
     let error = json!({ "kind": "failed", "message": "no progress in 2 iterations", "hint": "read the summary" });
     scene.emit("finished", json!({ "status": "failed", "reason": "stuck", "error": error }));
+    scene.app.hosting = Arc::default();
     assert_snapshot!("failed", scene.screen());
 }
 

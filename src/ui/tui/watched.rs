@@ -78,11 +78,11 @@ impl Watched {
         news.is_behind = count == BATCH;
         let standing = match &self.board.finish {
             _ if mailbox.is_taken_over() => Standing::TakenOver,
-            Some(finish) => Standing::Ended(finish.status),
-            None if !is_live => Standing::Ended(Status::Interrupted),
-            None if mailbox.has(Request::Stop) => Standing::Stopping,
-            None if mailbox.has(Request::Pause) => Standing::Pausing,
-            None => Standing::Running,
+            // Only now can it be resumed, or left without a question.
+            finish if !is_live => Standing::Ended(finish.as_ref().map_or(Status::Interrupted, |finish| finish.status)),
+            _ if mailbox.has(Request::Stop) => Standing::Stopping,
+            _ if mailbox.has(Request::Pause) => Standing::Pausing,
+            _ => Standing::Running,
         };
         news.changed = count > 0 || standing != self.standing;
         self.standing = standing;
