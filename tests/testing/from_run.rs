@@ -63,7 +63,7 @@ fn answers_resumes_and_the_edited_script_are_used() {
         if not args.go then wf.pause() end
         return { said = said, ["end"] = answer, note = wf.fs.read(args.note), dir = wf.run.dir }
     end }"#;
-    project.write("flow.lua", flow).write("note", "a\0001 \"é\"\n");
+    project.write("flow.lua", flow).write("note", "a\x001 \"é\"\n");
     project.wf(&["run", "flow.lua", project.root.join("note").to_str().unwrap()]).code(3);
     project.wf(&["answer", "--", "-that\\one"]).code(3);
     project.wf(&["resume", "--go"]).code(0);

@@ -81,8 +81,8 @@ end)
 
 test("settings reach libraries, whether they are required before or after", function(t)
   local context = require("context")
-  t.settings({ context = { window = 5 }, git = { timeout = "1m" }, checks = { "a b" }, build = {} })
-  t.equal({ context.window, require("git").timeout, require("checks").configured }, { 5, 60, { "a b" } })
+  t.settings({ context = { window = 5 }, check = { timeout = "1m" }, checks = { "a b" }, build = {} })
+  t.equal({ context.window, require("checks").settings.timeout, require("checks").configured }, { 5, 60, { "a b" } })
   t.equal(run_lua(t, 'return require("checks").configured').result, { "a b" })
 end)
 
