@@ -95,6 +95,8 @@ end
 ---@field head string? Absent before the first commit.
 ---@field branch string? Absent when HEAD is detached.
 ---@field paths string[] Everything that differs from HEAD and is not ignored.
+---@field untracked table<string, true> Those of them that git does not know.
+---@field submodules string[] Those that have uncommitted changes inside.
 ---@field unmerged boolean
 
 local FIELDS_BEFORE_PATH = { ["1"] = 8, u = 10, ["?"] = 1 }
@@ -103,7 +105,7 @@ local FIELDS_BEFORE_PATH = { ["1"] = 8, u = 10, ["?"] = 1 }
 ---@param dir string
 ---@return git.Status
 function git.status(dir)
-  local status = { paths = {}, unmerged = false }
+  local status = { paths = {}, untracked = {}, submodules = {}, unmerged = false }
   local args = {
     "status",
     "--porcelain=v2",
@@ -112,7 +114,7 @@ function git.status(dir)
     "-z",
     "-uall",
     "--no-renames",
-    "--ignore-submodules=dirty",
+    "--ignore-submodules=untracked",
   }
   for _, entry in ipairs(git.split(git.run(dir, args))) do
     local kind = entry:sub(1, 1)
@@ -120,7 +122,9 @@ function git.status(dir)
     status.branch = entry ~= "# branch.head (detached)" and entry:match("^# branch%.head (.+)$") or status.branch
     status.unmerged = status.unmerged or kind == "u"
     if FIELDS_BEFORE_PATH[kind] then
-      status.paths[#status.paths + 1] = entry:match("^" .. ("%S+ "):rep(FIELDS_BEFORE_PATH[kind]) .. "(.*)$")
+      local path = entry:match("^" .. ("%S+ "):rep(FIELDS_BEFORE_PATH[kind]) .. "(.*)$")
+      status.paths[#status.paths + 1], status.untracked[path] = path, kind == "?" or nil
+      status.submodules[#status.submodules + 1] = entry:find("^1 .. S.M") and path or nil
     end
   end
   return status

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 
+mod checkout;
 mod checkpoints;
 mod checks;
 mod claims;

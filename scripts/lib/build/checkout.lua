@@ -4,6 +4,7 @@ local git = require("git")
 local list = require("list")
 local records = require("build.records")
 local settings = require("build.settings")
+local strays = require("build.strays")
 local trees = require("build.tree")
 
 local checkout = {}
@@ -29,6 +30,37 @@ function checkout.written()
   end)
 end
 
+---Refuses to commit into a rebase or a merge, which aborting it would undo.
+local function refuse_unfinished_operation()
+  local args = { "rev-parse", "--git-path", "rebase-merge", "--git-path", "rebase-apply", "--git-path", "MERGE_HEAD" }
+  local script = 'while read -r path; do [ ! -e "$path" ] || exit 1; done'
+  if not wf.exec({ "sh", "-c", script }, { stdin = git.run(wf.run.project, args) .. "\n", log = false }).ok then
+    wf.fail({
+      kind = "usage",
+      message = "git is in the middle of a rebase or a merge",
+      hint = "finish or abort it first",
+    })
+  end
+end
+
+---Refuses to resume on a branch that lacks the run's commits, where they would all be made again.
+---@param tree build.Tree
+local function refuse_other_branch(tree)
+  local status = git.status(wf.run.project)
+  if status.branch ~= tree.branch and not (status.head and git.descends(wf.run.project, tree.head, status.head)) then
+    wf.fail({
+      kind = "usage",
+      message = ("the run was working on %s, but the checkout is now on %s"):format(
+        tree.branch or tree.head,
+        status.branch or "a detached HEAD"
+      ),
+      hint = ("go back with `git checkout %s`, or pass --branch NAME to carry on elsewhere"):format(
+        tree.branch or tree.head
+      ),
+    })
+  end
+end
+
 ---@param args table
 ---@return build.Tree
 function checkout.open(args)
@@ -37,6 +69,13 @@ function checkout.open(args)
   tree.git, tree.commits = is_git, is_git and not args.no_commit
   if is_git then
     git.require(wf.run.project, tree.commits)
+  end
+  -- With a phase in hand, either may be its agent's doing, which is for the verdict.
+  if tree.commits and not tree.holder and not args.dry_run then
+    refuse_unfinished_operation()
+    if tree.head and not args.branch then
+      refuse_other_branch(tree)
+    end
   end
   if settings.jobs > 1 and not tree.commits then
     wf.fail({
@@ -95,6 +134,7 @@ function checkout.admit_changes(build)
     return
   end
   local all, unexpected = checkout.uncommitted(build, status)
+  local left_by_run = build.previous.checkout and build.previous.checkout.holder
   if status.unmerged then
     wf.fail({
       kind = "usage",
@@ -105,7 +145,19 @@ function checkout.admit_changes(build)
     wf.fail({
       kind = "usage",
       message = "there are uncommitted changes: " .. list.show(unexpected),
-      hint = "commit or stash them, or pass --allow-dirty to leave them out of every commit",
+      hint = "commit or stash them, or pass --allow-dirty to leave them out of every commit"
+        .. (left_by_run and "; they may be the work of the unfinished run, which `wf resume` continues" or ""),
+    })
+  end
+  -- Git's output is read as UTF-8, so such a name could not be given back to it.
+  local unreadable = list.find(all, function(path)
+    return path:find("\u{fffd}", 1, true)
+  end)
+  if unreadable then
+    wf.fail({
+      kind = "usage",
+      message = ("cannot keep %s out of the commits: its name is not UTF-8"):format(unreadable),
+      hint = "rename, commit or ignore it",
     })
   end
   tree.apart = trees.hashes(tree, all)
@@ -134,7 +186,31 @@ function checkout.prepare(build)
     local empty = git.run(dir, { "mktree" })
     git.run(dir, { "update-ref", "HEAD", git.run(dir, { "commit-tree", "-m", "Start the repository", empty }) })
   end
+  strays.note_ignored(tree.key, dir)
   return switches
+end
+
+---Says which files a person changed, during a stop, among the work of the phase in hand: they now count as its work.
+---@param build build.Build
+---@return boolean any
+function checkout.report_edits(build)
+  local tree, ours = build.tree, list.set(build.known.paths)
+  local edited = list.filter(tree.holder and wf.run.stopped_at and trees.status(tree).paths or {}, function(path)
+    local ok, stat = pcall(wf.fs.stat, path)
+    return ok
+      and stat
+      and stat.modified > wf.run.stopped_at
+      and not ours[path]
+      and not tree.apart[path]
+      and not is_tooling(path)
+  end)
+  if edited[1] then
+    records.notice(
+      build,
+      ("changed while the run was stopped, and taken as part of phase %s: %s"):format(tree.holder, list.show(edited))
+    )
+  end
+  return edited[1] ~= nil
 end
 
 ---Catches up with whatever a person did while the run was stopped or waiting for them.
@@ -147,6 +223,7 @@ function checkout.catch_up(build, was_killed)
   end
   local record, status = records.of(build, tree.holder), trees.status(tree)
   local base = record.base --[[@as build.Base]]
+  base.branch = not was_killed and status.branch or base.branch
   if not tree.commits or record.parked or record.stage == "accepting" or status.head == (record.head or base.head) then
     return
   end
@@ -154,7 +231,7 @@ function checkout.catch_up(build, was_killed)
   -- A session that was killed never saw its agent's last commits, which are known only by their time.
   if not was_killed or made_at > (wf.run.stopped_at or 0) then
     -- Parking must never take back a person's commits, so the phase now starts from them.
-    base.head, base.branch, record.head = status.head, status.branch, nil
+    base.head, record.head = status.head, nil
     records.save(build, { phase = { id = tree.holder } })
   end
 end

@@ -243,10 +243,15 @@ local function recover(build)
   if checkout.prepare(build) or not cut_off or build.args.accept_checks then
     oversight.accept(build)
   end
+  local edited = checkout.report_edits(build)
   parking.finish_return(build, build.tree)
   for _, phase in ipairs(build.plan.phases) do
     local record = records.of(build, phase.id)
-    if record.stage == "accepting" then
+    if record.stage == "accepting" and edited then
+      record.stage, record.verdict = "claimed", nil -- The checks have not seen those edits.
+      records.save(build, { phase = phase })
+      oversight.withdraw(build, phase.id)
+    elseif record.stage == "accepting" then
       acceptance.record(build, build.tree, phase, record.verdict)
     elseif record.outcome == "skipped" then
       record.outcome = record.question and not record.answer and "blocked" or "pending"

@@ -7,6 +7,7 @@ local oversight = require("build.oversight")
 local parking = require("build.parking")
 local records = require("build.records")
 local settings = require("build.settings")
+local strays = require("build.strays")
 local trees = require("build.tree")
 local turns = require("turns")
 
@@ -54,6 +55,7 @@ local function open(build, number)
   end
   if hooks.setup_worktree then
     hooks.setup_worktree(dir)
+    strays.note_ignored(lane.key, dir)
     lane.apart = trees.hashes(lane, trees.status(lane).paths)
   end
   records.save(build, { tree = lane, lazily = true })

@@ -5,6 +5,7 @@
 local git = require("git")
 local list = require("list")
 local records = require("build.records")
+local strays = require("build.strays")
 local trees = require("build.tree")
 
 local parking = {}
@@ -50,6 +51,7 @@ end
 ---@return string commit
 function parking.snapshot(build, tree, base)
   local dir = trees.dir(tree)
+  trees.status(tree)
   trees.stage(tree)
   local kept = list.concat(build.known.paths, list.keys(tree.apart))
   return parking.commit_files(dir, with_paths_from(tree, git.run(dir, { "write-tree" }), base, kept), "HEAD")
@@ -72,6 +74,21 @@ local function ref_for(id)
     return ("_%02x"):format(character:byte())
   end)
   return ("refs/wf/%s/%s"):format(wf.run.id, safe)
+end
+
+---What is still there after parking was hidden by the phase's own ignore rules, or is a repository that it cloned.
+---@param build build.Build
+---@param tree build.Tree
+local function note_leftovers(build, tree)
+  local status = trees.status(tree)
+  local expected = list.concat(build.known.paths, list.keys(tree.apart), list.keys(tree.residue))
+  local is_expected = list.set(expected)
+  local left = list.filter(status.paths, function(path)
+    return status.untracked[path] and not is_expected[path]
+  end)
+  if left[1] then
+    strays.note(tree.key, trees.dir(tree), left, expected)
+  end
 end
 
 ---Parks the work of the phase that holds the tree, and returns the tree to that phase's base.
@@ -103,6 +120,7 @@ function parking.park(build, tree, quietly)
         or { "update-ref", "--no-deref", "HEAD", base.head }
     )
     parking.place(tree, record.parked.commit, base.head, base.head)
+    note_leftovers(build, tree)
     if record.empty then
       record.parked, record.empty = nil, nil
     elseif not quietly then

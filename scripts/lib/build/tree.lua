@@ -2,6 +2,7 @@
 
 local git = require("git")
 local list = require("list")
+local strays = require("build.strays")
 
 local trees = {}
 
@@ -17,6 +18,7 @@ local trees = {}
 ---@field refs string? A fingerprint of the other refs.
 ---@field residue build.Hashes Differences that no phase made, such as what a check left. They are no evidence.
 ---@field apart build.Hashes A person's uncommitted changes, which are never committed or reverted.
+---@field exposed string[]? The strays that git saw at the last look.
 ---@field holder string? The phase whose work is in it.
 ---@field conversation agent.Conversation
 ---@field conversation_owner string? The iteration, and with `--fresh` the phase, that it belongs to.
@@ -32,6 +34,8 @@ local trees = {}
 ---@field touched string[] The person's own that changed.
 ---@field any boolean Whether files or refs changed.
 ---@field head string?
+---@field branch string?
+---@field submodules string[] Those among `files` whose changes are not committed inside them.
 ---@field unmerged boolean
 
 local HEAVY = { "node_modules", "target", ".venv", "__pycache__" }
@@ -45,7 +49,13 @@ end
 ---@param tree build.Tree
 ---@return git.Status
 function trees.status(tree)
-  return tree.git and git.status(trees.dir(tree)) or { paths = wf.fs.walk(".", { skip = HEAVY }), unmerged = false }
+  if not tree.git then
+    return { paths = wf.fs.walk(".", { skip = HEAVY }), untracked = {}, submodules = {}, unmerged = false }
+  end
+  local status = git.status(trees.dir(tree))
+  local exposed = strays.remove(tree.key, status)
+  tree.exposed = exposed[1] and exposed or nil
+  return status
 end
 
 ---@param tree build.Tree
@@ -117,7 +127,7 @@ function trees.changes(tree, base, ignored)
   local status, is_ignored = trees.status(tree), list.set(ignored)
   local moved = base.head and status.head and status.head ~= base.head
   local committed = moved and git.changed(trees.dir(tree), base.head, status.head) or {}
-  local changes = { files = {}, touched = {}, head = status.head, unmerged = status.unmerged }
+  local changes = { files = {}, touched = {}, head = status.head, branch = status.branch, unmerged = status.unmerged }
   local was_committed = list.set(committed)
   for _, path in
     ipairs(list.keys(list.set(list.concat(status.paths, committed, list.keys(tree.residue), list.keys(tree.apart)))))
@@ -128,10 +138,33 @@ function trees.changes(tree, base, ignored)
       table.insert(tree.apart[path] and changes.touched or changes.files, path)
     end
   end
+  local is_changed = list.set(changes.files)
+  changes.submodules = list.filter(status.submodules, function(path)
+    return is_changed[path]
+  end)
   -- A commit that only ticks the plan is no more evidence than the ticks.
-  local history_changed = status.head ~= base.head and #committed == 0 or status.branch ~= base.branch
+  local history_changed = status.head ~= base.head and #committed == 0
   changes.any = #changes.files > 0 or history_changed or refs(tree) ~= base.refs
   return changes
+end
+
+---Puts HEAD back on the branch of `base`, or detaches it if there was none, keeping the commit and the files.
+---@param tree build.Tree
+---@param base build.Base
+---@param head string
+---@return boolean done False if that would lose commits of the branch.
+function trees.reattach(tree, base, head)
+  local dir, ref = trees.dir(tree), base.branch and "refs/heads/" .. base.branch
+  if
+    not git.descends(dir, ref or base.head --[[@as string]], head)
+  then
+    return false
+  end
+  git.run(dir, { "update-ref", "--no-deref", "-m", "wf", ref or "HEAD", head })
+  if ref then
+    git.run(dir, { "symbolic-ref", "HEAD", ref })
+  end
+  return true
 end
 
 ---A fingerprint of the work, to tell one stage of it from the next.
@@ -145,7 +178,7 @@ end
 ---Stages everything but the person's own changes.
 ---@param tree build.Tree
 function trees.stage(tree)
-  local apart = list.keys(tree.apart)
+  local apart = list.concat(list.keys(tree.apart), tree.exposed or {})
   if #apart == 0 then
     git.run(trees.dir(tree), { "add", "--all" })
   else

@@ -57,6 +57,12 @@ local function damage(tree, record, changes)
   if changes.unmerged or unresolved[1] then
     return "a merge conflict is not resolved"
       .. (unresolved[1] and ": markers remain in " .. list.show(unresolved) or "")
+  elseif tree.commits and changes.submodules[1] then
+    return ("the changes inside the submodule %s would be in no commit; commit them there"):format(
+      list.show(changes.submodules)
+    )
+  elseif tree.commits and changes.branch ~= base.branch then
+    return ("HEAD has left %s and lacks its commits; go back there with your work"):format(base.branch or base.head)
   elseif tree.commits and not (changes.head and git.descends(dir, base.head, changes.head)) then
     return ("HEAD no longer descends from %s, so earlier work would be lost; put your work on top of that commit"):format(
       base.head
@@ -103,6 +109,23 @@ function verdicts.weigh(build, tree, phase)
   local id, record = phase.id, records.of(build, phase.id)
   local claim = record.claim --[[@as build.Claim]]
   local changes = trees.changes(tree, record.base, build.known.paths)
+  if
+    tree.commits
+    and changes.head
+    and changes.branch ~= record.base.branch
+    and trees.reattach(tree, record.base, changes.head)
+  then
+    wf.log(
+      ("  the agent went to %s; its work stays on %s"):format(
+        changes.branch or "a detached HEAD",
+        record.base.branch or "a detached HEAD"
+      )
+    )
+    changes = trees.changes(tree, record.base, build.known.paths)
+  end
+  if tree.exposed then
+    records.notice(build, "no longer ignored by git, and left out of the commits: " .. list.show(tree.exposed))
+  end
   record.head = changes.head
   verdicts.guard_uncommitted(id, tree.lane and {} or changes.touched)
 
