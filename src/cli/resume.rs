@@ -19,7 +19,7 @@ const IMPORTER: &str = "build";
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Options:\n      --dry-run        Say which steps are kept, which will run and which scripts changed\n      --redo <KEY>     Forget a step, so that it runs again (repeatable)\n      --json, --set    As for any run\n\nThe workflow's own options are accepted too, and stay in force: `wf resume --max-cost 20`."
+    after_help = "More options:\n      --dry-run        Say which steps are kept, which will run and which scripts changed\n      --redo <KEY>     Forget a step, so that it runs again (repeatable)\n      --json, --set    As for any run\n\nThe workflow's own options are accepted too, and stay in force: `wf resume --max-cost 20`."
 )]
 pub struct Args {
     /// A run's id or a checkpoint file [default: the project's latest unfinished run], then options

@@ -75,3 +75,33 @@ fn edits_after_a_kill_inside_the_commit_are_named_and_checked() {
     let output = project.wf(&["resume", "--json"]).code(0).says("taken as part of phase 1: work");
     assert_eq!((output.phases().as_str(), project.sh("git show HEAD:work").as_str()), ("1:verified:2", "good"));
 }
+
+#[test]
+fn a_commit_msg_hook_is_tried_before_any_agent() {
+    let project = Project::with_plan(&plan(1));
+    project.executable(".git/hooks/commit-msg", "grep -q '^feat: ' \"$1\"");
+    project.build(WORKER, &[]).code(2).says("build.commit_subject");
+    project.build(WORKER, &["--set", "build.commit_subject=feat: {{ title | lower }}"]).code(0);
+    assert_eq!((project.sh("git log -1 --format=%s").as_str(), project.notes("calls").len()), ("feat: part 1", 1));
+}
+
+#[test]
+fn an_amended_commit_does_not_poison_the_phase() {
+    let project = Project::with_plan(&plan(2));
+    project.build(&format!("{WORKER}; [ $WF_PHASE = 1 ] || git commit -q --amend -m mine"), &ONE_TRY).code(1);
+    project.wf(&["resume", "--agent-cmd", WORKER]).code(0);
+    assert_eq!(project.sh("git log --format=%s | xargs"), "Phase 2: Part 2 Phase 1: Part 1 start");
+}
+
+#[test]
+fn an_old_commit_that_is_pulled_after_a_kill_stays_on_the_branch() {
+    let project = Project::with_plan(&plan(1));
+    project.sh("git checkout -qb up; GIT_COMMITTER_DATE=2020-01-01T00:00:00Z git commit -q --allow-empty -m theirs; git checkout -q main");
+    let run = project.start(&["build", "plan.md", "--agent-cmd", "echo > ../waiting; sleep 600"]);
+    project.wait_for_notes("waiting");
+    drop(run);
+    project.sh("GIT_COMMITTER_DATE=2090-01-01T00:00:00Z git merge -q --ff-only up");
+    project.wf(&["resume", "--agent-cmd", "touch half; false"]).code(1);
+    assert_eq!(project.sh("git log -1 --format=%s"), "theirs");
+    project.build(WORKER, &[]).code(0).says("an earlier run's work on it stays at refs/wf/");
+}

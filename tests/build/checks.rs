@@ -44,7 +44,7 @@ fn a_named_check_that_ends_red_is_debugged() {
     let project = Project::with_plan(&plan(1));
     let agent = format!("if [ $WF_ROLE = fix ]; then [ $WF_ATTEMPT = 1 ] || touch ok; else {WORKER}; fi");
     project.build(&agent, &["--check", "test -f ok"]).code(0).says("round 2 of 3").says("only after debugging");
-    assert_eq!(project.sh("git status --short; git log -1 --format=%s"), "Make the project's checks pass");
+    assert_eq!(project.sh("git status --short; git log -1 --format=%s"), "Phase debug: Make the project's checks pass");
     assert!(project.read("plan.md").contains("**Status**: [COMPLETE]"));
     assert!(project.read(project.run_dir().join("summary.md")).contains("Phase 1, Part 1: **unverified**"));
 }

@@ -30,6 +30,7 @@ fn a_missing_program_stops_the_run_before_it_starts() {
     refused(&project, project.wf(&["build", "plan.md", "--json", "--agent", "claude"]), "npm install");
     refused(&project, project.wf(&["build", "plan.md", "--json", "--agent", "clod"]), "no agent `clod`");
     refused(&project, project.build(WORKER, &["--check", "pytset -q"]), "needs `pytset`");
+    refused(&project, project.build("clod -p", &[]), "needs `clod`");
     project.write("../home/.gitconfig", "[user]\nuseConfigOnly = true\n");
     refused(&project, project.build(WORKER, &[]), "user.email");
 }

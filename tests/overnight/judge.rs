@@ -129,3 +129,11 @@ fn an_agent_cannot_skip_its_own_phase() {
     project.build("cp ../edited.md plan.md", &[]).code(1).reason("stuck");
     assert_eq!(project.read("plan.md"), plan(1));
 }
+
+#[test]
+fn a_new_number_does_not_free_a_phase_from_its_check() {
+    let project = Project::with_plan(&plan_of([phase(1, ""), phase(2, "**Verify**: `test -f wanted`")]));
+    project.write("../edited.md", plan_of([phase(1, ""), phase(3, "**Verify**: `true`")]));
+    let agent = format!("[ $WF_PHASE = 1 ] && cp ../edited.md plan.md; {WORKER}");
+    project.build(&agent, &[]).code(1).says("Verify of phase 3").says("test -f wanted");
+}

@@ -81,3 +81,24 @@ fn a_hook_that_refuses_the_commit_leaves_the_checkout_clean() {
     assert_eq!(project.notes("checkout"), ["README plan.md"]);
     assert_tidy(&project);
 }
+
+#[test]
+fn landing_never_overwrites_an_ignored_file_or_an_untracked_directory() {
+    for (mine, agent) in [
+        (".env", "echo x > .env; git add -f .env"),
+        ("out/notes", "echo x > out"),
+        (".env", "mkdir .env; touch .env/x; git add -f .env"),
+    ] {
+        let project = graph(&[""]);
+        project.write(".gitignore", ".env\n").commit().write(mine, "mine");
+        project.build(agent, &["--jobs", "2", "--allow-dirty"]).code(3).says(&format!("touched {mine}"));
+        assert_eq!(project.read(mine), "mine");
+    }
+}
+
+#[test]
+fn what_the_checks_write_is_no_conflict() {
+    let project = graph(&["", ""]);
+    let output = project.build(&racing(WORKER, WORKER), &["--jobs", "2", "--check", "date +%N > coverage"]);
+    assert_eq!(output.code(0).phases(), "1:verified:1 2:verified:1");
+}

@@ -9,6 +9,7 @@ local oversight = require("build.oversight")
 local parking = require("build.parking")
 local plans = require("plan")
 local records = require("build.records")
+local settings = require("build.settings")
 local trees = require("build.tree")
 
 local acceptance = {}
@@ -22,6 +23,32 @@ local function seal(build, id)
   return wf.text.hash(build.state.secret .. id):sub(1, 12)
 end
 
+---@param id string
+---@param title string
+---@return string
+function acceptance.subject(id, title)
+  return wf.text.head(wf.render(settings.commit_subject, { id = id, title = title }), 200)
+end
+
+---Refuses a `commit-msg` hook that objects to wf's messages, which no agent could do anything about.
+---@param build build.Build
+function acceptance.require_acceptable_message(build)
+  local path, phase = wf.run.dir .. "/sample-message", build.plan.phases[1]
+  wf.fs.write(path, acceptance.subject(phase.id, phase.title) .. "\n")
+  local hook = git.try(wf.run.project, { "hook", "run", "--ignore-missing", "commit-msg", "--", path })
+  wf.fs.remove(path)
+  if not hook.ok then
+    wf.fail({
+      kind = "settings",
+      message = ("the commit-msg hook refuses the subject `%s`\n%s"):format(
+        acceptance.subject(phase.id, phase.title),
+        wf.text.tail(wf.text.trim(hook.stderr), 1000)
+      ),
+      hint = "choose one that it accepts, such as --set 'build.commit_subject=feat: phase {{ id }}, {{ title | lower }}'",
+    })
+  end
+end
+
 ---@param build build.Build
 ---@param phase plan.Phase
 ---@param verdict build.Verdict
@@ -31,7 +58,7 @@ local function commit_message(build, phase, verdict)
     return "Passed: " .. checks.name(command)
   end)
   return wf.text.printable(table.concat({
-    wf.text.head(("Phase %s: %s"):format(phase.id, phase.title), 200),
+    acceptance.subject(phase.id, phase.title),
     passed[1] and table.concat(passed, "\n") or "No check covered this phase.",
     ("Wf-Run: %s\nWf-Phase: %s\nWf-Outcome: %s\nWf-Seal: %s"):format(
       wf.run.id,

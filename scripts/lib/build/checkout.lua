@@ -227,9 +227,10 @@ function checkout.catch_up(build, was_killed)
   if not tree.commits or record.parked or record.stage == "accepting" or status.head == (record.head or base.head) then
     return
   end
-  local made_at = tonumber(git.run(wf.run.project, { "log", "-1", "--format=%ct", "--no-show-signature" }))
-  -- A session that was killed never saw its agent's last commits, which are known only by their time.
-  if not was_killed or made_at > (wf.run.stopped_at or 0) then
+  local moved = git.try(wf.run.project, { "log", "--walk-reflogs", "-1", "--date=unix", "--format=%gd", "HEAD" })
+  local moved_at = tonumber(moved.stdout:match("{(%d+)}")) or math.huge
+  -- A session that was killed never saw its agent's last commits, which are known only by when HEAD moved.
+  if not was_killed or moved_at > (wf.run.stopped_at or 0) then
     -- Parking must never take back a person's commits, so the phase now starts from them.
     base.head, record.head = status.head, nil
     records.save(build, { phase = { id = tree.holder } })

@@ -1,5 +1,6 @@
 -- After the last phase: test, and debug if that fails.
 
+local acceptance = require("build.acceptance")
 local agent = require("agent")
 local checks = require("checks")
 local gates = require("build.gates")
@@ -107,7 +108,8 @@ function finish.conclude(build)
     end
   end
   if tree.commits and (debugged or before ~= wf.json.encode(build.plan.texts)) and trees.status(tree).paths[1] then
-    local subject = debugged and "Make the project's checks pass" or "Record that the plan is finished"
+    local title = debugged and "Make the project's checks pass" or "Record that the plan is finished"
+    local subject = acceptance.subject(debugged and "debug" or "end", title)
     local objection = trees.commit(tree, ("%s\n\nWf-Run: %s"):format(subject, wf.run.id))
     if objection then
       wf.fail({

@@ -130,7 +130,7 @@ function forecast.show(build)
     numbers[#numbers] or build.state.iteration, list.pluck(order, "id"), path
   if path[1] then
     print(
-      ("Critical path: %s (%d phases; %d rounds with --jobs %d)"):format(
+      ("Critical path: %s (%d long; %d round(s) with --jobs %d)"):format(
         list.show(path, 30):gsub(", ", " -> "),
         #path,
         #planned,

@@ -37,27 +37,34 @@ function gates.project(build, tree)
   return { build.state.detected }
 end
 
----Refuses a named check whose program is not installed: it could verify nothing all night.
 ---A path is let through, since a phase may be about to create that script.
+---@param what string
+---@param command string
+local function require_program(what, command)
+  local program = (command .. " "):match("^%s*([%w_][%w_.+-]*)%s+[^(%s]") or command:match("^%s*([%w_][%w_.+-]*)%s*$")
+  if
+    program
+    and not wf.which(program)
+    and not wf.exec({ shell.program(), "-c", 'command -v "$0"', program }, { log = false }).ok
+  then
+    wf.fail({
+      kind = "needs",
+      message = ("the %s `%s` needs `%s`, which is not on PATH"):format(what, checks.name(command), program),
+      hint = ("install it; if a phase installs it, write the %s as `env %s`"):format(what, checks.name(command)),
+    })
+  end
+end
+
+---Refuses an agent's command or a named check whose program is not installed: the night would be spent for nothing.
 ---@param build build.Build
 function gates.require_programs(build)
   local given = build.args.check or {}
   for _, command in
     ipairs(list.concat(given[1] and given or checks.configured, wf.run.resumed and {} or build.plan.checks))
   do
-    local program = (command .. " "):match("^%s*([%w_][%w_.+-]*)%s")
-    if
-      program
-      and not wf.which(program)
-      and not wf.exec({ shell.program(), "-c", 'command -v "$0"', program }, { log = false }).ok
-    then
-      wf.fail({
-        kind = "needs",
-        message = ("the check `%s` needs `%s`, which is not on PATH"):format(checks.name(command), program),
-        hint = ("install it; if a phase installs it, write the check as `env %s`"):format(checks.name(command)),
-      })
-    end
+    require_program("check", command)
   end
+  require_program("agent", build.agent.command or "")
 end
 
 ---@param build build.Build

@@ -162,6 +162,9 @@ function builds.open(args)
   end
   build.agent = agent.choose("implement", args)
   gates.require_programs(build)
+  if build.tree.commits then
+    acceptance.require_acceptable_message(build)
+  end
   local held = build.tree.holder and plan.by_id[build.tree.holder]
   if held and state.closed and held.status == "done" and records.of(build, held.id).stage ~= "accepting" then
     build.tree.holder = nil -- A person has finished that phase, so what is in the tree is theirs.
@@ -332,6 +335,15 @@ function builds.introduce(build)
       wf.run.id
     )
   )
+  for _, phase in ipairs(schedule.remaining(build)) do
+    local parked = (build.previous["phase:" .. phase.id] or {}).parked
+    if parked then
+      records.notice(
+        build,
+        ("phase %s starts anew; an earlier run's work on it stays at %s"):format(phase.id, parked.ref)
+      )
+    end
+  end
   machine.go(build.machine, "implement")
   if remaining > 0 then
     gates.baseline(build)

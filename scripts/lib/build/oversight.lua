@@ -52,10 +52,28 @@ local function is_recorded(build, id)
   return records.is_accepted(record) or record.stage == "accepting"
 end
 
+---A phase that appears as another vanishes inherits its checks, or a new number would be a way to change them.
+---@param known build.Known
+---@param plan plan.Plan
+local function follow_renumbering(known, plan)
+  local gone = list.filter(list.keys(known.statuses), function(id)
+    return not plan.by_id[id]
+  end)
+  for _, phase in ipairs(plan.phases) do
+    local former = not known.marks[phase.id] and table.remove(gone, 1) or ""
+    for _, kind in ipairs(former ~= "" and { "Verify", "Testing" } or {}) do
+      known.checks[oversight.place(kind, phase.id)] = known.checks[oversight.place(kind, former)]
+    end
+  end
+end
+
 ---@param build build.Build
 ---@param by_a_person boolean
 local function learn(build, by_a_person)
   local known, plan = build.known, build.plan
+  if not by_a_person then
+    follow_renumbering(known, plan)
+  end
   for place, commands in pairs(checks_in(plan)) do
     local id = place:match(" of phase (.*)$")
     local is_new = not (known.marks[id or ""] or known.checks[place])
@@ -203,7 +221,9 @@ local function marks_to_restore(build, plan)
   for _, phase in ipairs(plan.phases) do
     local was, in_hand = build.known.statuses[phase.id], records.of(build, phase.id).stage
     local set_aside = was ~= phase.status and phase.status ~= "done" and (phase.status ~= "open" or was ~= "done")
-    if set_aside and not in_hand and not is_recorded(build, phase.id) then
+    if not was and phase.status == "done" and build.known.marks[""] then
+      records.notice(build, ("phase %s was added during the run, already marked as done"):format(phase.id))
+    elseif set_aside and not in_hand and not is_recorded(build, phase.id) then
       if was and phase.status == "skipped" then
         records.notice(build, ("phase %s was marked as skipped during the run"):format(phase.id))
         build.state.dropped = list.concat(build.state.dropped or {}, { phase.id })
@@ -232,7 +252,7 @@ function oversight.review(build, always)
   if #others > 0 then
     records.notice(
       build,
-      ("undid progress marks on phase %s, which wf had not accepted. To mark a phase yourself, stop the run first"):format(
+      ("undid progress marks on phase %s, which wf had not accepted. Your own marks count once the run has stopped in order: after `wf stop` or `wf pause`, but not after a kill"):format(
         list.show(others)
       )
     )

@@ -124,7 +124,16 @@ function parking.park(build, tree, quietly)
     if record.empty then
       record.parked, record.empty = nil, nil
     elseif not quietly then
-      wf.log(("  the work on phase %s is parked at %s"):format(id, record.parked.ref))
+      local commits = git.run(
+        dir,
+        {
+          "log",
+          "--format=%n    with the commit %h %s",
+          "--no-show-signature",
+          base.head .. ".." .. record.parked.commit .. "^",
+        }
+      )
+      wf.log(("  the work on phase %s is parked at %s%s"):format(id, record.parked.ref, commits:gsub("\n\n", "\n")))
     end
   end
   tree.holder = nil
@@ -138,7 +147,8 @@ end
 ---@return string tree_id
 ---@return string[] conflicts
 local function merge(dir, onto, commit)
-  local args = { "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", onto, commit }
+  local args =
+    { "merge-tree", "--write-tree", "--name-only", "--no-messages", "--allow-unrelated-histories", "-z", onto, commit }
   local result = git.try(dir, args)
   local fields = git.split(result.stdout)
   if not fields[1] then
@@ -187,17 +197,24 @@ end
 ---@param build build.Build
 ---@param tree build.Tree
 ---@param id string
+---@param own string[]? The files that the agent changed. A conflict elsewhere is between two runs of a check; HEAD wins it.
 ---@return string[] conflicts Files that this left markers in.
-function parking.take(build, tree, id)
+function parking.take(build, tree, id, own)
   local record, dir, conflicts = records.of(build, id), trees.dir(tree), {}
   if tree.holder ~= id or record.parked and not record.returning then
     parking.park(build, tree)
     local parked = record.parked
-    if parked and parked.base ~= tree.head then
-      local tree_id
-      tree_id, conflicts = merge(dir, tree.head, parked.commit)
-      tree_id = with_paths_from(tree, tree_id, tree.head, list.concat(build.known.paths, list.keys(tree.apart)))
-      parked.commit, parked.base = parking.commit_files(dir, tree_id, replay(build, tree, parked, tree.head)), tree.head
+    local rewritten = parked and not git.descends(dir, parked.base, parked.commit)
+    if parked and (rewritten or parked.base ~= tree.head) then
+      local tree_id, clashing = merge(dir, tree.head, parked.commit)
+      local is_own, kept = list.set(own or clashing), list.concat(build.known.paths, list.keys(tree.apart))
+      local is_kept = list.set(kept)
+      for _, path in ipairs(clashing) do
+        table.insert(is_own[path] and not is_kept[path] and conflicts or kept, path)
+      end
+      tree_id = with_paths_from(tree, tree_id, tree.head, kept)
+      parked.commit, parked.base =
+        parking.commit_files(dir, tree_id, rewritten and tree.head or replay(build, tree, parked, tree.head)), tree.head
       record.conflicts, record.progress = conflicts[1] and conflicts or record.conflicts, nil
     end
     tree.holder, record.base, record.returning = id, trees.base(tree), parked and true or nil

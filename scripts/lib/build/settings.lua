@@ -14,6 +14,7 @@ return wf.settings("build", {
   partials = 5, -- times that a phase may say "partial" in one iteration
   stuck_after = 2, -- iterations running without progress
   debug_rounds = 3,
+  commit_subject = "Phase {{ id }}: {{ title }}",
   jobs = 1,
   fresh = false, -- give every phase its own conversation
   plan_checks = false, -- run the plan's illustrative blocks as checks

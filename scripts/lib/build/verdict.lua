@@ -89,14 +89,19 @@ end
 ---Stops for a person if the phase changed a file that has their uncommitted changes.
 ---@param id string
 ---@param touched string[]
-function verdicts.guard_uncommitted(id, touched)
+---@param base string? Given if the agent has made commits since then.
+function verdicts.guard_uncommitted(id, touched, base)
   local theirs = list.filter(touched, function(path)
     return not path:find("^%.wf/")
   end)
   if theirs[1] then
     wf.pause({
       message = ("phase %s touched %s, where you had uncommitted changes"):format(id, list.show(theirs)),
-      hint = "wf resume, once you have looked; what you leave uncommitted there stays out of every commit",
+      hint = base
+          and ("wf resume, once you have looked; the agent's own commits may hold them, and `git reset %s` takes those back"):format(
+            base:sub(1, 12)
+          )
+        or "wf resume, once you have looked; what you leave uncommitted there stays out of every commit",
     })
   end
 end
@@ -127,7 +132,11 @@ function verdicts.weigh(build, tree, phase)
     records.notice(build, "no longer ignored by git, and left out of the commits: " .. list.show(tree.exposed))
   end
   record.head = changes.head
-  verdicts.guard_uncommitted(id, tree.lane and {} or changes.touched)
+  verdicts.guard_uncommitted(
+    id,
+    tree.lane and {} or changes.touched,
+    changes.head ~= record.base.head and record.base.head or nil
+  )
 
   if claim.status == "error" then
     return { kind = "reject", problem = ("the agent failed: %s"):format(claim.text) }
@@ -162,7 +171,7 @@ function verdicts.weigh(build, tree, phase)
     return {
       kind = "blocked",
       acceptable = true,
-      question = "The agent says that nothing needs changing, and no check can confirm it: " .. claim.text,
+      question = "The agent says that nothing needs changing, and no check has confirmed it: " .. claim.text,
     }
   end
   local evidence = {
