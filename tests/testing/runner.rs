@@ -67,6 +67,7 @@ fn every_assertion_and_every_mistake_in_a_script_fails_its_test() {
         ("t.agent('plan', 'a') t.run('ask')", "call 1, of claude, has no reply (role review"),
         ("t.agent({ 'a' }) t.run('ask') t.run('ask')", "call 2, of claude, has no reply"),
         ("t.agent({ sh = 'echo oops; false' }) t.run('ask')", "failed\noops"),
+        ("t.agent({ { sh = 'false', error = 'unavailable' } }) t.run('ask')", "call 1, `false` failed"),
         ("t.agent(function(call) t.equal(call.role, 'x') end) t.run('ask')", "got \"review\""),
     ];
     let tests = failures.iter().enumerate().map(|(at, (body, _))| format!("test('{at}', function(t) {body} end)\n"));

@@ -71,7 +71,7 @@ test("a named check that is red at the end is debugged, and the fix committed", 
   local run = support.build(t, support.plan(1), nil, "--check", "sh check.sh")
   t.like(run, { status = "done", calls = { { role = "implement" }, { role = "fix", attempt = 1 }, { attempt = 2 } } })
   t.contains(run.output, "debugging changed tests or checks: check.sh")
-  t.equal(t.sh("git log -1 --format=%s; git status --porcelain"), "Make the project's checks pass")
+  t.equal(t.sh("git log -1 --format=%s; git status --porcelain"), "Phase debug: Make the project's checks pass")
 end)
 
 test("after three rounds of debugging the run fails, and a person's fix finishes it", function(t)

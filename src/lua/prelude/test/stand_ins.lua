@@ -143,6 +143,7 @@ local function choose_reply(call)
   if reply then
     return read_reply(reply)
   end
+  kernel.check_stand_ins() -- An earlier reply that failed is the likelier cause.
   local facts = { call.role and "role " .. call.role }
   facts[#facts + 1] = call.phase and "phase " .. call.phase
   facts[#facts + 1] = ("prompt %q"):format(wf.text.head(call.prompt:gsub("%s+", " "), 200))

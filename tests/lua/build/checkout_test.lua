@@ -1,0 +1,77 @@
+local support = require("support")
+local test = require("test")
+
+local function done(command)
+  return { text = support.DONE, sh = command }
+end
+
+test("a person's ignored file stays out of the commits when an agent drops the rule", function(t)
+  t.commit({ [".gitignore"] = ".env\n" })
+  t.write({ [".env"] = "private" })
+  local run = support.build(t, support.plan(1), done("echo target > .gitignore"))
+  t.contains(run.output, "no longer ignored by git, and left out of the commits: .env")
+  t.equal({ t.sh("git ls-files"), wf.fs.read(".env") }, { ".gitignore\nplan.md", "private" })
+end)
+
+test("what a parked phase ignored is not committed by the next", function(t)
+  t.settings({ build = { attempts = 1 } })
+  local scaffold = { error = "failed", files = { [".gitignore"] = "modules/\n", ["modules/x"] = "" } }
+  local run = support.build(t, support.plan(2, support.FREE), { scaffold, support.worker, support.worker })
+  t.equal(run.status, "done")
+  t.lacks(t.sh("git log --format= --name-only"), "modules")
+  assert(wf.fs.exists("modules/x"))
+end)
+
+test("work stays on the branch when the agent leaves it, unless that would lose commits", function(t)
+  local run = support.build(t, support.plan(2), {
+    done("git switch -qc other; touch one"),
+    done("git switch -qc older HEAD^; touch two"),
+    done("git switch -q --force main"),
+  })
+  t.contains(run.output, "the agent went to other; its work stays on main")
+  t.contains(run.calls[3].prompt, "HEAD has left main")
+  t.equal({ t.sh("git branch --show-current"), support.committed(t) }, { "main", "1 2" })
+end)
+
+test("a resume on a branch that lacks the run's commits is refused", function(t)
+  support.build(t, support.plan(2), done("touch one; wf pause"))
+  t.sh("git switch -qc older HEAD^")
+  local run = t.resume()
+  t.equal(run.code, 2)
+  t.contains(run.output, "git checkout main")
+end)
+
+test("changes inside a submodule must be committed there", function(t)
+  t.sh("git init -q lib; touch lib/a; git -C lib add a; git -C lib commit -qm a")
+  local run = support.build(t, support.plan(1), { done("echo b > lib/a"), done("git -C lib commit -qam b") })
+  t.contains(run.calls[2].prompt, "inside the submodule lib")
+  t.equal({ support.outcomes(run), t.sh("git status --porcelain") }, { "1:unverified:2", "" })
+end)
+
+test("a commit-msg hook is tried before any agent", function(t)
+  t.commit({ ["plan.md"] = support.plan(1) })
+  t.write({ [".git/hooks/commit-msg"] = "#!/bin/sh\ngrep -q '^feat: ' \"$1\"" })
+  t.like(t.run("build", "plan.md"), { code = 2, calls = {} })
+  t.settings({ build = { commit_subject = "feat: {{ title | lower }}" } })
+  t.agent(support.worker)
+  t.equal({ t.run("build", "plan.md").status, t.sh("git log -1 --format=%s") }, { "done", "feat: part 1" })
+end)
+
+test("an edit after a kill inside the commit is checked before it is committed", function(t)
+  t.commit({ ["plan.md"] = support.plan(1, "\n**Verify**: `grep -q good work`") })
+  t.write({ [".git/hooks/pre-commit"] = '#!/bin/sh\nrm "$0"; kill -9 "$WF_TEST_PID"; exit 1' })
+  t.agent(done("echo good > work"))
+  t.run("build", "plan.md")
+  t.sh("echo broken > work; touch -t 209001010000 work")
+  local run = t.resume()
+  t.contains(run.output, "taken as part of phase 1: work")
+  t.equal({ support.outcomes(run), t.sh("git show HEAD:work") }, { "1:verified:2", "good" })
+end)
+
+test("a lane's directory never replaces a person's file", function(t)
+  local run = support.build(t, support.plan(1), function()
+    t.write({ docs = "mine" })
+    return { text = support.DONE, files = { ["docs/page"] = "" } }
+  end, "--jobs", 2)
+  t.equal({ run.code, wf.fs.read("docs") }, { 3, "mine" })
+end)
