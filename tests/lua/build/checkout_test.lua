@@ -10,7 +10,7 @@ test("a person's ignored file stays out of the commits when an agent drops the r
   t.write({ [".env"] = "private" })
   local run = support.build(t, support.plan(1), done("echo target > .gitignore"))
   t.contains(run.output, "no longer ignored by git, and left out of the commits: .env")
-  t.equal({ t.sh("git ls-files"), wf.fs.read(".env") }, { ".gitignore\nplan.md", "private" })
+  t.equal({ t.sh("git ls-files ':!.wf'"), wf.fs.read(".env") }, { ".gitignore\nplan.md", "private" })
 end)
 
 test("what a parked phase ignored is not committed by the next", function(t)

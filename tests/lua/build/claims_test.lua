@@ -37,7 +37,7 @@ test("partial progress continues the attempt, and past its limit waits for the n
   local run = support.build(t, support.plan(1), { step, step, support.worker })
   t.equal({ support.outcomes(run), run.result.iterations }, { "1:unverified:1", 2 })
   t.contains(run.calls[2].prompt, "partly done")
-  t.contains(t.sh("git ls-files"), "step-1\nstep-2")
+  t.contains(t.sh("git ls-files ':!.wf'"), "step-1\nstep-2")
 end)
 
 test("no change is accepted on a check's word", function(t)

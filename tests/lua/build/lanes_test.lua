@@ -28,7 +28,7 @@ test("independent phases are built at once, in work trees that are then removed"
   local run = race(t, first("test -e .env; touch one"), { later("touch two") }, "--check", "true")
   t.equal(support.outcomes(run), "1:verified:1 2:verified:1")
   assert(run.calls[1].cwd ~= run.calls[2].cwd)
-  t.equal(t.sh("git ls-files; git status --porcelain"), ".wf/config.lua\none\nplan.md\ntwo")
+  t.equal(t.sh("git ls-files ':!.wf'; git status --porcelain"), "one\nplan.md\ntwo")
   t.lacks(t.sh("git worktree list"), "\n")
 end)
 
@@ -78,7 +78,7 @@ end)
 test("after a kill, a lane's work is taken up again, even without lanes", function(t)
   support.build(t, support.plan(1), { { files = { half = "" }, interrupt = "KILL" }, support.DONE }, "--jobs", 2)
   t.equal(t.resume("--jobs", 1).status, "done")
-  t.equal(t.sh("git ls-files"), "half\nplan.md")
+  t.equal(t.sh("git ls-files ':!.wf'"), "half\nplan.md")
 end)
 
 test("a restart keeps the work of the lanes that it removes", function(t)

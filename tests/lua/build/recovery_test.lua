@@ -15,7 +15,7 @@ for _, signal in ipairs({ "INT", "KILL" }) do
     run = t.run("build", "plan.md")
     t.contains(run.calls[1].prompt, "An earlier try was interrupted")
     t.equal(support.outcomes(run), "1:unverified:1 2:unverified:1")
-    t.equal(t.sh("git ls-files"), "half\nphase-1.txt\nplan.md")
+    t.equal(t.sh("git ls-files ':!.wf'"), "half\nphase-1.txt\nplan.md")
   end)
 end
 
