@@ -79,7 +79,7 @@ function budget.charge(used, call, reply)
     return
   end
   spent.cost, spent.tokens = spent.cost + (reply.cost or 0), spent.tokens + (reply.tokens or 0)
-  wf.checkpoint.save({ [KEY] = spent })
+  wf.checkpoint.save({ [KEY] = spent }, { sync = false }) -- whatever the caller records next syncs it
   local parts = {}
   parts[#parts + 1] = reply.context and "context " .. budget.show_tokens(reply.context)
   parts[#parts + 1] = reply.tokens and budget.show_tokens(reply.tokens) .. " tokens"

@@ -197,6 +197,9 @@ function plans.read(path, options)
       sources.refuse(message, "have the dialect give it a mark with `done`, or a `proof` file")
     end
   end
+  for _, parsed in pairs(plan.sources) do
+    parsed.blocks = nil -- large, and made again if it is ever asked for
+  end
   plan.order = plan.order or plan.phases
   graph.link(plan, options.lenient and reader.warn or nil)
   table.sort(plan.warnings, function(a, b)

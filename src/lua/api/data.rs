@@ -16,8 +16,7 @@ pub(super) fn register(wf: &Module<'_>) -> mlua::Result<()> {
     json.function("encode", encode)?.function("decode", decode)?.function("array", array)?;
     json.table.set("null", convert::NULL)?;
     wf.child("yaml")?.function("decode", decode_yaml)?;
-    wf.child("markdown")?
-        .function("outline", |lua, _, text: LuaString| to_lua(lua, markdown::outline(&text.to_str()?)))?;
+    wf.child("markdown")?.function("outline", outline)?;
     wf.function("render", render)?;
     Ok(())
 }
@@ -46,6 +45,15 @@ fn array(lua: &Lua, _: &Host, list: Option<Table>) -> Result<Table> {
     let list = list.map_or_else(|| lua.create_table(), Ok)?;
     list.set_metatable(Some(convert::array_mark(lua)?))?;
     Ok(list)
+}
+
+fn outline(lua: &Lua, host: &Host, text: LuaString) -> Result<Table> {
+    let blocks = array(lua, host, None)?;
+    // One at a time: a long plan as one JSON tree would be the largest thing in memory.
+    for block in markdown::outline(&text.to_str()?) {
+        blocks.raw_push(to_lua(lua, block)?)?;
+    }
+    Ok(blocks)
 }
 
 fn decode_yaml(lua: &Lua, _: &Host, text: String) -> Result<Value> {

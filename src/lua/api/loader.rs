@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use mlua::chunk::ChunkMode;
+use mlua::state::{GcGenParams, GcMode};
 use mlua::{Function, Lua, Table, Value};
 
 use super::Module;
@@ -51,6 +52,8 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
         .function("parse_words", parse_words)?
         .function("set_limits", |lua, host, (seconds, megabytes): (f64, usize)| {
             host.control.limit_computing(Duration::try_from_secs_f64(seconds).unwrap_or_default());
+            // Garbage then reaches a fifth of the live data rather than all of it, and most of it dies young.
+            lua.gc_set_mode(GcMode::Generational(GcGenParams::default()));
             Ok(lua.set_memory_limit(megabytes.saturating_mul(1 << 20)).map(drop)?)
         })?;
     Ok(())
