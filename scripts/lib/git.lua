@@ -91,7 +91,14 @@ function git.with_paths(args, paths, except)
   return list.concat(args, { "--pathspec-from-file=-", "--pathspec-file-nul" }), { stdin = table.concat(specs, "\0") }
 end
 
+---Internal. The output of `git status` before and after an agent's call, which both a build and the recording of its
+---run need: whichever has it first passes it on, and saves two commands a phase.
+---@class git.Shared
+---@field before string?
+---@field after string?
+
 ---@class git.Status
+---@field output string? As git printed it.
 ---@field head string? Absent before the first commit.
 ---@field branch string? Absent when HEAD is detached.
 ---@field paths string[] Everything that differs from HEAD and is not ignored.
@@ -103,8 +110,9 @@ local FIELDS_BEFORE_PATH = { ["1"] = 8, u = 10, ["?"] = 1 }
 
 ---Where HEAD is, and what is uncommitted.
 ---@param dir string
+---@param output string? Read this, from an earlier status, instead of asking git.
 ---@return git.Status
-function git.status(dir)
+function git.status(dir, output)
   local status = { paths = {}, untracked = {}, submodules = {}, unmerged = false }
   local args = {
     "status",
@@ -116,7 +124,8 @@ function git.status(dir)
     "--no-renames",
     "--ignore-submodules=untracked",
   }
-  for _, entry in ipairs(git.split(git.run(dir, args))) do
+  status.output = output or git.run(dir, args)
+  for _, entry in ipairs(git.split(status.output)) do
     local kind = entry:sub(1, 1)
     status.head = entry:match("^# branch%.oid (%x+)$") or status.head
     status.branch = entry ~= "# branch.head (detached)" and entry:match("^# branch%.head (.+)$") or status.branch

@@ -240,7 +240,7 @@ local function execute(used, request, conversation)
     notice_after = settings.notice_after,
     label = ("%s %s"):format(used.name, request.task and "phase " .. request.task or request.role),
     keep = adapter.read and 8192 or nil,
-    record_changes = not request.read_only,
+    record_changes = not request.read_only and (request.statuses or true),
     on_json = reader(adapter.read),
     on_stderr = reader(adapter.read_stderr),
     on_line = not adapter.read and function(line)

@@ -23,6 +23,7 @@ local FIELDS = {
   conversation = "table",
   read_only = "boolean",
   max_turns = "number",
+  statuses = "table",
   tools = "table",
   args = "table",
   patient = "boolean",

@@ -169,7 +169,7 @@ function acceptance.record(build, tree, phase, verdict)
     })
     return { kind = "reject", problem = "a git hook refused the commit\n" .. objection }
   end
-  trees.settle(checkout)
+  trees.settle(checkout, checkout.commits)
   conclude(build, tree, phase, verdict, checkout.commits and checkout.head or nil)
   return verdict
 end

@@ -124,15 +124,12 @@ function parking.park(build, tree, quietly)
     if record.empty then
       record.parked, record.empty = nil, nil
     elseif not quietly then
-      local commits = git.run(
-        dir,
-        {
-          "log",
-          "--format=%n    with the commit %h %s",
-          "--no-show-signature",
-          base.head .. ".." .. record.parked.commit .. "^",
-        }
-      )
+      local commits = git.run(dir, {
+        "log",
+        "--format=%n    with the commit %h %s",
+        "--no-show-signature",
+        base.head .. ".." .. record.parked.commit .. "^",
+      })
       wf.log(("  the work on phase %s is parked at %s%s"):format(id, record.parked.ref, commits:gsub("\n\n", "\n")))
     end
   end

@@ -91,6 +91,7 @@ local function call_agent(build, tree, phase, prompt)
     task = phase.id,
     lane = tree.lane,
     blocks = phase.blocks,
+    statuses = trees.share_statuses(tree, not record.had_ref),
   })
   record.cost = reply.cost and reply.cost + (record.cost or 0) or record.cost
   record.tokens = reply.tokens > 0 and reply.tokens + (record.tokens or 0) or record.tokens

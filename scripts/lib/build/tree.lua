@@ -46,13 +46,26 @@ function trees.dir(tree)
   return tree.lane and ("%s/lanes/%d"):format(wf.run.dir, tree.lane) or wf.run.project
 end
 
+local shared = {} ---@type table<string, git.Shared>
+
+---For an agent's call in `tree`, to share the statuses around it.
 ---@param tree build.Tree
+---@param untouched boolean Whether nothing has happened in the tree since it was settled.
+---@return git.Shared
+function trees.share_statuses(tree, untouched)
+  shared[tree.key] = { before = untouched and shared[tree.key] and shared[tree.key].before or nil }
+  return shared[tree.key]
+end
+
+---@param tree build.Tree
+---@param output string? What git has just said, if it has been asked already.
 ---@return git.Status
-function trees.status(tree)
+function trees.status(tree, output)
+  shared[tree.key] = nil
   if not tree.git then
     return { paths = wf.fs.walk(".", { skip = HEAVY }), untracked = {}, submodules = {}, unmerged = false }
   end
-  local status = git.status(trees.dir(tree))
+  local status = git.status(trees.dir(tree), output)
   local exposed = strays.remove(tree.key, status)
   tree.exposed = exposed[1] and exposed or nil
   return status
@@ -93,17 +106,11 @@ end
 
 ---Takes the tree as it is now as the starting point for whatever comes next.
 ---@param tree build.Tree
-function trees.settle(tree)
-  local seen = wf.parallel({
-    function()
-      return trees.status(tree)
-    end,
-    function()
-      return refs(tree)
-    end,
-  })
-  local status = seen[1]
-  tree.head, tree.branch, tree.refs = status.head, status.branch, seen[2]
+---@param refs_are_known boolean? `trees.commit` has just read them.
+function trees.settle(tree, refs_are_known)
+  local status = trees.status(tree)
+  shared[tree.key] = { before = status.output }
+  tree.head, tree.branch, tree.refs = status.head, status.branch, refs_are_known and tree.refs or refs(tree)
   tree.residue = trees.hashes(
     tree,
     list.filter(status.paths, function(path)
@@ -124,7 +131,7 @@ end
 ---@param ignored string[] Paths that do not count.
 ---@return build.Changes
 function trees.changes(tree, base, ignored)
-  local status, is_ignored = trees.status(tree), list.set(ignored)
+  local status, is_ignored = trees.status(tree, shared[tree.key] and shared[tree.key].after), list.set(ignored)
   local moved = base.head and status.head and status.head ~= base.head
   local committed = moved and git.changed(trees.dir(tree), base.head, status.head) or {}
   local changes = { files = {}, touched = {}, head = status.head, branch = status.branch, unmerged = status.unmerged }
@@ -196,7 +203,15 @@ function trees.commit(tree, message)
   if next(tree.apart) then
     args, options = git.with_paths(list.concat(args, { "--only" }), { "." }, list.keys(tree.apart))
   end
-  local result = git.try(trees.dir(tree), args, options)
+  -- The commit moves only the current branch, so the other refs can be read meanwhile.
+  local result = wf.parallel({
+    function()
+      return git.try(trees.dir(tree), args, options)
+    end,
+    function()
+      tree.refs = refs(tree)
+    end,
+  })[1]
   if result.code == 1 and not result.stderr:find("No space left") then
     return wf.text.tail(wf.text.trim(result.stdout .. result.stderr), 4000)
   elseif not result.ok then

@@ -13,7 +13,11 @@ local ENFORCING = list.set({ "claude", "codex", "gemini" })
 ---@param lane integer?
 ---@return table<string, string>
 function watch.snapshot(lane)
-  local tree = { lane = lane, git = list.set(wf.fs.list("."))[".git"] and wf.which("git") ~= nil }
+  local tree = {
+    key = lane and "lane-" .. lane or "checkout",
+    lane = lane,
+    git = list.set(wf.fs.list("."))[".git"] and wf.which("git") ~= nil,
+  }
   ---@cast tree build.Tree
   local status = trees.status(tree)
   local hashes = trees.hashes(tree, status.paths)

@@ -68,7 +68,7 @@ function wf.run.elapsed() end
 ---@field log boolean? `false` keeps no log.
 ---@field keep integer? How many bytes of the end of each stream the result holds; 1 MiB by default.
 ---@field merge_stderr boolean? Send standard error to standard output.
----@field record_changes boolean? Keep what it does to the files of its git work tree, for `wf test --from-run`.
+---@field record_changes boolean|table? Keep what it does to the files of its git work tree, for `wf test --from-run`. The table form is internal.
 ---@field keep_background boolean? Let what it leaves running live on, such as a build daemon.
 
 ---@class wf.ExecResult

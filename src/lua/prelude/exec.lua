@@ -62,6 +62,7 @@ function api.exec(argv, options)
   options = options or {}
   kernel.expect("wf.exec: the options", options, "table")
   local passed = for_the_kernel(options)
+  passed.record_changes = type(passed.record_changes) == "table" or passed.record_changes
   local record = kernel.prepare_record(options)
   local child, command = kernel.spawn(argv, passed, options.stdin)
   local finish_record = record and command and record(command)

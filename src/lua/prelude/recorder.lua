@@ -8,7 +8,16 @@ local settings = wf.settings("recording", {
   files = true, -- keep a run's uncommitted files and its agents' changes, for `wf test --from-run`
 })
 
-local STATUS = { "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "-uall", "--no-renames" }
+local STATUS = {
+  "status",
+  "--porcelain=v2",
+  "--branch",
+  "--no-ahead-behind",
+  "-z",
+  "-uall",
+  "--no-renames",
+  "--ignore-submodules=untracked",
+}
 
 ---@class kernel.Survey
 ---@field head string?
@@ -27,16 +36,19 @@ local function git(top, args)
 end
 
 ---@param top string
+---@param status string?
 ---@return kernel.Survey
-local function survey(top)
-  return kernel.survey(top, git(top, STATUS), {})
+local function survey(top, status)
+  return kernel.survey(top, status or git(top, STATUS), {})
 end
 
 ---@param top string
 ---@param before kernel.Survey
+---@param shared git.Shared
 ---@return table
-local function survey_changes(top, before)
+local function survey_changes(top, before, shared)
   local status, paths, commit = git(top, STATUS), kernel.keys(before.files), nil
+  shared.after = status
   local head = status:match("^# branch%.oid (%x+)")
   if head and before.head and head ~= before.head then
     commit = { message = git(top, { "log", "-1", "--no-show-signature", "--format=%B" }), paths = wf.json.array() }
@@ -70,15 +82,17 @@ function kernel.prepare_record(options)
     if_possible(record_start)
   end
   local top, depth, before
+  local shared = type(options.record_changes) == "table" and options.record_changes or {}
   if options.record_changes and options.log ~= false and settings.files then
     top, depth = kernel.work_tree(type(options.cwd) == "string" and options.cwd or nil)
-    before = top and if_possible(survey, top)
+    before = top and if_possible(survey, top, shared.before)
+    shared.before, shared.after = nil, nil
   end
   return function(command)
     command.tree, command.top, command.depth = before, top and wf.text.hash(top):sub(1, 12), depth
     if_possible(kernel.record, { begun = command })
     return function(result)
-      local ended = before and if_possible(survey_changes, top, before) or {}
+      local ended = before and if_possible(survey_changes, top, before, shared) or {}
       ended.log, ended.seconds, ended.timed_out = command.log, result.seconds, result.timed_out
       ended.code = result.lingered and 0 or result.code or 128 + result.signal
       if_possible(kernel.record, { ended = ended })

@@ -69,7 +69,7 @@ test("a hook that refuses a lane's commit leaves the checkout as it was", functi
   t.commit({ ["plan.md"] = support.plan(1) })
   t.write({ [".git/hooks/pre-commit"] = '#!/bin/sh\nrm "$0"; exit 1' })
   t.agent(support.after(function()
-    t.equal(t.sh("git status --porcelain -- ':!plan.md'"), "")
+    t.equal(t.sh("git status --porcelain"), "")
     t.equal(wf.fs.read("plan.md"), support.plan(1))
   end))
   t.equal(support.outcomes(t.run("build", "plan.md", "--jobs", 2)), "1:unverified:2")
