@@ -144,7 +144,7 @@ function iteration.begin(build)
   elseif iteration.is_last(build) then
     wf.fail({
       reason = "max_iterations",
-      message = ("reached the iteration limit, %d, with %d phase(s) to do"):format(
+      message = ("reached the limit of %d iteration(s) with %d phase(s) to do"):format(
         state.limit,
         #schedule.remaining(build)
       ),
