@@ -1,5 +1,6 @@
 //! The Lua state: its limits, its prelude, and the calls that Rust makes into it.
 
+use std::cell::Cell;
 use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
@@ -74,6 +75,7 @@ impl Vm {
             lua.load(source).set_name(format!("=wf/{name}")).call::<()>(&kernel)?;
         }
         let (watched, tracer) = (Rc::clone(host), Tracer::if_wanted()?);
+        let live_bytes = Cell::new(0);
         let mut triggers = HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK);
         triggers.every_line = tracer.is_some();
         lua.set_global_hook(triggers, move |lua, debug| {
@@ -81,6 +83,7 @@ impl Vm {
                 tracer.note(&watched.scripts, debug)?;
                 return Ok(VmState::Continue);
             }
+            collect_if_due(lua, &live_bytes)?;
             let mut latch = watched.latch.borrow_mut();
             if latch.is_none() {
                 *latch = watched.control.overrun(Duration::ZERO).map(|overrun| error::locate(lua, overrun));
@@ -130,4 +133,14 @@ impl Vm {
             error
         })
     }
+}
+
+/// Lua lets garbage grow to the size of the live data, which for a long plan is most of the process.
+fn collect_if_due(lua: &Lua, live_bytes: &Cell<usize>) -> mlua::Result<()> {
+    const LEAST_GARBAGE: usize = 3 << 19;
+    if lua.used_memory() > live_bytes.get() + LEAST_GARBAGE.max(live_bytes.get() / 4) {
+        lua.gc_collect()?;
+        live_bytes.set(lua.used_memory());
+    }
+    Ok(())
 }

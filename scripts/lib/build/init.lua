@@ -243,8 +243,9 @@ local function recover(build)
   if cut_off then
     oversight.review(build, true)
   end
-  if checkout.prepare(build) or not cut_off or build.args.accept_checks then
-    oversight.accept(build)
+  local switched = checkout.prepare(build)
+  if switched or not cut_off or build.args.accept_checks then
+    oversight.accept(build, not (switched or cut_off or build.previous.state))
   end
   local edited = checkout.report_edits(build)
   parking.finish_return(build, build.tree)

@@ -109,7 +109,8 @@ end
 
 ---@param build build.Build
 local function save(build)
-  if wf.json.encode(build.known) ~= wf.json.encode(wf.checkpoint.get("known")) then
+  local stored = wf.checkpoint.get("known")
+  if not stored or wf.json.encode(build.known) ~= wf.json.encode(stored) then
     wf.checkpoint.save({ known = build.known, state = build.state })
   end
   records.publish(build)
@@ -288,8 +289,9 @@ end
 
 ---Reads the plan as a person left it, and obeys all of it.
 ---@param build build.Build
-function oversight.accept(build)
-  build.plan = read_again(build)
+---@param just_read boolean? `build.plan` is that reading already.
+function oversight.accept(build, just_read)
+  build.plan = just_read and build.plan or read_again(build)
   for _, phase in ipairs(build.plan.phases) do
     if records.is_accepted(records.of(build, phase.id)) and phase.status ~= "done" then
       wf.log(("Phase %s is open in the plan again, so it will be built again"):format(phase.id))

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use mlua::chunk::ChunkMode;
-use mlua::state::{GcGenParams, GcMode};
 use mlua::{Function, Lua, Table, Value};
 
 use super::Module;
@@ -52,8 +51,6 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
         .function("parse_words", parse_words)?
         .function("set_limits", |lua, host, (seconds, megabytes): (f64, usize)| {
             host.control.limit_computing(Duration::try_from_secs_f64(seconds).unwrap_or_default());
-            // By default garbage may grow to the size of the live data. Most of it dies young, so this costs little.
-            lua.gc_set_mode(GcMode::Generational(GcGenParams::default().minor_to_major(25)));
             Ok(lua.set_memory_limit(megabytes.saturating_mul(1 << 20)).map(drop)?)
         })?;
     Ok(())
