@@ -1,11 +1,11 @@
 //! The Lua state: its limits, its prelude, and the calls that Rust makes into it.
 
-use std::cell::Cell;
 use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
 use mlua::debug::DebugEvent;
+use mlua::state::{GcGenParams, GcMode};
 use mlua::{Function, HookTriggers, Lua, LuaOptions, StdLib, Table, Value, VmState};
 use serde::Serialize;
 use serde_json::Value as Json;
@@ -63,6 +63,8 @@ impl Vm {
     fn create(host: &Rc<Host>, for_tests: bool) -> Result<Self> {
         let libraries = StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::UTF8 | StdLib::COROUTINE;
         let lua = Lua::new_with(libraries, LuaOptions::default())?;
+        // Most garbage dies young, and the default mode lets it grow to the size of the live data.
+        lua.gc_set_mode(GcMode::Generational(GcGenParams::default()));
         let (wf, kernel) = api::register(&lua, host)?;
         kernel.set("api", &wf)?;
         lua.globals().set("wf", wf)?;
@@ -75,7 +77,6 @@ impl Vm {
             lua.load(source).set_name(format!("=wf/{name}")).call::<()>(&kernel)?;
         }
         let (watched, tracer) = (Rc::clone(host), Tracer::if_wanted()?);
-        let live_bytes = Cell::new(0);
         let mut triggers = HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK);
         triggers.every_line = tracer.is_some();
         lua.set_global_hook(triggers, move |lua, debug| {
@@ -83,7 +84,6 @@ impl Vm {
                 tracer.note(&watched.scripts, debug)?;
                 return Ok(VmState::Continue);
             }
-            collect_if_due(lua, &live_bytes)?;
             let mut latch = watched.latch.borrow_mut();
             if latch.is_none() {
                 *latch = watched.control.overrun(Duration::ZERO).map(|overrun| error::locate(lua, overrun));
@@ -133,14 +133,4 @@ impl Vm {
             error
         })
     }
-}
-
-/// Lua lets garbage grow to the size of the live data, which for a long plan is most of the process.
-fn collect_if_due(lua: &Lua, live_bytes: &Cell<usize>) -> mlua::Result<()> {
-    const LEAST_GARBAGE: usize = 3 << 19;
-    if lua.used_memory() > live_bytes.get() + LEAST_GARBAGE.max(live_bytes.get() / 4) {
-        lua.gc_collect()?;
-        live_bytes.set(lua.used_memory());
-    }
-    Ok(())
 }
