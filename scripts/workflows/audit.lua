@@ -27,6 +27,27 @@ local function audit_file(path, rule, fix)
   return findings
 end
 
+---@param given string?
+---@return string
+local function choose_directory(given)
+  local dir = given or list.set(wf.fs.list("."))[".claude"] and ".claude" or "."
+  local reachable, stat = pcall(wf.fs.stat, dir)
+  if not reachable then
+    wf.fail({ kind = "usage", message = dir .. " leads out of the project", hint = "name it: `wf audit .claude`" })
+  elseif not stat or stat.kind ~= "directory" then
+    wf.fail({ kind = "usage", message = dir .. ": there is no such directory", hint = "check the path" })
+  end
+  return wf.fs.relative(dir)
+end
+
+---The part of a path that says what the file is. Folders above another project, such as `/srv/tests`, say nothing.
+---@param path string
+---@param dir string
+---@return string
+local function place_of(path, dir)
+  return not path:find("^/") and "/" .. path or path:match("/%.claude/.*") or path:sub(#dir:match("^(.*)/") + 1)
+end
+
 ---@type wf.Workflow
 return {
   description = "Find `if !` in command files, and test scripts that cannot run cleanly",
@@ -41,19 +62,17 @@ return {
   },
   ephemeral = true,
   run = function(args)
-    local dir = args.dir or wf.fs.exists(".claude") and ".claude" or "."
-    if (wf.fs.stat(dir) or {}).kind ~= "directory" then
-      wf.fail({ kind = "usage", message = dir .. ": there is no such directory", hint = "check the path" })
-    end
-    local root, findings, files = wf.fs.relative(dir), wf.json.array(), 0
+    local dir, findings, files = choose_directory(args.dir), wf.json.array(), 0
     for _, path in ipairs(wf.fs.walk(dir, { skip = SKIPPED })) do
-      local inside = root == "." and "/" .. path or "/" .. root:match("[^/]*$") .. path:sub(#root + 1)
       for _, rule in ipairs(rules) do
         -- A link is left to the audit of wherever it leads.
-        if rule.applies(inside) and wf.fs.relative(path) == path then
+        if rule.applies(place_of(path, dir)) and wf.fs.relative(path) == path then
           findings, files = list.concat(findings, audit_file(path, rule, args.fix)), files + 1
         end
       end
+    end
+    if files == 0 then
+      wf.log(("%s has no commands/**.md and no test scripts, so nothing was audited"):format(dir), "warn")
     end
     local open = list.filter(findings, function(finding)
       return not finding.fixed

@@ -61,3 +61,45 @@ test("audit mends test scripts, once", function(t)
   t.like(t.run("audit"), { code = 0, result = { files = 2, findings = {} } })
   t.equal(t.run("audit", "absent").code, 2)
 end)
+
+test("a lone command is rewritten however the statement is laid out", function(t)
+  local block = [[
+if ! test -f "a; then b"; then echo one; fi
+if ! test -f \
+  gone; then # why
+  echo two
+fi
+if ! test -f gone
+then echo three; fi
+]]
+  t.write({ ["commands/a.md"] = "```sh\n" .. block .. "```\n" })
+  t.equal(t.run("audit", "--fix").code, 0)
+  t.lacks(wf.fs.read("commands/a.md"), "!")
+  t.equal(t.sh("grep -v '```' commands/a.md | sh -e"), "one\ntwo\nthree")
+end)
+
+test("audit looks below tests/, claims no fix that would be undone, and says when it saw nothing", function(t)
+  t.write({
+    ["tests/unit/off.sh"] = "#!/bin/sh\nexport CLAUDE_TEST_MODE=0\n",
+    ["lib/test_a.sh"] = "#!/bin/sh\n",
+    ["docs/a.md"] = "",
+  })
+  t.like(t.run("audit", "tests/unit", "--fix"), { code = 1, result = { findings = { { fixed = false } } } })
+  t.equal(places(t.run("audit", "lib")), { "test_a.sh:1 no_test_mode" })
+  t.contains(t.run("audit", "docs").output, "nothing was audited")
+  t.sh("mkdir ../dotfiles && ln -s ../dotfiles .claude")
+  local run = t.run("audit")
+  t.equal(run.code, 2)
+  t.contains(run.output, "`wf audit .claude`")
+end)
+
+test("a command file that is not UTF-8 is mended, and keeps its bytes", function(t)
+  t.sh([[mkdir commands; printf 'caf\351\n```sh\nif ! a; then :; fi\n```\n' > commands/a.md]])
+  t.equal(t.run("audit", "--fix").code, 0)
+  assert(wf.fs.read("commands/a.md"):find("^caf\233\n```sh\nWF_EXIT=0\n"))
+end)
+
+test("a line is not called fixed while an `if !` is left on it", function(t)
+  t.write({ ["commands/a.md"] = "```sh\nif ! a; then :; elif ! b; then :; fi\n```\n" })
+  t.like(t.run("audit", "--fix"), { code = 1, result = { findings = { { fixed = false } } } })
+end)

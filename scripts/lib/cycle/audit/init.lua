@@ -9,7 +9,7 @@
 ---@field fixed boolean?
 
 ---@class cycle.Rule
----@field applies fun(path: string): boolean The path starts with a slash and the name of the audited directory.
+---@field applies fun(path: string): boolean The path starts with a slash, at the root of its project.
 ---@field inspect fun(path: string, text: string): cycle.AuditFinding[], string Also gives the text, mended.
 
 ---@type cycle.Rule[]

@@ -4,7 +4,9 @@ local list = require("list")
 
 local SHELLS = list.set({ "sh", "bash", "shell", "zsh" })
 local NEGATION = [[(?:\A|[;&|({]|\b(?:then|do|else)\s)\s*(?:el)?if\s+!(?:\s|\(|\z)]]
-local ALONE_ON_ITS_LINE = [[\A(\s*)if\s+!\s+(.+?)\s*;\s*then[ \t]*(\r?)\z]]
+-- The command may go on over lines that end in a backslash, and `then` may have a line of its own.
+local STATEMENT = [[\A([ \t]*)if[ \t]+![ \t]+((?:'[^'\n]*'|"(?:[^"\\\n]|\\.)*"|\\\r?\n|\\.|[^'"\\;\n])+?)]]
+  .. [[([ \t]*(?:;\s*|\r?\n\s*)then\b)]]
 
 ---@param line string
 ---@return string code The line with its strings emptied and its comment dropped.
@@ -13,17 +15,22 @@ local function code_of(line)
 end
 
 ---The same test by way of the exit code, in a form that `set -e` lets through. Only a lone command is rewritten.
----@param line string
----@return string?
-local function rewritten(line)
-  local parts = wf.re.find(line, ALONE_ON_ITS_LINE)
+---@param text string
+---@param from integer Where the statement's line begins.
+---@return { from: integer, to: integer, text: string }?
+local function rewrite(text, from)
+  local parts = wf.re.find(text:sub(from, from + 2000), STATEMENT)
+  local indent, command, ending = table.unpack(parts or {}) ---@cast command string
   if
-    not parts or wf.re.find(code_of(parts[2] --[[@as string]]), [[&&|\|\||[;!]|<<|\$\?|PIPESTATUS]])
+    not parts
+    or wf.re.find(code_of(command), [[&&|\|\||!|<<|&\s*\z]])
+    or wf.re.find(command, [[\$\?|PIPESTATUS|\s#]])
   then
     return nil
   end
-  local lines = { "WF_EXIT=0", parts[2] .. " || WF_EXIT=$?", 'if [ "$WF_EXIT" -ne 0 ]; then' }
-  return parts[1] .. table.concat(lines, parts[3] .. "\n" .. parts[1]) .. parts[3]
+  local lines = { "WF_EXIT=0", command .. " || WF_EXIT=$?", 'if [ "$WF_EXIT" -ne 0 ]' .. ending }
+  local newline = text:match("\r?\n", from) or "\n"
+  return { from = from, to = from + parts.to - 1, text = indent .. table.concat(lines, newline .. indent) }
 end
 
 ---@type cycle.Rule
@@ -32,22 +39,22 @@ return {
     return path:find("/commands/.*%.md$") ~= nil
   end,
   inspect = function(_, text)
-    local findings = {}
-    local lines = list.map(wf.re.find_all(text .. "\n", "(?-u:.)*\n"), function(line)
-      return line.text:sub(1, -2)
-    end)
-    for _, block in ipairs(wf.markdown.outline(text)) do
+    local findings, edits = {}, {}
+    local starts = list.pluck(wf.re.find_all(text .. "\n", "(?-u:.)*\n"), "from")
+    -- Markdown is read as UTF-8, but a file in another encoding still has its shell in ASCII.
+    local readable = utf8.len(text) and text or text:gsub("[\128-\255]", "?")
+    for _, block in ipairs(wf.markdown.outline(readable)) do
       local is_shell = block.kind == "code" and SHELLS[(block.info or ""):lower():match("^%a*")]
       local previous, here_document, is_quoted = "", nil, false
       for offset, line in ipairs(is_shell and wf.re.find_all(block.text, "[^\n]*\n?") or {}) do
         local number, code = block.line + offset, code_of(wf.text.trim(line.text))
-        if wf.re.find(code, NEGATION) then
+        local negations = #wf.re.find_all(code, NEGATION)
+        if negations > 0 then
           local stands_alone = not here_document and not is_quoted and not wf.re.find(previous, [[[\\|&]\z]])
-          local mended = stands_alone and rewritten(lines[number])
-          lines[number] = mended or lines[number]
+          local mended = stands_alone and negations == 1 and rewrite(text, starts[number]) or nil
+          edits[#edits + 1] = mended
           local message = "`if !` in a shell block: " .. wf.text.head(wf.text.trim(line.text), 100)
-          findings[#findings + 1] =
-            { rule = "negated_if", line = number, message = message, mendable = mended and true or false }
+          findings[#findings + 1] = { rule = "negated_if", line = number, message = message, mendable = mended ~= nil }
         end
         if here_document then
           here_document = wf.text.trim(line.text) ~= here_document and here_document or nil
@@ -59,6 +66,9 @@ return {
         previous = code
       end
     end
-    return findings, table.concat(lines, "\n")
+    for index = #edits, 1, -1 do
+      text = text:sub(1, edits[index].from - 1) .. edits[index].text .. text:sub(edits[index].to + 1)
+    end
+    return findings, text
   end,
 }

@@ -2,11 +2,12 @@
 
 local EXPORT =
   [[(?m)^[ \t]*(?:export[ \t][^#\n]*\b(?:CLAUDE|WF)_TEST_MODE(?:=["']?[^0"'\s]|[ \t\r;]|$)|(?:CLAUDE|WF)_TEST_MODE=\S+[ \t]+export\b)]]
+local TURNED_OFF = [[(?m)^[ \t]*export[ \t][^#\n]*\bCLAUDE_TEST_MODE=]]
 
 ---@type cycle.Rule
 return {
   applies = function(path)
-    return path:find("/tests?/.*%.sh$") ~= nil
+    return wf.re.find(path, [[(?:/tests?/.*|/test_[^/]*|_test)\.sh\z]]) ~= nil
   end,
   inspect = function(path, original)
     local findings, text = {}, wf.re.replace(original, "\\A\u{feff}", "")
@@ -21,7 +22,12 @@ return {
       find("no_shebang", "the test script does not begin with a shebang")
       text = text:sub(1, 2) == "#!" and text or "#!/usr/bin/env bash" .. newline .. text
     end
-    if not wf.re.find(text, EXPORT) then
+    local exports = wf.re.find(text, EXPORT)
+    if not exports and wf.re.find(text, TURNED_OFF) then
+      -- An export at the top would be undone, and this one may be meant.
+      find("no_test_mode", "the test script exports CLAUDE_TEST_MODE, but not as 1")
+      findings[#findings].mendable = false
+    elseif not exports then
       find("no_test_mode", "the test script does not export CLAUDE_TEST_MODE=1")
       local header = wf.re.find(text, [[(?-u)\A(?:#.*(?:\n|\z))*]]).text
       local ended = header:sub(-1) == "\n" and header or header .. newline
