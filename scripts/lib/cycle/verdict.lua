@@ -18,13 +18,12 @@ local WORDS = {
   not_approved = "reject",
 }
 
--- A tag that follows a backtick is only being talked about.
-local ELEMENT =
-  [[(?is)(?:\A|[^`])<(?:plan|verification)-feedback\b([^<>]*)>(.*?)(?:</(?:plan|verification)-feedback\s*>|\z)]]
-local TAG = [[(?i)\s*</?(?:plan|verification)-feedback\b[^<>]*>\s*]]
+local TAG = [[(?i)<(/?)(?:plan|verification)-feedback\b([^<>]*)>]]
 local ATTRIBUTE = [[(?i)\bverdict\s*=\s*["'“”]?([a-z_|/ -]*[a-z])]]
-local ASSESSMENT =
-  [[(?im)(?:overall assessment|^[\s#*>-]*(?:final |overall )?verdict)[^\pL\pN]*(approved?|needs[ _]revision|major[ _]issues|not approved|reject(?:ed)?)(?:\b|_)([\s*"]*(?:or|\||/)[\s*"]*needs)?]]
+local ASSESSMENT = [[(?im)(["`]?)(?:overall assessment|(?:^|[.!] )[\s#*>-]*(?:final |overall )?verdict)[^\pL\pN]*]]
+  .. [[(approved?|needs[ _]revision|major[ _]issues|not approved|reject(?:ed)?)(?:\b|_)]]
+  .. [[([\s*"]*(?:or|\||/)[\s*"]*(?:needs|reject))?]]
+local OBJECTION = [[(?im)^[\s#*]*overall assessment[^\pL\pN]*(?:needs[ _]revision|major[ _]issues|not approved)]]
 
 ---@param word any
 ---@return "approve"|"reject"|nil
@@ -53,37 +52,84 @@ function verdicts.from_fields(fields)
   return { verdict = verdict, feedback = table.concat(parts, "\n\n") }
 end
 
+---A review in JSON, or an assessment in words.
 ---@param text string
----@param feedback string
----@return cycle.Verdict?
-local function from_prose(text, feedback)
-  local is_json, fields = pcall(wf.json.decode, wf.re.replace(text, [[\A```\w*|```\z]], ""))
+---@return "approve"|"reject"|nil
+---@return string? feedback That of a review in JSON.
+local function from_prose(text)
+  local is_json, fields = pcall(wf.json.decode, wf.re.replace(wf.text.trim(text), [[\A```\w*|```\z]], ""))
+  local review = is_json and verdicts.from_fields(fields)
+  if review then
+    return review.verdict, review.feedback
+  end
   local verdict
   for _, found in ipairs(wf.re.find_all(text, ASSESSMENT)) do
-    -- A list of the choices is no verdict, and where it gives both the work has not been approved.
-    verdict = verdict ~= "reject" and not found[2] and meaning(found[1]) or verdict
+    local is_quoted, lists_choices = found[1] ~= "", found[3]
+    -- Where it gives both, the work has not been approved.
+    verdict = verdict ~= "reject" and not is_quoted and not lists_choices and meaning(found[2]) or verdict
   end
-  return is_json and verdicts.from_fields(fields) or verdict and { verdict = verdict, feedback = feedback } or nil
+  return verdict
+end
+
+---@class cycle.Element
+---@field attribute string? The value of `verdict`.
+---@field body string
+---@field prominent boolean It begins a line, outside a code fence and outside any other element.
+
+---The feedback tags that the writer means, leaving out those that a sentence only mentions. A rejection gets the
+---benefit of the doubt.
+---@param text string
+---@return cycle.Element[]
+local function elements(text)
+  local fences = list.filter(wf.markdown.outline(text), function(block)
+    return block.info
+  end)
+  local tags, is_inside = wf.re.find_all(text, TAG), false
+  return list.map(tags, function(tag, index)
+    local before, following = text:sub(math.max(1, tag.from - 80), tag.from - 1), tags[index + 1]
+    local begins_line = ("\n" .. before):find("\n[ \t]*$") ~= nil
+    local is_whole = tag[2]:find("/$") or following and following[1] == "/"
+    local attribute = (wf.re.find(tag[2] --[[@as string]], ATTRIBUTE) or {})[1]
+    if tag[1] == "/" then
+      is_inside = false
+    elseif begins_line or (is_whole or meaning(attribute) == "reject") and not is_inside and not before:find("`$") then
+      local prominent = begins_line
+        and not is_inside
+        and not list.find(fences, function(fence)
+          return fence.from < tag.from and tag.from < fence.to
+        end)
+      is_inside = begins_line and not tag[2]:find("/$")
+      return {
+        attribute = attribute,
+        body = text:sub(tag.to + 1, following and following.from - 1),
+        prominent = prominent,
+      }
+    end
+  end)
 end
 
 ---The verdict in the last feedback tag; failing that, and unless tags are required, one stated anywhere.
+---An approval may be a quotation, so it overrides an earlier rejection only where it is prominent.
 ---@param text string
 ---@param require_tags boolean?
 ---@return cycle.Verdict?
 function verdicts.read(text, require_tags)
-  local element = table.remove(wf.re.find_all(text, ELEMENT))
-  -- A bare mention of the tag may have swallowed the real one.
-  local inner = element and wf.text.trim(element[1]) == "" and wf.re.find(element[2], ELEMENT)
-  element = inner or element
-  local attribute = element and wf.re.find(element[1], ATTRIBUTE)
-  local untagged = wf.text.trim(wf.re.replace(text, TAG, "\n\n"))
-  if attribute then
-    local verdict = meaning(attribute[1])
-    return verdict and { verdict = verdict, feedback = untagged } or nil
+  local found, verdict, feedback = elements(text), nil, nil
+  for _, element in ipairs(found) do
+    local said, details = from_prose(element.body)
+    if element.attribute then
+      said = wf.re.find(element.body, OBJECTION) and "reject" or meaning(element.attribute)
+    end
+    if said == "reject" or said and (verdict ~= "reject" or element.prominent) then
+      verdict, feedback = said, details
+    end
   end
-  return element and from_prose(wf.text.trim(element[2]), untagged)
-    or (element or not require_tags) and from_prose(text, untagged)
-    or nil
+  -- An assessment may stand before a tag that holds only the notes.
+  if not verdict and not list.pluck(found, "attribute")[1] and (found[1] or not require_tags) then
+    verdict, feedback = from_prose(text)
+  end
+  local untagged = wf.text.trim(wf.re.replace(text, [[\s*]] .. TAG .. [[\s*]], "\n\n"))
+  return verdict and { verdict = verdict, feedback = feedback or untagged } or nil
 end
 
 ---@type table<string, fun(rejections: integer, reviews: integer): boolean>
