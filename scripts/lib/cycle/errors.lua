@@ -48,6 +48,12 @@ local function one_line(text, bytes)
   return wf.text.head(wf.text.trim(wf.re.replace(wf.text.printable(text), [[\s+]], " ")), bytes)
 end
 
+---@param value string
+---@return string
+local function label(value)
+  return value == "" and "(none)" or one_line(value, 60)
+end
+
 ---@param text string?
 ---@return number?
 local function read_since(text)
@@ -171,7 +177,7 @@ function errors.summary(survey, most, examples)
   local lines = { ("%d error(s) in %d group(s)"):format(survey.total, #survey.groups), "" }
   for _, name in ipairs({ "type", "command", "status", "day" }) do
     local counts = list.map(list.keys(survey.by[name]), function(value)
-      return ("%s %d"):format(value == "" and "(none)" or one_line(value, 60), survey.by[name][value])
+      return ("%s %d"):format(label(value), survey.by[name][value])
     end)
     lines[#lines + 1] = ("- By %s: %s"):format(name, list.show(counts, 30))
   end
@@ -185,8 +191,8 @@ function errors.summary(survey, most, examples)
       rank,
       group.count,
       100 * group.count / survey.total,
-      one_line(group.error_type, 60),
-      one_line(list.show(group.commands), 200),
+      label(group.error_type),
+      list.show(list.map(group.commands, label)),
       group.pattern
     )
     lines[#lines + 1] = examples and ("\n       %s\n"):format(wf.text.head(wf.json.encode(group.example), 2000)) or nil
