@@ -45,7 +45,7 @@ return {
     planner.write(draft)
 
     machine.go(position, "complete")
-    planner.hand_over(draft)
+    planner.hand_over(draft.path)
     return { plan = draft.path, report = report }
   end,
 }

@@ -35,6 +35,7 @@ local ARGS = {
   { "--max-iterations", type = "integer", value = "N", help = "The most rounds of review [default: 3]" },
   { "--yes", type = "flag", help = "Accept the plan once its reviewers approve it, without asking" },
   { "--build", type = "flag", help = "Build the plan once it is accepted" },
+  { "--allow-dirty", type = "flag", help = "Build despite uncommitted changes; they are never committed or reverted" },
   { "--name", help = "Name the topic yourself" },
   config.arg,
   { "--from", type = "path", value = "DIR", help = "Carry on from a session folder of planning-agent" },
@@ -96,7 +97,7 @@ return {
     if args.build or decision.action == "build" then
       planning.build(job, draft.path, result)
     else
-      planner.hand_over(draft)
+      planner.hand_over(draft.path)
     end
     machine.go(position, "complete")
     return result

@@ -69,7 +69,7 @@ return {
     end)
 
     machine.go(position, "complete")
-    planner.hand_over(draft)
+    planner.hand_over(draft.path)
     return { plan = draft.path, report = report, errors = #found.keys }
   end,
 }

@@ -6,6 +6,7 @@ local list = require("list")
 local machine = require("machine")
 local planner = require("cycle.planner")
 local plans = require("plan")
+local revision = require("cycle.revision")
 local topics = require("cycle.topic")
 
 ---The plan and the words about it. Both may come as one sentence with the plan's path in it.
@@ -18,42 +19,6 @@ local function read_request(args)
     return wf.fs.relative(named.text), { args.plan }
   end
   return args.plan, args.change
-end
-
----@param path string
----@param args table
----@return plan.Plan
-local function read_plan(path, args)
-  local plan = plans.read(path, { dialect = args.dialect })
-  local is_spread = list.find(plan.phases, function(phase)
-    return phase.path ~= plan.path
-      or list.find(phase.marks, function(mark)
-        return mark.path ~= plan.path and mark.key:find("^task:")
-      end)
-  end)
-  if is_spread then
-    wf.fail({
-      kind = "plan",
-      message = ("%s is spread over several files, and revise rewrites one"):format(path),
-      hint = "edit the files yourself; `wf outline` shows how wf reads them",
-    })
-  end
-  return plan
-end
-
----@param path string
----@return string backup
-local function back_up(path)
-  local dir, stem, extension = path:match("^(.-)([^/]-)(%.?[^./]*)$")
-  return topics.save_exactly("backup", function()
-    local base, count = ("%sbackups/%s_%s"):format(dir, stem, wf.time.format("%Y%m%d_%H%M%S")), 1
-    local backup = base .. extension
-    while wf.fs.exists(backup) do
-      count = count + 1
-      backup = ("%s_%d%s"):format(base, count, extension)
-    end
-    return backup
-  end, wf.fs.read(path), "Backup")
 end
 
 ---@type wf.Workflow
@@ -71,7 +36,7 @@ return {
   end,
   run = function(args)
     local named, words = read_request(args)
-    local plan = read_plan(named, args)
+    local plan = plans.read(named, { dialect = args.dialect })
     local path = plan.path
     local change = topics.request(words, args.file, 'wf revise plan.md "split phase 3 in two"')
     local seat, topic, position = consult.seat("revise", args), topics.around(path), machine.start()
@@ -82,13 +47,12 @@ return {
     topics.research(topic, researcher, ("Revise the plan in %s: %s"):format(path, change), args)
 
     machine.go(position, "plan")
-    local draft = { seat = seat, topic = topic, path = path, conversation = {} }
-    local text = planner.rework(draft, plan, change)
-    local backup = back_up(path)
-    topics.save("revise", path, text, "Plan")
+    local files = revision.request(seat, plan, change, topic.reports)
+    local backup = revision.back_up(plan)
+    revision.save(files)
 
     machine.go(position, "complete")
-    planner.hand_over(draft)
-    return { plan = path, backup = backup }
+    planner.hand_over(path)
+    return { plan = path, backup = backup, changed = list.keys(files) }
   end,
 }

@@ -25,6 +25,7 @@ return {
   run = function(args)
     local job, position = verification.open(args), machine.start()
     local result = { plan = job.path, rounds = 0, changed = wf.json.array() }
+    wf.result(result)
     machine.go(position, "implement")
     while true do
       machine.go(position, "test")
@@ -54,7 +55,7 @@ return {
       end
     end
     machine.go(position, "complete")
-    local left = result.changed[1] and "; the fixes are left for you to commit: " .. list.show(result.changed) or ""
+    local left = result.changed[1] and "; review and commit the fixes to " .. list.show(result.changed) or ""
     print(("%s is verified%s"):format(job.path, left))
     return result
   end,

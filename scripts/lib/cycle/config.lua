@@ -40,6 +40,7 @@ local SCHEMA = {
       agents = { items = { agent = "string", id = "word", prompt = "string" }, or_names = true },
       aggregation = { one_of = settings.AGGREGATIONS },
       require_plan_feedback_tags = "boolean",
+      sequential = "boolean", -- ignored: reviewers always work at once
     },
   },
   failure_policy = {
@@ -162,6 +163,21 @@ local function sift(words)
   return kept, model
 end
 
+---The adapter, for a copy of its program at another path.
+---@param adapter agent.Adapter
+---@param path string
+---@return agent.Adapter
+local function relocated(adapter, path)
+  local function command(request)
+    local invocation = adapter.command(request)
+    invocation.argv = list.map(invocation.argv, function(word)
+      return word == adapter.program and path or word
+    end)
+    return invocation
+  end
+  return setmetatable({ program = path, command = command }, { __index = adapter })
+end
+
 ---The seat for a role that the file fills. A command that wf has no adapter for gets the prompt on standard input.
 ---@param file cycle.Config
 ---@param role string
@@ -177,15 +193,28 @@ function config.seat(file, role, entry, model)
       "define it there, or use one of: " .. list.show(list.keys(file.agents))
     )
   end
-  local program, seat = declared.command:match("[^/]*$"), nil
-  if program ~= "command" and list.set(wf.modules("agents"))[program] then
-    local args, own_model = sift(declared.args or {})
-    seat = consult.seat(role, { agent = program, model = model or own_model })
-    seat.args = args
+  local name, seat = declared.command:match("[^/]*$"), nil
+  local adapter = list.set(wf.modules("agents"))[name] and require("agents." .. name) or {}
+  local args, own_model = sift(declared.args or {})
+  if adapter.program and name == declared.command then
+    seat = consult.seat(role, { agent = name, model = model or own_model })
+  elseif not wf.which(declared.command) then
+    return wf.fail({
+      kind = "needs",
+      message = ("%s: the agent `%s` needs `%s`, which is not installed"):format(
+        file.path,
+        entry.agent,
+        declared.command
+      ),
+      hint = "install it, or correct `command`; its arguments go in `args`",
+    })
+  elseif adapter.program then
+    seat = { agent = { name = name, adapter = relocated(adapter, declared.command), model = model or own_model } }
   else
     local words = list.concat({ declared.command }, list.map(declared.args or {}, tostring))
     seat = consult.seat(role, { agent_cmd = wf.text.quote(words) })
   end
+  seat.args = adapter.program and args
   local persistence = declared.session_persistence or {}
   seat.stateless = persistence.enabled == false or persistence.strategy == "stateless"
   seat.max_turns, seat.policy = entry.max_turns, file.policy

@@ -6,6 +6,7 @@
 local agent = require("agent")
 local agent_settings = require("agent.settings")
 local list = require("list")
+local messages = require("cycle.message")
 local prompts = require("cycle.prompts")
 local settings = require("cycle.settings")
 local watch = require("cycle.watch")
@@ -32,6 +33,7 @@ local consult = {}
 ---@field read (fun(text: string): any, string?)? Gives the value of an answer, or nil and what is wrong with it.
 ---@field tries integer? How many answers `read` may turn down; 1 by default.
 ---@field writes boolean? The agent may change files.
+---@field guarded cycle.Files? Put back if an agent that is only to read changes them.
 ---@field conversation agent.Conversation? Updated, on a resume too.
 ---@field call table? More fields for `agent.call`.
 
@@ -69,10 +71,16 @@ function consult.beside(role, lead, args)
     return consult.seat(role)
   end
   local chosen = lead.agent
-  local seat =
-    consult.seat(role, { agent = chosen.name, agent_cmd = chosen.command, model = own.model or chosen.model })
-  seat.args, seat.policy = lead.args, lead.policy
-  return seat
+  return {
+    agent = {
+      name = chosen.name,
+      adapter = chosen.adapter,
+      command = chosen.command,
+      model = own.model or chosen.model,
+    },
+    args = lead.args,
+    policy = lead.policy,
+  }
 end
 
 ---@param seat cycle.Seat
@@ -109,8 +117,9 @@ end
 ---@param answer cycle.Answer
 ---@return number? wait Seconds before the next call.
 local function exchange(seat, request, answer)
-  local reply, changed = watch.call(seat.agent, call_for(seat, request, answer))
-  local text, name = wf.text.trim(reply.text), seat.agent.name
+  local call, name = call_for(seat, request, answer), seat.agent.name
+  local reply, changed = watch.call(seat.agent, call, request.guarded)
+  local printed, text = wf.text.trim(reply.text), messages.own_words(reply.text, call)
   answer.changed = list.keys(list.set(list.concat(answer.changed, changed)))
   local value, problem = text ~= "" and text or nil, nil
   if request.read and not reply.error then
@@ -118,8 +127,12 @@ local function exchange(seat, request, answer)
   end
   if not reply.error and value ~= nil then
     answer.value = value
-  elseif not reply.error and text ~= "" then
-    table.insert(answer.refused, { text = text, problem = problem, stderr = reply.stderr, log = reply.log })
+  elseif not reply.error and printed ~= "" then
+    problem = text ~= "" and problem or "it holds no answer, only the prompt or reasoning"
+    table.insert(
+      answer.refused,
+      { text = text ~= "" and text or printed, problem = problem, stderr = reply.stderr, log = reply.log }
+    )
     answer.failure = #answer.refused >= (request.tries or 1) and problem or nil
     wf.log(("  the answer from %s cannot be used: %s"):format(name, problem))
   else

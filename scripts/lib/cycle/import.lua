@@ -2,6 +2,7 @@
 
 local list = require("list")
 local planner = require("cycle.planner")
+local standards = require("cycle.standards")
 local topics = require("cycle.topic")
 local verdicts = require("cycle.verdict")
 
@@ -86,7 +87,7 @@ function import.adopt(imported, draft)
     topics.save("import/" .. file.name, ("%s/reports/imported_%s"):format(draft.topic.dir, file.name), file.text)
   end
   topics.save("plan", draft.path, imported.plan, "Plan")
-  local problem = planner.problem(draft.path, imported.plan)
+  local problem = standards.problem(draft.path, imported.plan)
   local points = { imported.pending }
   points[#points + 1] = problem and "wf cannot build the plan as it is: " .. problem
   if points[1] then

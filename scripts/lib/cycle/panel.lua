@@ -26,6 +26,7 @@ local panels = {}
 ---@field key string
 ---@field prompt string
 ---@field plan string What the tool `get_plan` gives.
+---@field guarded cycle.Files? Put back if a reviewer changes them.
 ---@field call fun(reviewer: cycle.Reviewer, index: integer): table More fields for `agent.call`.
 ---@field heard (fun(reviewer: cycle.Reviewer, review: cycle.Verdict?))? Called as each reviewer finishes.
 ---@field folder string Where the feedback is kept.
@@ -126,6 +127,7 @@ local function hear(key, panel, index, matter)
       return submitted or verdicts.read(text, panel.require_tags), "it gives no verdict in the form that was asked for"
     end,
     tries = 2,
+    guarded = matter.guarded,
     call = call,
   })
   if answer.failure then

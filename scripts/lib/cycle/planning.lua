@@ -73,11 +73,11 @@ local function preflight_build(args, planner)
   agent.choose("implement", builder(args, planner))
   local build = { tree = checkout.open({}), known = { paths = checkout.written() } }
   local _, unexpected = checkout.uncommitted(build, build.tree.git and git.status(wf.run.project) or { paths = {} })
-  if unexpected[1] then
+  if unexpected[1] and not args.allow_dirty then
     wf.fail({
       kind = "usage",
       message = "the build would refuse these uncommitted changes: " .. list.show(unexpected),
-      hint = "commit or stash them, or leave out --build",
+      hint = "commit or stash them, or pass --allow-dirty to leave them out of every commit",
     })
   end
 end
@@ -93,7 +93,7 @@ function planning.open(args)
   local job = {
     args = args,
     objective = objective,
-    name = name and topics.slug(name),
+    name = name and topics.chosen_name(name),
     imported = imported and imported.plan and imported or nil,
     planner = planner,
     namer = consult.beside("name", planner, args),
@@ -121,7 +121,7 @@ function planning.build(job, path, result)
   for _, name in ipairs(list.keys(choice)) do
     words[#words + 1] = ("--%s=%s"):format(name:gsub("_", "-"), choice[name])
   end
-  result.build = wf.call("build", words)
+  result.build = wf.call("build", list.concat(words, job.args.allow_dirty and { "--allow-dirty" } or {}))
   if job.verifies then
     wf.result(result)
     result.verification = wf.call("verify", list.concat(words, { "--config", wf.fs.absolute(job.args.config) }))

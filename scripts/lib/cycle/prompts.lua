@@ -76,16 +76,30 @@ Revise the plan in the light of this feedback. Deal with every point; where you 
 </feedback>
 
 This is the plan as it stands in {{ path }}:
+{% if files %}
+{% for file in files %}
+
+<file path="{{ file.path }}">
+{{ file.text }}
+</file>
+{% endfor %}
+{% else %}
 
 <plan>
 {{ plan }}
 </plan>
+{% endif %}
 {% if completed %}
 
 These phases are complete, and must stay exactly as they are, under the same numbers: {{ completed | join(", ") }}.
 {% endif %}
 
+{% if files %}
+Your final message is each file that you revise or add, whole, between such `file` tags on lines of their own. Leave out
+those that stay the same; one with nothing between its tags is removed. Change no file yourself.
+{% else %}
 Your final message is the whole revised plan, in the same form, with nothing before or after it. Change no file.
+{% endif %}
 Mark nothing as done, add no timelines, and where phases have checks, give every new one a check that can fail.
 ]]
 

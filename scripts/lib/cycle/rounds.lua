@@ -4,6 +4,7 @@ local list = require("list")
 local panels = require("cycle.panel")
 local prompts = require("cycle.prompts")
 local topics = require("cycle.topic")
+local watch = require("cycle.watch")
 
 local rounds = {}
 
@@ -44,10 +45,11 @@ function rounds.review(panel, draft, round)
         return { id = reviewer.id, title = title, status = "pending", depends_on = wf.json.array() }
       end),
     })
-    local outcome = panels.review(panel, {
+    return panels.review(panel, {
       key = key,
       prompt = wf.render(prompts.review, { objective = draft.topic.objective, path = draft.path, plan = text }),
       plan = text,
+      guarded = watch.read({ draft.path }),
       folder = draft.topic.dir .. "/reports",
       label = round,
       call = function(reviewer, index)
@@ -63,13 +65,6 @@ function rounds.review(panel, draft, round)
         )
       end,
     })
-    if list.set(outcome.changed)[draft.path] then
-      local aside = ("%s/drafts/changed_in_review_%d.md"):format(wf.run.dir, round)
-      wf.fs.write(aside, wf.fs.exists(draft.path) and wf.fs.read(draft.path) or "")
-      wf.fs.write(draft.path, text .. "\n")
-      wf.log("the plan is put back as it was reviewed; the changed text is in " .. aside, "warn")
-    end
-    return outcome
   end)
 end
 
@@ -112,11 +107,12 @@ local function ask_person(draft, outcome, round)
     choices = { "accept", "build", "decline", "review", "abort" },
     free_text = true,
   })
-  local word = answer:lower():match("^(.-)[.!]?$")
+  local word, is_rejected = answer:lower():match("^(.-)[.!]?$"), outcome.verdict == "reject"
+  -- At its limit of rounds, planning-agent has `a` for abort. That habit must not overrule the reviewers.
+  word = is_rejected and word == "a" and "abort" or word
   local choice = list.find(list.keys(SYNONYMS), function(name)
     return name == word or list.set(SYNONYMS[name])[word]
   end)
-  local is_rejected = outcome.verdict == "reject"
   if choice == "abort" then
     wf.checkpoint.save({ aborts = aborts + 1 })
     wf.fail({ reason = "user_abort", message = "the plan was not accepted", hint = "it is kept in " .. draft.path })

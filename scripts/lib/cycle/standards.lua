@@ -1,6 +1,7 @@
 -- What a plan from an agent must be, beyond parsing: it carries checks that can fail, and it holds no timelines.
 
 local list = require("list")
+local trials = require("cycle.trial")
 
 local standards = {}
 
@@ -18,7 +19,8 @@ local TIMELINES = {
   [[(?i)\b(?:due|done|finish\w*|complete\w*|deliver\w*|ship\w*) (?:by|on) (?:20\d\d-\d\d|(?:mon|tues|wednes|thurs|fri)day)]],
   [[(?i)\A[\s*-]*(?:(?:estimated|expected|total) )*(?:duration|effort|estimate|time estimate|time|eta)\**:[\s*]*(?:about )?]]
     .. EFFORT,
-  [[(?i)\A[\s*-]*(?:estimated (?:hours|days|time)|due date|target date|timeline)\**:[\s*]*\S]],
+  [[(?i)\A[\s*-]*(?:estimated (?:hours|days|time)|due date|target date|delivery date|timeline)\**:[\s*]*\S]],
+  [[(?i)\A[\s*-]*(?:deadline|due)\**:[\s*]*(?:20\d\d-|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w* \d|\w+day\b)]],
   [[(?i)\A#+ (?:\d+\.? )?(?:(?:implementation|suggested|estimated|project|delivery) )?(?:timeline|time estimates?)\s*\z]],
 }
 
@@ -27,6 +29,9 @@ local DURATIONS = {
   [[(?i)\b(?:in|within) ]] .. AMOUNT .. [[ (?:weeks?|sprints?|months?)\b]],
   [[(?i)\b(?:(?:should|will|would) take|estimated(?: at)?|(?:done|finish\w*|deliver\w*|ship\w*) (?:in|within)) (?:about )?]]
     .. EFFORT,
+  [[(?i)\b(?:(?:phase|task|step|plan|work)(?: \d+)? (?:takes|needs|in|within)|(?:effort|estimate) (?:is|of)) (?:about )?]]
+    .. EFFORT,
+  [[(?i)\A\|\s*phase \d+\b.*\|\s*]] .. AMOUNT .. [[ (?:hours?|days?|weeks?)\s*\|]],
   [[(?i)\A\s*(?:#+|[-*] \[.\]) .*\((?:est\w*[.:]? )?]] .. EFFORT .. [[\)\s*(?:\[[A-Z ]+\])?\s*\z]],
 }
 local BEHAVIOUR =
@@ -60,7 +65,7 @@ function standards.timelines(text)
 end
 
 local HARMLESS =
-  [[\A[\s({]*(?:(?:true|:|exit 0|pwd|ls|date)|(?:echo|printf|sleep|tee)\b.*|cat|(?:head|tail|wc)(?: -?\w?\d*)*)?[\s)}]*\z]]
+  [[\A[\s({]*(?:(?:(?:/usr)?(?:/bin/)?true|:|exit(?: 0)?|pwd|ls|date|test \d|\[ \d \])|(?:echo|printf|sleep|tee)\b.*|cat|(?:head|tail|wc)(?: -?\w?\d*)*)?[\s)}]*\z]]
 
 ---Whether a shell command can exit with anything but 0, as far as its text shows.
 ---@param command string
@@ -97,26 +102,39 @@ local function faults_of(plan, needs_checks)
       faults[#faults + 1] = ("phase %s has no check: give it a line **Verify**: `command`"):format(phase.id)
     end
   end
-  for _, line in ipairs(standards.timelines(plan.sources[plan.path].text)) do
-    faults[#faults + 1] = ("this is a timeline, so remove it (or, if it is about the product, put it in backticks): %s"):format(
-      wf.text.head(line, 200)
-    )
+  for _, path in ipairs(list.keys(plan.texts)) do
+    for _, line in ipairs(standards.timelines(plan.texts[path])) do
+      faults[#faults + 1] = "this is a timeline, so remove it (or, if it is about the product, put it in backticks): "
+        .. wf.text.head(line, 200)
+    end
   end
   return faults
 end
 
----What is wrong with a plan. A revision is not blamed for what was there before it.
+---What is wrong with a plan, if anything. A revision is not blamed for what was there before it.
 ---@param plan plan.Plan
 ---@param before plan.Plan?
----@return string[]
-function standards.faults(plan, before)
+---@return string?
+function standards.judge(plan, before)
   -- A plan that had no check may be in a dialect that has no place for one.
   local needs_checks = not before
     or list.concat(before.checks, table.unpack(list.pluck(before.phases, "checks")))[1] ~= nil
   local old = list.set(before and faults_of(before, needs_checks) or {})
-  return list.filter(faults_of(plan, needs_checks), function(fault)
+  local faults = list.filter(faults_of(plan, needs_checks), function(fault)
     return not old[fault]
   end)
+  return faults[2]
+      and ("it has %d faults\n- %s"):format(#faults, table.concat(faults, "\n- ", 1, math.min(#faults, 30)))
+    or faults[1]
+end
+
+---What keeps `text` from being a new plan at `path`, if anything.
+---@param path string
+---@param text string
+---@return string?
+function standards.problem(path, text)
+  local plan, problem = trials.read(path, { [path] = text })
+  return problem or standards.judge(plan --[[@as plan.Plan]])
 end
 
 return standards

@@ -3,6 +3,7 @@
 local checkout = require("build.checkout")
 local consult = require("cycle.consult")
 local list = require("list")
+local messages = require("cycle.message")
 local prompts = require("cycle.prompts")
 local settings = require("cycle.settings")
 local watch = require("cycle.watch")
@@ -17,6 +18,24 @@ local topics = {}
 
 local LONGEST_TEXT = 1 << 20
 local FILLER = list.set({ "a", "an", "the", "to", "of", "for", "and", "in", "on", "with", "that", "is", "please" })
+local ACCENTED = {
+  a = "àáâãäåāą",
+  c = "çćč",
+  e = "èéêëēęě",
+  i = "ìíîïī",
+  l = "ł",
+  n = "ñńň",
+  o = "òóôõöøō",
+  r = "ř",
+  s = "śšş",
+  ss = "ß",
+  u = "ùúûüūů",
+  y = "ýÿ",
+  z = "źżž",
+}
+
+-- The last line, or what follows its colon if that is plainly a name.
+local NAME = [[(?:\A|\n)[`"'* ]*([A-Za-z0-9_-]{5,40})[`"'*.\s]*\z|: [`"'*]*([a-z0-9]{1,19}_[a-z0-9_]{3,20})[`"'*.]*\z]]
 
 ---The options of the workflows that open a topic.
 ---@type wf.Argument[]
@@ -50,8 +69,14 @@ end
 ---@param example string
 ---@return string
 function topics.request(words, file, example)
-  local text = wf.checkpoint.get("request")
-    or wf.text.trim(table.concat(words, " ") .. "\n\n" .. (file and topics.read(file) or ""))
+  local function compose()
+    return wf.text.trim(table.concat(words, " ") .. "\n\n" .. (file and topics.read(file) or ""))
+  end
+  local kept = wf.checkpoint.get("request")
+  if kept and file and select(2, pcall(compose)) ~= kept and wf.fs.exists(file) then
+    wf.log(file .. " has changed, but this run keeps to the text that it began with; --restart takes the new", "warn")
+  end
+  local text = kept or compose()
   if text == "" then
     wf.fail({
       kind = "usage",
@@ -82,19 +107,37 @@ function topics.subject(...)
   return #text > 80 and ("%s %s"):format(wf.text.head(text, 70), wf.text.hash(text):sub(1, 8)) or text
 end
 
+---@param text string
+---@return string[]
+local function words_of(text)
+  text = wf.text.head(text, 400):lower()
+  for letters, accented in pairs(ACCENTED) do
+    text = wf.re.replace(text, ("(?i)[%s]"):format(accented), letters)
+  end
+  return list.pluck(wf.re.find_all(text, "[a-z0-9]+"), "text")
+end
+
 ---A folder name made of the first words of any text.
 ---@param text string
 ---@return string
 function topics.slug(text)
   local slug = ""
-  for _, word in ipairs(wf.re.find_all(wf.text.head(text, 400):lower(), "[a-z0-9]+")) do
-    local longer = slug == "" and word.text:sub(1, 40) or slug .. "_" .. word.text
+  for _, word in ipairs(words_of(text)) do
+    local longer = slug == "" and word:sub(1, 40) or slug .. "_" .. word
     if #longer > 40 then
       break
     end
-    slug = FILLER[word.text] and slug or longer
+    slug = FILLER[word] and slug or longer
   end
   return #slug >= 5 and slug or slug == "" and "topic_" .. wf.text.hash(text):sub(1, 6) or slug .. "_topic"
+end
+
+---A name that a person chose, changed no more than a folder needs.
+---@param name string
+---@return string
+function topics.chosen_name(name)
+  local words = words_of(name)
+  return words[1] and table.concat(words, "_"):sub(1, 40) or topics.slug(name)
 end
 
 ---Has an agent name the topic. It gets one short try, since a name made from the objective will do.
@@ -104,18 +147,19 @@ end
 function topics.name(seat, objective)
   return wf.step("name", function()
     local prompt = wf.render(prompts.name, { objective = wf.text.head(objective, 4000) })
-    local reply = watch.call(seat.agent, {
+    local call = {
       role = "name",
       prompt = prompt,
       read_only = true,
       timeout = settings.planning.naming_timeout,
       patient = false,
       args = seat.args,
-    })
-    local said = wf.text.trim(reply.text)
-    local name = not reply.error and wf.re.find(said, [[(?:\A|\n)[`"'* ]*([A-Za-z0-9_-]{5,40})[`"'*.]*\z]])
+    }
+    local reply = watch.call(seat.agent, call)
+    local said = messages.own_words(reply.text, call)
+    local name = not reply.error and wf.re.find(said, NAME)
     if name then
-      return (name[1]:lower():gsub("-", "_"))
+      return ((name[1] or name[2]):lower():gsub("-", "_"))
     end
     local fallback = topics.slug(objective)
     local reason = reply.error and (reply.error.kind == "timeout" and "timeout" or "agent_error")
@@ -157,10 +201,10 @@ end
 ---@param text string
 ---@param title string? Without one it is not announced.
 ---@return string path
-function topics.save_exactly(key, path, text, title)
+function topics.save(key, path, text, title)
   local chosen = type(path) == "function" and wf.step(key .. "/path", path) or path --[[@as string]]
   return wf.step(key .. "/save", function()
-    wf.fs.write(chosen, text)
+    wf.fs.write(chosen, text:sub(-1) == "\n" and text or text .. "\n")
     if wf.fs.relative(chosen):sub(1, 1) ~= "/" then
       checkout.note_written({ chosen })
     end
@@ -169,16 +213,6 @@ function topics.save_exactly(key, path, text, title)
     end
     return chosen
   end)
-end
-
----Likewise, ending the text with a line feed.
----@param key string
----@param path string|fun(): string
----@param text string
----@param title string?
----@return string path
-function topics.save(key, path, text, title)
-  return topics.save_exactly(key, path, text:sub(-1) == "\n" and text or text .. "\n", title)
 end
 
 ---Refuses a project in which no topic can be made. Call it before any work.
@@ -237,9 +271,22 @@ end
 ---@param objective string
 ---@param args table
 function topics.research(topic, seat, objective, args)
-  if settings.planning.research and not args.no_research then
-    local prompt = wf.render(prompts.research, { objective = objective })
-    local report = consult.ask("research", seat, { role = "research", doing = "Researching", prompt = prompt })
+  if not settings.planning.research or args.no_research then
+    return
+  end
+  local report = consult.ask("research", seat, {
+    role = "research",
+    doing = "Researching",
+    prompt = wf.render(prompts.research, { objective = objective }),
+    -- The planner reads the project too, so an empty report is no reason to stop.
+    read = function(text)
+      if text == "" then
+        wf.log("the research agent reported nothing, so the work goes on without a report", "warn")
+      end
+      return text
+    end,
+  })
+  if report ~= "" then
     topics.add_report(topic, "reports", "research", report)
   end
 end

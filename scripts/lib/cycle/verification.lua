@@ -16,7 +16,7 @@ local verification = {}
 ---@class cycle.Verification
 ---@field path string
 ---@field text string The plan as it was at the start, as are the checks: a fixer cannot change what it is judged by.
----@field checks string[]
+---@field checks { command: string, phase: string? }[]
 ---@field verifier cycle.Seat
 ---@field fixer cycle.Seat
 ---@field limit integer
@@ -29,18 +29,22 @@ local verification = {}
 
 ---@param plan plan.Plan
 ---@param given string[]
----@return string[]
+---@return { command: string, phase: string? }[]
 local function checks_of(plan, given)
-  local named, seen = list.concat(given[1] and given or checks.configured, plan.checks), {}
-  local all = named[1] and named or { checks.settings.detect and checks.detect(wf.run.project) or nil }
-  for _, phase in ipairs(plan.phases) do
-    all = list.concat(all, phase.status ~= "skipped" and phase.checks or {})
+  local all, seen = wf.json.array(), {}
+  local function add(commands, phase)
+    for _, command in ipairs(commands) do
+      -- One command is a different check in each phase if it reads the phase's id.
+      all[#all + 1] = (not seen[command] or command:find("WF_PHASE")) and { command = command, phase = phase } or nil
+      seen[command] = true
+    end
   end
-  return list.filter(all, function(command)
-    local is_first = not seen[command]
-    seen[command] = true
-    return is_first
-  end)
+  local named = list.concat(given[1] and given or checks.configured, plan.checks)
+  add(named[1] and named or { checks.settings.detect and checks.detect(wf.run.project) or nil })
+  for _, phase in ipairs(plan.phases) do
+    add(phase.status ~= "skipped" and phase.checks or {}, phase.id)
+  end
+  return all
 end
 
 ---@param args table
@@ -64,18 +68,19 @@ function verification.open(args)
 end
 
 ---@param job cycle.Verification
+---@param phase string?
 ---@return table<string, string>
-local function environment(job)
-  return { WF_RUN = wf.run.id, WF_PLAN = wf.fs.absolute(job.path), WF_ROLE = "verify" }
+local function environment(job, phase)
+  return { WF_RUN = wf.run.id, WF_PLAN = wf.fs.absolute(job.path), WF_ROLE = "verify", WF_PHASE = phase }
 end
 
 ---@param job cycle.Verification
 ---@return { lines: string[], failures: string[] }
 local function run_checks(job)
   local ran = { lines = wf.json.array(), failures = wf.json.array() }
-  for index, command in ipairs(job.checks) do
-    local result = checks.run(command, { env = environment(job) })
-    ran.lines[index] = ("`%s` %s"):format(checks.name(command), result.failure or "passed")
+  for index, check in ipairs(job.checks) do
+    local result = checks.run(check.command, { env = environment(job, check.phase) })
+    ran.lines[index] = ("`%s` %s"):format(checks.name(check.command), result.failure or "passed")
     ran.failures[#ran.failures + 1] = not result.ok and checks.explain(result) or nil
     wf.log("  the check " .. ran.lines[index])
   end
@@ -118,6 +123,8 @@ function verification.verify(job, round)
       ran = run_checks(job)
     end
     local verdict = ran.failures[1] and "reject" or said.verdict
+    local overruled = verdict ~= said.verdict and ", but a check fails" or ""
+    wf.log(("  %s %ss%s"):format(job.verifier.agent.name, said.verdict, overruled))
     local findings =
       table.concat(list.concat(ran.failures, { "## The verifier's reading\n\n" .. said.feedback }), "\n\n")
     local report = ("# Verification of %s\n\nVerdict: %s\n\n%s%s"):format(

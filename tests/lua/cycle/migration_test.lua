@@ -23,6 +23,7 @@ workflow:
       - own
       - { agent: claude, id: ../security, prompt: Look for injection. }
     aggregation: all_reject
+    sequential: true
 failure_policy: { max_retries: 0, backoff_secs: 1, on_all_reviewers_failed: save_state }
 verification:
   enabled: true
@@ -64,6 +65,18 @@ test("the file's failure policy applies, and flags come before the file", functi
   t.contains(run.output, "`colour` means nothing to wf")
 end)
 
+test("a CLI that the file names by its path is the one that runs, in every role", function(t)
+  agents(t)
+  t.commit({
+    ["bin/claude"] = '#!/bin/sh\nexec claude "$@"\n',
+    ["w.yaml"] = "{ agents: { own: { command: bin/claude } }, workflow: { planning: { agent: own } } }",
+  })
+  t.settings({ claude = { program = "absent" } })
+  local run = t.run("plan", "Greet", "--config", "w.yaml", "--yes")
+  t.equal({ run.code, roles(run.calls) }, { 0, "name research plan review" })
+  t.contains(run.calls[4].argv, "dontAsk")
+end)
+
 test("a faulty file is refused, with the place", function(t)
   for text, said in pairs({
     ["workflow:\n  revising: { agent: a }"] = "there is no key `workflow.revising`",
@@ -72,6 +85,7 @@ test("a faulty file is refused, with the place", function(t)
     ["workflow:\n  reviewing: { aggregation: most }"] = "must be one of any_rejects",
     ["agents:\n  a: { args: text }"] = "`agents.a.args` must be a list",
     ["failure_policy: { max_retries: -1 }"] = "0 or more",
+    ["{ agents: { a: { command: absent -p } }, workflow: { planning: { agent: a } } }"] = "`absent -p`, which is not",
     ["- a"] = "the file must be a mapping",
     [""] = "the file is empty",
     ["a: ["] = "w.yaml: ",

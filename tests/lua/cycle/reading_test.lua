@@ -1,3 +1,4 @@
+local messages = require("cycle.message")
 local standards = require("cycle.standards")
 local test = require("test")
 local topics = require("cycle.topic")
@@ -29,6 +30,51 @@ test("verdicts are read in every form, and never guessed", function(t)
     t.equal({ text, (verdicts.read(text) or {}).verdict or false }, { text, expected })
   end
   t.equal(verdicts.read("Overall Assessment: APPROVED", true), nil)
+end)
+
+test("a verdict that is only quoted does not count", function(t)
+  local tags = {
+    YES = '<plan-feedback verdict="approve">',
+    NO = '<plan-feedback verdict="reject">',
+    END = "</plan-feedback>",
+  }
+  for text, expected in pairs({
+    ["I could say YES but:\nNO Bad. END"] = "reject",
+    ["YES is what I hoped for, but\nNO Bad. END"] = "reject",
+    ["NO Bad. END\nOnce it is mended I will answer YES Fine. END"] = "reject",
+    ["NO Bad. END\n\n```\nYES Fine. END\n```"] = "reject",
+    ["NO It says\nYES Fine. END\nEND"] = "reject",
+    ["Sorry. NO It says YES Fine. END END"] = "reject",
+    ["The choices are NO and YES.\nYES Fine. END"] = "approve",
+    ["Last time I said NO Bad. END\n\nYES Fine. END"] = "approve",
+    ["YES I would have used NO for less. END"] = "approve",
+    ["All is well. YES Fine. END"] = "approve",
+    ["I cannot give YES yet."] = false,
+    ["YES\n## Overall Assessment: NEEDS REVISION\nEND"] = "reject",
+    ["YES It parses `Overall Assessment: NEEDS REVISION`. END"] = "approve",
+    ["I cannot write `Overall Assessment: APPROVED` yet."] = false,
+    ["Verdict: APPROVED would be wrong. Verdict: NEEDS REVISION"] = "reject",
+    ["Verdict: approve or reject"] = false,
+  }) do
+    t.equal({ text, (verdicts.read((text:gsub("%u+", tags))) or {}).verdict or false }, { text, expected })
+  end
+end)
+
+test("a document is found whatever is around it", function(t)
+  local document = "# Plan\n\n```sh\nmake\n```\n\nThe end."
+  for _, form in ipairs({
+    "I ran:\n\n```\nls\n```\n\n%s",
+    "Here:\n<plan>\n%s\n</plan>\nDone.",
+    "%s\n\n---\n\nLet me know if you want changes!",
+    "<think>\n# A first idea\n</think>\n%s",
+    "\27[32mLogged in\27[0m\r\n\r\n````md\n%s\n````",
+  }) do
+    t.equal(
+      messages.document(messages.own_words(form:format(document), { role = "plan", prompt = "Plan it." })),
+      document
+    )
+  end
+  t.equal(messages.document("# Plan\n\nLet me know.", "# Old\n\nLet me know."), "# Plan\n\nLet me know.")
 end)
 
 test("no part of the feedback is lost", function(t)
@@ -63,6 +109,8 @@ test("checks that cannot fail are told from those that can", function(t)
       "true",
       ":",
       "exit 0",
+      "/bin/true",
+      "[ 1 ]",
       "echo 'a && b'",
       "make || true",
       "make || echo FAIL",
@@ -107,10 +155,14 @@ test("timelines are told from what the product does with time", function(t)
       "Day 1: setup",
       "This should take 3 days",
       "Due by 2030-01-05",
+      "**Deadline**: March 3",
+      "Complete this phase in 2 days",
+      "| Phase 1 | Parser | 2 days |",
     },
     [0] = {
       "Tokens expire in 2 weeks.",
       "Retry after 5 minutes.",
+      "- deadline: a nullable column",
       "- [ ] Set a timeout (30 minutes)",
       "Show `Week 1` in the header",
       "```\nSprint 1\n```",
@@ -127,6 +179,7 @@ end)
 
 test("any text gives a safe folder name of 5 to 40 characters", function(t)
   t.equal(topics.slug("Fix"), "fix_topic")
+  t.equal(topics.slug("Añadir LÍMITE größe"), "anadir_limite_grosse")
   for _, text in ipairs({ "日本語", "../..", ("x"):rep(90), ("word "):rep(90) }) do
     assert(wf.re.find(topics.slug(text), "^[a-z0-9_]{5,40}$"), text)
   end
