@@ -65,4 +65,6 @@ function machine.go(position, to)
   })
 end
 
-return wf.settings("machine", machine, { transitions = "map" })
+wf.settings("machine", { transitions = machine.transitions }, { transitions = "map" })
+
+return machine

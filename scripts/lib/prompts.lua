@@ -11,6 +11,10 @@ It is one phase of the plan in {{ plan }}. Do this phase and no other.
 <phase>
 {{ body }}
 </phase>
+{% if attempt > 1 %}
+
+This is attempt {{ attempt }}.
+{% endif %}
 {% if interrupted %}
 
 An earlier try was interrupted. Its work is still in the files: look at it and carry on from there.
@@ -76,4 +80,9 @@ Every phase of the plan in {{ plan }} has been built, but this is wrong:
 Find the cause and mend it. Do not weaken the checks or the tests, and leave your work uncommitted.
 ]]
 
-return wf.settings("prompts", prompts)
+return wf.settings("prompts", prompts, {
+  phase = "template",
+  rejected = "template",
+  briefing = "template",
+  debug = "template",
+})

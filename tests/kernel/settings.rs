@@ -29,12 +29,15 @@ fn a_wrong_setting_is_refused_with_its_file_and_the_nearest_name() {
         ("{ context = { window = 'big' } }", "`context.window` must be a whole number"),
         ("{ checks = 'make test' }", "`checks` must be a list of strings"),
         ("{ agent = { roles = { review = { nme = 'x' } } } }", "did you mean `agent.roles.review.name`?"),
+        ("{ prompts = { debug = '{% if plan %}{{ problm }}{% endif %}' } }", "did you mean `problem`?"),
+        ("{ prompts = { rejected = '{{ problem' } }", "`prompts.rejected` is no valid template"),
         ("3", "must return a table"),
     ] {
         project.write(".wf/config.lua", format!("return {settings}"));
         project.wf(&["build", "plan.md", "--dry-run"]).code(2).says(".wf/config.lua").says(problem);
     }
-    project.write(".wf/config.lua", "return {}");
+    project.write(".wf/config.lua", "return { prompts = { debug = '{% for n in range(2) %}{{ n }}{% endfor %}' } }");
+    project.wf(&["build", "plan.md", "--dry-run", "--set", "prompts.debug={{ problem }}"]).code(0);
     project.wf(&["build", "plan.md", "--dry-run", "--set", "nonsense"]).code(2).says("KEY=VALUE");
     project.wf(&["build", "plan.md", "--dry-run", "--context-threshold", "0"]).code(2).says("--context-threshold");
 }

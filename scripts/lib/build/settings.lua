@@ -25,5 +25,6 @@ return wf.settings("build", {
   partials = at_least_one,
   stuck_after = at_least_one,
   debug_rounds = "count",
+  commit_subject = "template",
   jobs = at_least_one,
 })

@@ -261,4 +261,9 @@ And this is what you had been asked:
 {% endif %}
 ]]
 
-return wf.settings("cycle_prompts", prompts)
+local kinds = {}
+for name in pairs(prompts) do
+  kinds[name] = name ~= "format" and "template" or nil
+end
+
+return wf.settings("cycle_prompts", prompts, kinds)

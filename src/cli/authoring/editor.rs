@@ -93,6 +93,7 @@ fn has_class(name: &str) -> bool {
 fn lua_type(kind: &Value) -> String {
     match (kind.as_array(), kind.as_str().unwrap_or_default()) {
         (Some(choices), _) => choices.iter().map(Value::to_string).collect::<Vec<_>>().join("|"),
+        (_, "template") => "string".to_owned(),
         (_, "count") => "integer".to_owned(),
         (_, "duration") => "number|string".to_owned(),
         (_, "list") => "string[]".to_owned(),

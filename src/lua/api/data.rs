@@ -1,7 +1,5 @@
-//! `wf.json`, `wf.yaml`, `wf.markdown` and `wf.render`.
+//! `wf.json`, `wf.yaml` and `wf.markdown`.
 
-use minijinja::syntax::SyntaxConfig;
-use minijinja::value::Serde;
 use mlua::{Lua, LuaString, Table, Value};
 use serde::Deserialize;
 
@@ -17,7 +15,6 @@ pub(super) fn register(wf: &Module<'_>) -> mlua::Result<()> {
     json.table.set("null", convert::NULL)?;
     wf.child("yaml")?.function("decode", decode_yaml)?;
     wf.child("markdown")?.function("outline", outline)?;
-    wf.function("render", render)?;
     Ok(())
 }
 
@@ -59,17 +56,4 @@ fn outline(lua: &Lua, host: &Host, text: LuaString) -> Result<Table> {
 fn decode_yaml(lua: &Lua, _: &Host, text: String) -> Result<Value> {
     let json = yaml::decode(&text).map_err(|cause| Error::new(kind::JSON, format!("invalid YAML: {cause}")))?;
     Ok(from_json(lua, &json)?)
-}
-
-fn render(lua: &Lua, _: &Host, (template, values): (String, Value)) -> Result<String> {
-    let invalid = |cause: minijinja::Error| {
-        let line = cause.line().and_then(|number| template.lines().nth(number.saturating_sub(1))).unwrap_or_default();
-        Error::new(kind::API, format!("wf.render: {cause}"))
-            .hint(format!("that line of the template is: {}", line.trim()))
-    };
-    let mut environment = minijinja::Environment::new();
-    // Printing a variable that is not there is an error; testing it with `if` is not.
-    environment.set_undefined_behavior(minijinja::UndefinedBehavior::SemiStrict);
-    environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build().map_err(invalid)?);
-    environment.render_named_str("template", &template, Serde(&to_json(lua, &values)?)).map_err(invalid)
 }

@@ -9,6 +9,7 @@ mod loader;
 mod mcp;
 mod recorder;
 mod tasks;
+mod template;
 mod testing;
 mod text;
 mod time;
@@ -33,6 +34,7 @@ pub fn register(lua: &Lua, host: &Rc<Host>) -> mlua::Result<(Table, Table)> {
     mcp::register(&wf, &kernel)?;
     recorder::register(&kernel)?;
     tasks::register(&wf, &kernel)?;
+    template::register(&wf, &kernel)?;
     text::register(&wf)?;
     time::register(&wf)?;
     Ok((wf.table, kernel.table))

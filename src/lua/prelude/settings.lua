@@ -13,6 +13,7 @@ local api = kernel.api ---@type table<string, any> The table `wf`, whose types a
 ---@class kernel.Section
 ---@field value any
 ---@field kinds table<string, wf.SettingKind> By dotted name.
+---@field templates table<string, string> The defaults of those that are templates.
 
 local layers = {} ---@type kernel.Layer[]
 local sections = {} ---@type table<string, kernel.Section>
@@ -47,6 +48,7 @@ end
 ---@type table<string, fun(value: any): any, string?>
 local READERS = {
   string = of_type("string"),
+  template = of_type("string"),
   number = function(value)
     return type(value) == "number" and math.abs(value) < math.huge and value or nil, "a number"
   end,
@@ -74,7 +76,7 @@ local READERS = {
 ---@param kind wf.SettingKind
 ---@return any
 local function from_text(text, kind)
-  if kind == "string" then
+  if kind == "string" or kind == "template" then
     return text
   end
   text = wf.text.trim(text)
@@ -138,6 +140,24 @@ local function place(layer, name)
   return at and layer.text and ("%s:%d"):format(layer.origin, kernel.line_at(code, at)) or layer.origin
 end
 
+---Refuses a template now, rather than in the night when it is first needed.
+---@param template string
+---@param default string
+---@param subject string
+local function check_template(template, default, subject)
+  local ok, used = kernel.protect(kernel.template_variables, template)
+  if not ok then
+    kernel.raise("settings", subject .. " is no valid template: " .. used.message:gsub("^wf%.render: ", ""), used.hint)
+  end
+  local given = kernel.template_variables(default)
+  for _, variable in ipairs(kernel.keys(used)) do
+    if not given[variable] then
+      local hint = next(given) and kernel.suggest(variable, kernel.keys(given)) or "it gets none"
+      kernel.raise("settings", ("%s gets no variable `%s`"):format(subject, variable), hint)
+    end
+  end
+end
+
 ---Returns what the setting `name` is once `layer` has given it `value`.
 ---@param section kernel.Section
 ---@param name string
@@ -168,6 +188,9 @@ local function merge(section, name, current, value, layer)
     local accepted
     accepted, expected = read(value, kind)
     if accepted ~= nil then
+      if kind == "template" then
+        check_template(accepted, section.templates[name] or "", ("%s: `%s`"):format(place(layer, name), name))
+      end
       origins[name] = layer.origin
       return accepted
     end
@@ -214,7 +237,8 @@ function api.settings(name, defaults, kinds)
   elseif not name:find("^[%w_][%w_-]*$") then
     kernel.raise("script", ("`%s` cannot name a section of settings"):format(name), "use one word, without dots")
   end
-  local section = { value = defaults, kinds = { [name] = type(kinds) == "string" and kinds or "section" } }
+  local section =
+    { value = defaults, kinds = { [name] = type(kinds) == "string" and kinds or "section" }, templates = {} }
   for key, kind in pairs(type(kinds) == "table" and kinds or {}) do
     if type(kind) == "string" and not READERS[kind] and kind ~= "map" and kind ~= "section" then
       kernel.raise(
@@ -224,6 +248,7 @@ function api.settings(name, defaults, kinds)
       )
     end
     section.kinds[name .. "." .. key] = kind
+    section.templates[name .. "." .. key] = kind == "template" and defaults[key] or nil
     if kind == "duration" and type(defaults[key]) == "string" then
       defaults[key] = wf.time.seconds(defaults[key])
         or kernel.raise("script", ("wf.settings: the default of `%s` is no duration"):format(key), 'write 90 or "15m"')
