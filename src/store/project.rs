@@ -95,17 +95,20 @@ impl Project {
         Err(Error::new(kind::USAGE, message).hint("`wf runs` lists this project's runs"))
     }
 
-    pub fn recall(&self, key: &str) -> Result<Option<Value>> {
-        Ok(files::read_state::<Memory>(&self.state.join("memory.json"))?.values.remove(key))
+    pub fn memory(&self) -> Result<Map<String, Value>> {
+        Ok(files::read_state::<Memory>(&self.memory_path())?.values)
     }
 
     pub fn remember(&self, key: &str, value: Value) -> Result<()> {
-        let path = self.state.join("memory.json");
-        let mut values = files::read_state::<Memory>(&path)?.values;
+        let mut values = self.memory()?;
         values.insert(key.to_owned(), value);
         values.retain(|_, value| !value.is_null());
         self.create_state()?;
-        files::write(&path, &files::json_line(&Memory { version: 1, values }))
+        files::write(&self.memory_path(), &files::json_line(&Memory { version: 1, values }))
+    }
+
+    fn memory_path(&self) -> PathBuf {
+        self.state.join("memory.json")
     }
 
     /// The user's own settings and scripts.

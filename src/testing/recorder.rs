@@ -34,6 +34,8 @@ struct Line {
 pub enum Note {
     /// The project, before the run's first command.
     Start(Survey),
+    /// What `wf.memory` held then.
+    Memory(BTreeMap<String, serde_json::Value>),
     Begun(Begun),
     Ended(Ended),
 }

@@ -14,12 +14,13 @@ const VERSION: u32 = 1;
 /// What these do to the repository is what the rest of the run depends on, so they run again.
 const NOT_REPLAYED: [&str; 2] = ["git", "wf"];
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Recording {
     version: u32,
     started: f64,
     /// `None` if the run's files were not recorded.
     pub start: Option<Survey>,
+    memory: BTreeMap<String, serde_json::Value>,
     pub calls: Vec<Call>,
     /// Those of the calls, and of calls that were cut short. None of them may really run.
     programs: BTreeSet<String>,
@@ -52,9 +53,7 @@ pub struct Call {
 impl Recording {
     pub fn of(run: &Summary) -> Result<Self> {
         let interrupted = run.status == Status::Interrupted || run.reason() == Some("user_abort");
-        let (calls, programs, sources, unkept) = Default::default();
-        let mut recording =
-            Self { version: VERSION, started: run.started, start: None, calls, programs, interrupted, sources, unkept };
+        let mut recording = Self { version: VERSION, started: run.started, interrupted, ..Self::default() };
         let (mut begun, mut ended) = (Vec::new(), HashMap::new());
         for note in Recorder(&run.dir).notes()? {
             match note {
@@ -62,6 +61,7 @@ impl Recording {
                     survey.files = recording.take_files(&run.dir, survey.files);
                     recording.start = Some(survey);
                 }
+                Note::Memory(values) => recording.memory = values,
                 Note::Begun(command) => begun.push(command),
                 Note::Ended(command) => drop(ended.insert(command.log.clone(), command)),
             }

@@ -80,6 +80,15 @@ fn answers_resumes_and_the_edited_script_are_used() {
 }
 
 #[test]
+fn a_build_replays_beside_the_uncommitted_files_that_an_earlier_workflow_wrote() {
+    let project = Project::with_plan(&plan(1));
+    project.write("research.md", "Notes").lua("require('build.checkout').note_written({ 'research.md' })").code(0);
+    project.sh("git add -A . ':!research.md' && git commit -qm Script --allow-empty");
+    project.build(WORKER, &[]).code(0);
+    also(&project, &replay(&project), "t.equal(t.sh('git show HEAD:research.md'), 'Notes')");
+}
+
+#[test]
 fn parallel_phases_and_a_call_that_timed_out_replay() {
     let independent = |id| crate::common::phase(id, "dependencies: []");
     let project = Project::with_plan(&crate::common::plan_of([1, 2, 3].map(independent)));

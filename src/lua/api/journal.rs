@@ -26,13 +26,12 @@ pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()>
         .function("set_result", set_result)?
         .function("elapsed", elapsed)?
         .async_function("ask", ask)?;
-    wf.child("memory")?.function("get", |lua, host, key: String| to_lua(lua, host.project.recall(&key)?))?.function(
-        "set",
-        |lua, host, (key, value): (String, Value)| {
+    wf.child("memory")?
+        .function("get", |lua, host, key: String| to_lua(lua, host.project.memory()?.get(&key)))?
+        .function("set", |lua, host, (key, value): (String, Value)| {
             host.workspace()?;
             host.project.remember(&key, to_json(lua, &value)?)
-        },
-    )?;
+        })?;
     Ok(())
 }
 

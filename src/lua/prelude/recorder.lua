@@ -67,7 +67,10 @@ local function if_possible(fn, ...)
 end
 
 local function record_start()
-  local top = settings.files and not wf.run.resumed and kernel.work_tree()
+  local memory, top = kernel.memory(), settings.files and kernel.work_tree()
+  if next(memory) then
+    kernel.record({ memory = memory })
+  end
   return top and kernel.record({ start = survey(top) })
 end
 
@@ -77,7 +80,7 @@ end
 function kernel.prepare_record(options)
   if not kernel.is_recording() then
     return nil
-  elseif not has_begun then
+  elseif not has_begun and not wf.run.resumed then
     has_begun = true
     if_possible(record_start)
   end

@@ -87,6 +87,9 @@ function t.replay(path)
     t.sh(as_command({ variables, CHECK_OUT }, "commit"))
   end
   t.sh(as_command(restore(start.files), "files"))
+  for key, value in pairs(read.memory or {}) do
+    wf.memory.set(key, value)
+  end
   for _, program in ipairs(read.programs) do
     programs[program] = true
     kernel.stand_in(program, true)
