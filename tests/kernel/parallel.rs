@@ -34,3 +34,9 @@ fn with_drain_the_others_finish() {
         return finished";
     assert_eq!(Project::new().lua(body).code(0).result(), true);
 }
+
+#[test]
+fn a_branch_that_returns_nothing_leaves_no_gap() {
+    let body = "return wf.parallel({ function() end, function() return 2 end })";
+    assert_eq!(Project::new().lua(body).code(0).result(), json!([false, 2]));
+}

@@ -6,7 +6,8 @@ use crate::common::Project;
 fn withheld_globals_are_errors_with_the_line_and_a_remedy() {
     let project = Project::new();
     for name in ["io", "os", "load", "loadfile", "dofile", "debug", "package", "coroutine", "collectgarbage"] {
-        let output = project.lua(&format!("local x = 1\nreturn {name}")).code(1);
+        let usage = if ["io", "os", "debug", "package", "coroutine"].contains(&name) { ".open" } else { "()" };
+        let output = project.lua(&format!("assert({name} == nil)\nreturn {name}{usage}")).code(1);
         let error = &output.says(&format!("`{name}` is not available")).says("flow.lua:3").json()["error"];
         assert_eq!((&error["kind"], &error["line"]), (&"sandbox".into(), &3.into()));
         assert!(error["hint"].is_string());

@@ -100,7 +100,7 @@ function wf.exec(argv, options) end
 ---@return T
 function wf.step(key, fn) end
 
----Runs the functions at once and returns their results in order, after every one has cleaned up.
+---Runs the functions at once and returns their results in order, after every one has cleaned up; nil becomes `false`.
 ---The first error cancels the others, or with `drain` lets those that have begun finish; then it is raised.
 ---@param fns (fun(): any)[]
 ---@param options { limit: integer?, drain: boolean? }?
@@ -198,8 +198,9 @@ function wf.log(message, level) end
 ---@class (partial) wf.Settings
 
 ---A `count` is a whole number, 0 or more; a `list` holds strings; a `section` holds more settings, and a `map` any keys.
+---A `template` is text for `wf.render`, which may use the variables that its default uses.
 ---A list of strings gives the choices. A function returns the value to use, or nil and what it expected.
----@alias wf.SettingKind "string"|"number"|"count"|"boolean"|"duration"|"list"|"function"|"table"|"section"|"map"|string[]|fun(value: any): any, string?
+---@alias wf.SettingKind "string"|"template"|"number"|"count"|"boolean"|"duration"|"list"|"function"|"table"|"section"|"map"|string[]|fun(value: any): any, string?
 
 ---Declares a section of settings, at the top of a script.
 ---`defaults` is changed in place by settings files, `--set` and flags, and returned.

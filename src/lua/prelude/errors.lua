@@ -96,10 +96,23 @@ function Sentinel.__gc()
 end
 raw_setmetatable({}, Sentinel)
 
+---@param err wf.Error
+---@return wf.Error
+local function explain_withheld(err)
+  local name = err.kind == "runtime" and err.message:match("a nil value %(global '(%a+)'%)$")
+  local remedy = name and kernel.withheld[name]
+  if remedy then
+    err.kind, err.message, err.hint = "sandbox", ("`%s` is not available to scripts"):format(name), remedy
+  end
+  return err
+end
+
 ---@param ok boolean
 local function settle(ok, ...)
-  if ok or type((...)) == "table" then
+  if ok then
     return ok, ...
+  elseif type((...)) == "table" then
+    return false, explain_withheld((...))
   end
   local file, line = (allocating_at or ""):match("^(.*):(%d+): $")
   local err = kernel.shape((...))

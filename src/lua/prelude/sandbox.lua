@@ -17,6 +17,11 @@ local WITHHELD = {
   coroutine = "use wf.parallel",
   collectgarbage = "memory is collected without being asked",
   warn = 'use wf.log(message, "warn")',
+  -- Portable libraries test for these.
+  unpack = "use table.unpack",
+  setfenv = "this is Lua 5.4",
+  getfenv = "this is Lua 5.4",
+  jit = "this is Lua 5.4",
 }
 
 for name in pairs(WITHHELD) do
@@ -63,7 +68,7 @@ raw_setmetatable(_G, {
   __metatable = false,
   __index = function(_, name)
     if WITHHELD[name] then
-      kernel.raise("sandbox", ("`%s` is not available to scripts"):format(name), WITHHELD[name])
+      return nil -- A script may test for it. Using it is an error that `kernel.protect` explains.
     end
     local guess = kernel.nearest(tostring(name), kernel.keys(_G))
     local hint = guess and ("did you mean `%s`?"):format(guess) or "declare it with `local`, or check its spelling"

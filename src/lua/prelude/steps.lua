@@ -111,7 +111,7 @@ function api.parallel(fns, options)
     prefixes[running()] = inherited
     local ok, value = kernel.protect(fns[index])
     if ok then
-      results[index] = value
+      results[index] = value or false
     else
       failure = failure or value
     end
