@@ -1,5 +1,6 @@
 //! `wf answer [RUN] TEXT`.
 
+use super::display::Options;
 use super::{Exit, resume};
 use crate::error::{Error, Result, kind};
 use crate::store::{Project, Status};
@@ -13,12 +14,11 @@ pub struct Args {
     /// Only leave the answer; `wf resume` takes it up
     #[arg(long)]
     no_resume: bool,
-    /// Print the continued run's JSON document
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    options: Options,
 }
 
-pub fn run(Args { mut words, no_resume, json }: Args) -> Result<Exit> {
+pub fn run(Args { mut words, no_resume, options }: Args) -> Result<Exit> {
     let all = Project::current()?.runs();
     let named = all.iter().find(|run| words.len() > 1 && run.id == words[0]);
     if named.is_some() {
@@ -35,5 +35,7 @@ pub fn run(Args { mut words, no_resume, json }: Args) -> Result<Exit> {
         Stream::Stderr.say(format!("Run {} has your answer.", run.id));
         return Ok(Exit::Done);
     }
-    resume::run(&[run.id.clone()].into_iter().chain(json.then(|| "--json".to_owned())).collect::<Vec<_>>())
+    let display = options.display_words().into_iter().map(str::to_owned);
+    let sets = options.set.iter().map(|set| format!("--set={set}"));
+    resume::run(&[run.id.clone()].into_iter().chain(display).chain(sets).collect::<Vec<_>>())
 }

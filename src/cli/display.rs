@@ -16,7 +16,7 @@ use crate::store::{Project, RunDir, Status};
 use crate::ui::{self, Occasion, Plain, Stream, Verbosity, tui};
 
 #[derive(Clone, Default, Parser)]
-#[command(next_help_heading = "Options of every run", no_binary_name = true)]
+#[command(next_help_heading = "Options of every run")]
 pub struct Options {
     /// Print one JSON document on standard output; progress goes to standard error
     #[arg(long)]
@@ -38,7 +38,7 @@ pub struct Options {
 impl Options {
     /// Picks these options out of `words`. They are needed before the workflow can be loaded to parse the rest.
     pub fn pick(words: &[String]) -> Self {
-        let command = Self::command().args_override_self(true);
+        let command = Self::command().no_binary_name(true).args_override_self(true);
         let mut picked = Vec::new();
         let mut words = words.iter().take_while(|word| *word != "--");
         while let Some(word) = words.next() {

@@ -10,10 +10,14 @@ pub const PENDING: &str = "pending";
 pub const INTERRUPTED: &str = "interrupted";
 pub const DONE: &str = "done";
 pub const VERIFIED: &str = "verified";
+pub const APPROVED: &str = "approved";
+pub const REJECTED: &str = "rejected";
 
 /// The statuses that mean something to a report, in the order in which it lists them.
-pub const STATUSES: [(&str, Tone, &str); 10] = [
+pub const STATUSES: [(&str, Tone, &str); 12] = [
     (VERIFIED, Tone::Good, "wf ran the checks on the work, and they passed"),
+    (APPROVED, Tone::Good, "the reviewer found nothing that must change"),
+    (REJECTED, Tone::Bad, "the reviewer asked for changes"),
     ("failed", Tone::Bad, "no attempt was accepted"),
     ("blocked", Tone::Bad, "waiting for a person's answer"),
     ("unverified", Tone::Doubt, "accepted on the agent's word, with no check behind it"),
@@ -26,11 +30,7 @@ pub const STATUSES: [(&str, Tone, &str); 10] = [
 ];
 
 pub fn tone(status: &str) -> Tone {
-    match STATUSES.iter().find(|(name, ..)| *name == status) {
-        Some((_, tone, _)) => *tone,
-        None if status == "rejected" => Tone::Bad,
-        None => Tone::Neutral,
-    }
+    STATUSES.iter().find(|(name, ..)| *name == status).map_or(Tone::Neutral, |(_, tone, _)| *tone)
 }
 
 #[derive(Default, Serialize)]
@@ -152,7 +152,7 @@ impl Task {
         }
         turn.note.clone_from(&self.note);
         turn.outcome = match (status, &self.note) {
-            (PENDING, Some(_)) => "rejected",
+            (PENDING, Some(_)) => REJECTED,
             (PENDING, None) => "partial",
             _ => status,
         }

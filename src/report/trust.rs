@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::account::Account;
-use super::task::{DONE, STATUSES, Task, VERIFIED};
+use super::task::{APPROVED, DONE, REJECTED, STATUSES, Task, VERIFIED};
 use super::{Tone, count};
 use crate::store::{Status, Summary};
 
@@ -55,6 +55,9 @@ fn headline(account: &Account) -> String {
     let claim = match (verified, all) {
         (_, 0) if account.checks.is_empty() => return "No check ran, so nothing here is verified.".to_owned(),
         (_, 0) => return format!("{passed} of {} passed.", count(account.checks.len(), "check")),
+        (0, _) if having(APPROVED) + having(REJECTED) > 0 => {
+            format!("{} of {} approved", having(APPROVED), count(all, noun))
+        }
         (0, _) if having(DONE) == all => format!("Every {noun} is done, but this run verified none"),
         (0, _) => format!("No {noun} is verified"),
         (1, 1) => format!("The one {noun} is verified"),

@@ -90,3 +90,11 @@ fn the_reviews_before_a_build_are_not_counted_among_its_phases() {
     project.lua(&format!("{body} {build}")).code(0);
     assert_has(&markdown(&project), &["**The one phase is verified.**", ", $3.00.", "\nlane 4 |"]);
 }
+
+#[test]
+fn reviews_are_counted_as_reviews() {
+    let project = Project::new();
+    let tasks = "{ { id = 'a', status = 'approved' }, { id = 'b', status = 'rejected' } }";
+    project.lua(&format!("wf.emit('tasks', {{ noun = 'review', tasks = {tasks} }})")).code(0);
+    assert_has(&markdown(&project), &["1 of 2 reviews approved.", "**1 rejected** (b): the reviewer asked for changes"]);
+}

@@ -25,7 +25,7 @@ fn questions_from_two_branches_are_put_in_turn_and_may_be_answered_elsewhere() {
     );
     let terminal = Terminal::run(&project, "wf run flow.lua");
     terminal.shows("First?").press(&["a", "Enter"]).shows("Second?").press(&["b", "Enter"]).shows("Third?");
-    project.wf(&["answer", "c"]).code(0);
+    project.wf(&["answer", "c", "--quiet"]).code(0);
     terminal.shows("a+b+c").exits(0);
 }
 
