@@ -1,6 +1,7 @@
 -- One run of an agent's program, read through its adapter.
 
 local budget = require("agent.budget")
+local list = require("list")
 local requests = require("agent.request")
 local settings = require("agent.settings")
 local shell = require("shell")
@@ -118,6 +119,14 @@ local function environment(adapter, call, own)
   return env
 end
 
+---@param adapter agent.Adapter
+---@param conversation_id string
+---@return string[]?
+local function takeover_command(adapter, conversation_id)
+  local without_key = settings.api_key == "remove" and adapter.api_key and { "env", "-u", adapter.api_key } or {}
+  return adapter.interactive and list.concat(without_key, adapter.interactive(conversation_id))
+end
+
 ---Settles what the program's end means, given what it had said.
 ---@param used agent.Agent
 ---@param result wf.ExecResult
@@ -207,7 +216,7 @@ local function execute(used, request, conversation)
       task = request.task,
       lane = request.lane,
       cwd = request.cwd,
-      takeover = adapter.interactive and adapter.interactive(announced),
+      takeover = takeover_command(adapter, announced),
     })
   end
 
