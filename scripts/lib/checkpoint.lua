@@ -105,7 +105,7 @@ end
 ---The files that a checkpoint names may lie outside the project, where `wf.fs` does not reach.
 ---@param path string
 ---@return boolean
-local function exists(path)
+function checkpoint.exists(path)
   return wf.exec({ "test", "-e", path }, { log = false }).ok
 end
 
@@ -114,9 +114,9 @@ end
 ---@return checkpoint.Fields?
 function checkpoint.load(path)
   local fields, problem = checkpoint.read(path)
-  if not problem and fields.plan_path and not exists(fields.plan_path) then
+  if not problem and fields.plan_path and not checkpoint.exists(fields.plan_path) then
     problem = ("its plan, %s, does not exist"):format(fields.plan_path)
-  elseif not problem and fields.continuation_context and not exists(fields.continuation_context) then
+  elseif not problem and fields.continuation_context and not checkpoint.exists(fields.continuation_context) then
     problem = ("its continuation file, %s, does not exist"):format(fields.continuation_context)
   end
   if not problem then

@@ -139,6 +139,13 @@ function git.status(dir, output)
   return status
 end
 
+---Internal. Whether a path of `git.status` is a repository that git does not track: only those are listed as directories.
+---@param path string
+---@return boolean
+function git.is_nested(path)
+  return path:sub(-1) == "/"
+end
+
 ---The paths that differ between two commits.
 ---@param dir string
 ---@param from string

@@ -10,7 +10,7 @@ use super::display::{self, Options, Task};
 use super::{Exit, print_json, run};
 use crate::error::{Error, Result, kind};
 use crate::runner::{self, Context, Launch, Outcome, Session, Workflow};
-use crate::store::{Finish, History, Project, Status, Summary};
+use crate::store::{Finish, History, Project, RunDir, Status, Summary};
 use crate::ui::Stream;
 use crate::{files, scripts};
 
@@ -61,7 +61,14 @@ fn find(project: &Project, target: Option<&str>) -> Result<Option<Summary>> {
     let document: Value = serde_json::from_slice(&files::read(path)?).unwrap_or_default();
     let folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.file_name()?.to_str()?.to_owned()));
     let id = document["run_id"].as_str().map(str::to_owned).or(folder);
-    Ok(project.runs().into_iter().find(|run| Some(&run.id) == id.as_ref()))
+    let run = project.runs().into_iter().find(|run| Some(&run.id) == id.as_ref());
+    // Imported here, it would go on without its agent, its checks and its budget.
+    if run.is_none() && RunDir::at(path.with_file_name("")).journal_path().exists() {
+        let message = format!("{target} belongs to a run of another project than {}", project.root.display());
+        return Err(Error::new(kind::USAGE, message)
+            .hint("change to that project's directory; if it has moved, `wf build PLAN` goes on from the plan"));
+    }
+    Ok(run)
 }
 
 async fn prepare(context: &Context, run: &Summary, words: &[String], options: &Options) -> Result<Task> {
@@ -146,13 +153,12 @@ fn describe(project: &Project, run: &Summary, history: &History, redo: &[String]
     }
     let list =
         |items: &[&str]| if items.is_empty() { " none".to_owned() } else { format!("\n  {}", items.join("\n  ")) };
-    Stream::Stdout.say(format!(
-        "Run {} is {}.\nSteps kept:{}\nSteps that will run again, before any new ones:{}\nScripts changed since it last ran:{}",
-        run.id,
-        run.status.name(),
-        list(&kept),
-        list(&to_run),
-        list(&Vec::from_iter(changed)),
-    ));
+    Stream::Stdout.say(format!("Run {} is {}.", run.id, run.status.name()));
+    // A workflow may keep its progress in other ways, as a build does.
+    if !history.steps.is_empty() {
+        Stream::Stdout.say(format!("Steps kept:{}", list(&kept)));
+        Stream::Stdout.say(format!("Steps that will run again, before any new ones:{}", list(&to_run)));
+    }
+    Stream::Stdout.say(format!("Scripts changed since it last ran:{}", list(&Vec::from_iter(changed))));
     Ok(())
 }

@@ -1,4 +1,4 @@
-use crate::common::{Project, WORKER, phase, plan, plan_of};
+use crate::common::{Output, Project, WORKER, phase, plan, plan_of};
 
 const ONE_TRY: [&str; 4] = ["--set", "build.attempts=1", "--max-iterations", "1"];
 
@@ -104,4 +104,25 @@ fn an_old_commit_that_is_pulled_after_a_kill_stays_on_the_branch() {
     project.wf(&["resume", "--agent-cmd", "touch half; false"]).code(1);
     assert_eq!(project.sh("git log -1 --format=%s"), "theirs");
     project.build(WORKER, &[]).code(0).says("an earlier run's work on it stays at refs/wf/");
+}
+
+#[test]
+fn a_file_of_the_users_that_an_agent_wipes_can_be_had_back() {
+    let project = Project::with_plan(&plan(1));
+    project.write("draft", "unsaved thoughts");
+    let output = project.build("rm draft; touch work", &["--allow-dirty"]).code(3).text();
+    let copy = output.split("your version of draft is kept in ").nth(1).unwrap().lines().next().unwrap();
+    assert_eq!(project.read(copy), "unsaved thoughts");
+}
+
+#[test]
+fn a_build_or_a_resume_from_above_the_repository_is_refused() {
+    let project = Project::with_plan(&plan(1));
+    let checkpoint = project.build("false", &[]).code(1).result()["checkpoint"].take();
+    let from_above = |args: &[&str]| {
+        Output::from(project.command("wf").current_dir(&project.scratch).args(args).output().unwrap()).code(2)
+    };
+    from_above(&["resume", checkpoint.as_str().unwrap()]).says("a run of another project");
+    let plan = project.root.join("plan.md");
+    from_above(&["build", plan.to_str().unwrap(), "--agent-cmd", "touch work"]).says("started outside it");
 }

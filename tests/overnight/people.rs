@@ -53,7 +53,7 @@ fn pause_waits_for_the_phase_and_stop_does_not() {
     project.wf(&["stop"]).code(0);
     assert_eq!(run.wait().code(130).reason("user_abort").phases(), "1:unverified:1 2:pending:1 3:pending:0");
     project.wf(&["stop"]).code(2).says("not running");
-    project.wf(&["resume", "--dry-run"]).code(0).says("2 of 3 phases to do").says("Phase 2: Part 2");
+    project.wf(&["resume", "--dry-run"]).code(0).says("2 of 3 phases to do").says("kept: 1\n").says("Phase 2: Part 2");
     assert_eq!(project.notes("calls"), ["1"]);
 }
 

@@ -72,7 +72,7 @@ fn running_then_paused_stopped_and_killed() {
     project.wf(&["pause"]).code(0);
     project.write("../go", "");
     running.wait().code(3);
-    assert_status(&project, "paused on request", "wf resume ID");
+    assert_status(&project, "someone asked it to wait", "wf resume ID");
 
     let running = start();
     project.wf(&["stop"]).code(0);

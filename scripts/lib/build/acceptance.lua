@@ -139,6 +139,9 @@ end
 function acceptance.record(build, tree, phase, verdict)
   local checkout, record = build.tree, records.of(build, phase.id)
   oversight.review(build)
+  if record.unseen then
+    return { kind = "reject", problem = "tasks were added to the phase meanwhile: " .. list.show(record.unseen) }
+  end
   record.stage, record.verdict = "accepting", verdict
   records.save(build, { phase = phase, tree = checkout })
   if verdict.work then

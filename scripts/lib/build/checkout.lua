@@ -10,6 +10,7 @@ local trees = require("build.tree")
 local checkout = {}
 
 local WRITTEN = "wf.written"
+local RESIDUE = "wf.residue"
 
 ---Notes files that a workflow wrote for the user, so that a build does not refuse them as uncommitted changes.
 ---@param paths string[]
@@ -28,6 +29,33 @@ function checkout.written()
   return list.filter(list.keys(written), function(path)
     return select(2, pcall(wf.fs.hash, path)) == written[path]
   end)
+end
+
+---Notes changes that are neither a person's nor part of the plan, so that the next build commits them with its first
+---phase instead of refusing them.
+---@param paths string[]
+function checkout.note_residue(paths)
+  local residue = wf.memory.get(RESIDUE) or {}
+  for path, hash in pairs(trees.hashes({}, paths)) do
+    residue[path] = hash
+  end
+  wf.memory.set(RESIDUE, residue)
+end
+
+---Notes what the last checks and hooks left uncommitted.
+---@param build build.Build
+function checkout.note_litter(build)
+  local is_plan = list.set(build.known.paths)
+  local litter = list.filter(build.tree.commits and list.keys(build.tree.residue) or {}, function(path)
+    return not is_plan[path]
+  end)
+  if wf.memory.get(RESIDUE) then
+    wf.memory.set(RESIDUE, wf.json.null)
+  end
+  if litter[1] then
+    checkout.note_residue(litter)
+    wf.log("Left uncommitted by a check or a hook: " .. list.show(litter))
+  end
 end
 
 ---Refuses to commit into a rebase or a merge, which aborting it would undo.
@@ -61,18 +89,39 @@ local function refuse_other_branch(tree)
   end
 end
 
+---Refuses a plan in a repository below a project that is none: the agent would work beside it, and nothing be committed.
+---@param plan string
+local function refuse_repository_below(plan)
+  for position in plan:gmatch("()/") do
+    local directory = plan:sub(1, position - 1)
+    if plan:sub(1, 1) ~= "/" and wf.fs.exists(directory .. "/.git") then
+      wf.fail({
+        kind = "usage",
+        message = ("the plan is in the repository %s, but wf was started outside it"):format(directory),
+        hint = ("run wf in %s; or pass --no-commit to work here"):format(directory),
+      })
+    end
+  end
+end
+
 ---@param args table
+---@param plan string? Its path, if there is one yet.
 ---@return build.Tree
-function checkout.open(args)
+function checkout.open(args, plan)
   local is_git = list.set(wf.fs.list("."))[".git"] == true
-  local tree = wf.checkpoint.get("checkout") or { key = "checkout", residue = {}, apart = {}, conversation = {} }
+  local tree = wf.checkpoint.get("checkout")
+    or { key = "checkout", residue = wf.memory.get(RESIDUE) or {}, apart = {}, conversation = {} }
   tree.git, tree.commits = is_git, is_git and not args.no_commit
   if is_git then
     git.require(wf.run.project, tree.commits)
+  elseif plan and not args.no_commit and not args.dry_run then
+    refuse_repository_below(plan)
   end
-  -- With a phase in hand, either may be its agent's doing, which is for the verdict.
-  if tree.commits and not tree.holder and not args.dry_run then
-    refuse_unfinished_operation()
+  if tree.commits and not args.dry_run then
+    -- With a phase in hand it may be the agent's doing, which is for the verdict.
+    if not tree.holder then
+      refuse_unfinished_operation()
+    end
     if tree.head and not args.branch then
       refuse_other_branch(tree)
     end
@@ -213,6 +262,17 @@ function checkout.report_edits(build)
   return edited[1] ~= nil
 end
 
+---When HEAD last moved. The reflog has only whole seconds, but a linked work tree's file is out of reach.
+---@return number
+local function head_moved_at()
+  local ok, stat = pcall(wf.fs.stat, ".git/logs/HEAD")
+  if ok and stat then
+    return stat.modified
+  end
+  local moved = git.try(wf.run.project, { "log", "--walk-reflogs", "-1", "--date=unix", "--format=%gd", "HEAD" })
+  return tonumber(moved.stdout:match("{(%d+)}")) or math.huge
+end
+
 ---Catches up with whatever a person did while the run was stopped or waiting for them.
 ---@param build build.Build
 ---@param was_killed boolean?
@@ -223,18 +283,17 @@ function checkout.catch_up(build, was_killed)
   end
   local record, status = records.of(build, tree.holder), trees.status(tree)
   local base = record.base --[[@as build.Base]]
-  base.branch = not was_killed and status.branch or base.branch
-  if not tree.commits or record.parked or record.stage == "accepting" or status.head == (record.head or base.head) then
+  -- A session that was killed never saw its agent's last moves, which are known only by when HEAD moved.
+  if not tree.commits or was_killed and head_moved_at() <= (wf.run.stopped_at or 0) then
     return
   end
-  local moved = git.try(wf.run.project, { "log", "--walk-reflogs", "-1", "--date=unix", "--format=%gd", "HEAD" })
-  local moved_at = tonumber(moved.stdout:match("{(%d+)}")) or math.huge
-  -- A session that was killed never saw its agent's last commits, which are known only by when HEAD moved.
-  if not was_killed or moved_at > (wf.run.stopped_at or 0) then
+  base.branch = status.branch or base.branch
+  if not record.parked and record.stage ~= "accepting" and status.head ~= (record.head or base.head) then
     -- Parking must never take back a person's commits, so the phase now starts from them.
     base.head, record.head = status.head, nil
-    records.save(build, { phase = { id = tree.holder } })
+    wf.log(("HEAD moved while the run was stopped; phase %s goes on from there"):format(tree.holder))
   end
+  records.save(build, { phase = { id = tree.holder }, lazily = true })
 end
 
 return checkout

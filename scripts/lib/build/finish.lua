@@ -77,7 +77,7 @@ function finish.debug(build, problem)
   local changes = trees.changes(tree, record.base, build.known.paths)
   state.debug_rounds, record.stage, record.head = round, nil, changes.head
   records.save(build, { phase = { id = DEBUGGING }, tree = tree })
-  verdicts.guard_uncommitted(DEBUGGING, changes.touched)
+  verdicts.guard_uncommitted(build, DEBUGGING, changes.touched)
 end
 
 ---Records that the plan is finished, and commits whatever debugging changed.

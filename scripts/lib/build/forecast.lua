@@ -100,21 +100,30 @@ local function describe(build, phase)
   )
 end
 
+---The first lines of a dry run: what is to do, what the run has done already, and the project's checks.
+---@param build build.Build
+---@param nouns string What the workflow calls its phases.
+function forecast.introduce(build, nouns)
+  local plan, project = build.plan, list.map(gates.project(build), checks.name)
+  local kept = list.map(plan.phases, function(phase)
+    return records.is_accepted(records.of(build, phase.id)) and phase.id or nil
+  end)
+  local count = ("%d of %d %s to do"):format(#schedule.remaining(build), #plan.phases, nouns)
+  print(("%s: %s. This is a dry run; nothing changes."):format(plan.path, count))
+  if kept[1] then
+    print(("Accepted in this run, and kept: %s"):format(list.show(kept, 30)))
+  end
+  print("Project checks: " .. (project[1] and table.concat(project, "; ") or "none"))
+end
+
 ---Prints the order, the checks and the number of iterations, and returns them as the result.
 ---@param build build.Build
 ---@return table
 function forecast.show(build)
   local planned = rounds(build)
   local order = list.concat(table.unpack(planned))
-  local numbers, project, path = iterations(build, #order), gates.project(build), critical_path(build)
-  print(
-    ("%s: %d of %d phases to do. This is a dry run; nothing changes."):format(
-      build.plan.path,
-      #order,
-      #build.plan.phases
-    )
-  )
-  print("Project checks: " .. (project[1] and table.concat(list.map(project, checks.name), "; ") or "none"))
+  local numbers, path = iterations(build, #order), critical_path(build)
+  forecast.introduce(build, "phases")
   local position = 0
   for number, round in ipairs(planned) do
     for _, phase in ipairs(round) do

@@ -83,12 +83,15 @@ local function read_plan(args, state)
   if not reachable then
     wf.fail({
       kind = "plan",
-      message = ("%s: the plan is outside this project"):format(path),
-      hint = "run wf in the plan's project, or name the plan on the command line",
+      message = ("the checkpoint's plan, %s, %s"):format(
+        path,
+        checkpoint.exists(path) and "is outside this project" or "does not exist"
+      ),
+      hint = "run wf in the plan's project, or name the plan: `wf build PLAN --resume CHECKPOINT`",
     })
   end
-  local plan = state and not exists and oversight.follow(path, wf.checkpoint.get("known"), args)
-    or plans.read(path, { dialect = args.dialect })
+  local known = wf.checkpoint.get("known")
+  local plan = state and not exists and oversight.follow(path, known, args) or oversight.read(path, known, args)
   for _, warning in ipairs(plan.warnings) do
     wf.log(("%s:%s: %s"):format(warning.path or plan.path, warning.line or 1, warning.message), "warn")
   end
@@ -154,7 +157,7 @@ function builds.open(args)
     running = {},
     judges = {},
     machine = machine.start(),
-    tree = checkout.open(args),
+    tree = checkout.open(args, plan.path),
   }
   if args.dry_run then
     oversight.preview(build)
@@ -290,6 +293,9 @@ local function close(build, err)
   if held and build.tree.commits then
     held.head = trees.status(build.tree).head
   end
+  if reason == "completion" then
+    checkout.note_litter(build)
+  end
   state.closed, state.reason = true, reason
   records.save(build, { tree = build.tree, phase = held and { id = build.tree.holder } or nil })
   iteration.export(build, reason)
@@ -336,6 +342,9 @@ function builds.introduce(build)
       wf.run.id
     )
   )
+  if not build.tree.git and not build.args.no_commit then
+    wf.log(("%s is not a git repository, so nothing is committed"):format(wf.run.project), "warn")
+  end
   for _, phase in ipairs(schedule.remaining(build)) do
     local parked = (build.previous["phase:" .. phase.id] or {}).parked
     if parked then

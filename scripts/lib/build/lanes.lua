@@ -1,7 +1,10 @@
 -- Where phases run: in the checkout itself, or with `--jobs` in git work trees of their own, several at once.
 
+local checks = require("checks")
+local gates = require("build.gates")
 local git = require("git")
 local hooks = require("hooks")
+local list = require("list")
 local merging = require("build.merging")
 local oversight = require("build.oversight")
 local parking = require("build.parking")
@@ -61,6 +64,36 @@ local function open(build, number)
   records.save(build, { tree = lane, lazily = true })
   opened[number] = lane
   return lane
+end
+
+---Pauses if a check that passes in the checkout fails in a lane, for want of files that git does not carry there:
+---every attempt of every phase would fail the same way.
+---@param build build.Build
+local function require_fit_lanes(build)
+  local state = build.state
+  local absent = list.concat(strays.all(build.tree.key), list.keys(build.tree.apart))
+  local green = list.filter(gates.project(build), function(command)
+    return state.green[command]
+  end)
+  if state.lanes_fit or not (absent[1] and green[1]) then
+    return
+  end
+  local lane = open(build, 1)
+  merging.update(build, lane, build.tree.head)
+  for _, command in ipairs(green) do
+    local result = checks.run(command, { cwd = trees.dir(lane), env = gates.env(build, lane, nil, "verify") })
+    if not result.ok then
+      gates.log_failure(result)
+      wf.pause({
+        message = ("a lane lacks what is not committed (%s), and there %s"):format(
+          list.show(absent, 4),
+          checks.explain(result)
+        ),
+        hint = "wf resume, once the setting hooks.setup_worktree provides that; or wf resume --jobs 1",
+      })
+    end
+  end
+  state.lanes_fit = true
 end
 
 ---Journals the lanes as they are, for the conversations that an interruption cut into.
@@ -123,7 +156,7 @@ end
 ---@return plan.Phase?
 local function take_up(build, crew)
   if wf.pause_requested() then
-    wf.pause({ reason = "user_abort", message = "paused on request" })
+    wf.pause({ reason = "user_abort", message = "someone asked it to wait" })
   end
   oversight.review(build)
   local phase = crew.next(build)
@@ -180,6 +213,7 @@ local function run_in_parallel(build, crew)
   end
 
   parking.park(build, build.tree, true)
+  require_fit_lanes(build)
   local workers = {}
   for number = 1, math.min(settings.jobs, #build.plan.phases) do
     workers[number] = function()

@@ -85,7 +85,7 @@ function merging.land(build, lane, phase, verdict)
   verdict.base, verdict.work = status.head, parking.snapshot(build, lane, status.head)
   -- A person may be editing in the checkout all the while.
   main.apart = trees.hashes(main, (checkout.uncommitted(build, status)))
-  verdicts.guard_uncommitted(phase.id, in_the_way(main, verdict.base, verdict.work))
+  verdicts.guard_uncommitted(build, phase.id, in_the_way(main, verdict.base, verdict.work))
   return acceptance.record(build, lane, phase, verdict)
 end
 

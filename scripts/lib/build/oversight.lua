@@ -6,6 +6,7 @@ local git = require("git")
 local list = require("list")
 local plans = require("plan")
 local records = require("build.records")
+local renumbering = require("build.renumbering")
 local settings = require("build.settings")
 
 local oversight = {}
@@ -13,6 +14,7 @@ local oversight = {}
 ---@class build.Known
 ---@field marks plan.Snapshot
 ---@field statuses table<string, string>
+---@field titles table<string, string>? As this run last saw them.
 ---@field checks table<string, string[]> In force, by where the plan has them.
 ---@field disputed table<string, string[]> What the plan says instead, until a person confirms it.
 ---@field paths string[] The plan's files, with any former ones, and what wf wrote beside them.
@@ -103,7 +105,7 @@ local function learn(build, by_a_person)
     marks[phase.id] = keeps or marks[phase.id]
     statuses[phase.id] = keeps and known.statuses[phase.id] or phase.status
   end
-  known.marks, known.statuses = marks, statuses
+  known.marks, known.statuses, known.titles = marks, statuses, renumbering.titles(plan)
   known.paths = list.keys(list.set(list.concat(known.paths, plan.paths)))
 end
 
@@ -122,6 +124,7 @@ end
 ---@return build.Known
 function oversight.recall(inherited, plan)
   local known = wf.checkpoint.get("known") or inherited or { marks = {}, statuses = {}, checks = {}, disputed = {} }
+  known.titles = known ~= inherited and known.titles or nil
   known.paths = list.concat(wf.run.resumed and known.paths or {}, plan.paths, checkout.written())
   return known
 end
@@ -132,11 +135,15 @@ function oversight.preview(build)
   learn(build, true)
 end
 
+---The plan at `path`, its phases called as this run knows them.
 ---@param path string
+---@param known build.Known?
 ---@param args table
----@return plan.Plan
-local function read(path, args)
-  return plans.read(path, { dialect = args.dialect })
+---@return plan.Plan plan
+---@return string[] renamed
+function oversight.read(path, known, args)
+  local plan = plans.read(path, { dialect = args.dialect })
+  return plan, renumbering.undo(plan, known and known.titles)
 end
 
 ---Where a plan that is no longer at `path` has gone: a file of its name, or a new one, that has the same phases.
@@ -151,7 +158,7 @@ function oversight.follow(path, known, args)
   local ids = list.keys(known and known.marks or {})
   for _, file in ipairs(#ids > 0 and wf.fs.walk(".", { skip = { "node_modules", "target" } }) or {}) do
     if file:match("[^/]*$") == name or (new[file] or not is_git) and file:match("%.%w+$") == extension then
-      local ok, plan = pcall(read, file, args)
+      local ok, plan = pcall(oversight.read, file, known, args)
       if ok and same(ids, list.keys(plans.snapshot(plan))) then
         return plan
       end
@@ -177,15 +184,19 @@ local function read_again(build)
     end
     records.notice(build, ("%s was deleted, and has been put back"):format(old.path))
   end
-  local ok, plan = pcall(read, old.path, build.args)
+  local ok, plan, renamed = pcall(oversight.read, old.path, build.known, build.args)
   if ok then
+    if renamed[1] then
+      local message = "the plan was renumbered. Until this run ends a phase keeps its first id, so "
+      records.notice(build, message .. list.show(renamed))
+    end
     return plan
   end
   local err = plan --[[@as wf.Error]]
   if err.kind == "plan" then
     wf.pause({
       message = "the plan can no longer be built: " .. err.message,
-      hint = ("wf resume, once you %s"):format(err.hint),
+      hint = ("wf resume, once it is mended (%s)"):format(err.hint),
     })
   end
   return wf.fail(err)
@@ -209,6 +220,33 @@ local function report_deletions(build, plan)
         build,
         ("tasks of phase %s were deleted from the plan or reworded: %s"):format(id, list.show(tasks))
       )
+    end
+  end
+end
+
+---The open tasks that the phase did not have when the plan was last read, or when it was accepted.
+---@param build build.Build
+---@param phase plan.Phase
+---@return string[]
+local function added_tasks(build, phase)
+  local known = build.known.marks[phase.id]
+  return list.map(known and phase.marks or {}, function(mark)
+    return mark.done and not known[mark.key] and mark.key:match("^task:(.*)#%d+$") or nil
+  end)
+end
+
+---A task that no agent has been shown must not be ticked with the rest of its phase.
+---@param build build.Build
+---@param plan plan.Plan
+local function note_additions(build, plan)
+  for _, phase in ipairs(plan.phases) do
+    local record, added = records.of(build, phase.id), added_tasks(build, phase)
+    if added[1] and is_recorded(build, phase.id) then
+      local message = "tasks were added to phase %s after it was accepted, and are not done: %s"
+      records.notice(build, message:format(phase.id, list.show(added)))
+    elseif added[1] and record.stage then
+      record.unseen = list.concat(record.unseen or {}, added)
+      records.save(build, { phase = phase, lazily = true })
     end
   end
 end
@@ -245,8 +283,9 @@ function oversight.review(build, always)
   end
   local plan = read_again(build)
   report_deletions(build, plan)
+  note_additions(build, plan)
   local undone, only_proofs = plans.restore(plan, marks_to_restore(build, plan))
-  build.plan = #undone > 0 and read(plan.path, build.args) or plan
+  build.plan = #undone > 0 and oversight.read(plan.path, build.known, build.args) or plan
   local others = list.filter(undone, function(id)
     return id ~= "" and not build.running[id]
   end)
@@ -264,7 +303,8 @@ function oversight.review(build, always)
     return not records.is_settled(build, phase)
   end)
   for _, phase in ipairs(build.plan.phases) do
-    if records.is_accepted(records.of(build, phase.id)) and phase.status ~= "done" then
+    local is_reopened = records.is_accepted(records.of(build, phase.id)) and phase.status ~= "done"
+    if is_reopened and not added_tasks(build, phase)[1] then
       plans.complete(build.plan, phase, { finished = finished })
     end
   end
@@ -299,6 +339,7 @@ function oversight.accept(build, just_read)
       records.save(build, { phase = phase })
     end
   end
+  note_additions(build, build.plan)
   learn(build, true)
   save(build)
 end

@@ -76,7 +76,7 @@ local function ref_for(id)
   return ("refs/wf/%s/%s"):format(wf.run.id, safe)
 end
 
----What is still there after parking was hidden by the phase's own ignore rules, or is a repository that it cloned.
+---What is still there after parking was hidden by the phase's own ignore rules.
 ---@param build build.Build
 ---@param tree build.Tree
 local function note_leftovers(build, tree)
@@ -84,7 +84,7 @@ local function note_leftovers(build, tree)
   local expected = list.concat(build.known.paths, list.keys(tree.apart), list.keys(tree.residue))
   local is_expected = list.set(expected)
   local left = list.filter(status.paths, function(path)
-    return status.untracked[path] and not is_expected[path]
+    return status.untracked[path] and not is_expected[path] and not git.is_nested(path)
   end)
   if left[1] then
     strays.note(tree.key, trees.dir(tree), left, expected)

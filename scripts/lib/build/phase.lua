@@ -111,7 +111,7 @@ local function work(build, tree, phase)
   iteration.conversation(build, tree, phase.id)
   budget.enforce()
   record.attempts = record.attempts + ((interrupted or record.continues) and 0 or 1)
-  record.stage, record.outcome, record.continues = "working", "pending", nil
+  record.stage, record.outcome, record.continues, record.unseen = "working", "pending", nil, nil
   records.save(build, { phase = phase, tree = tree })
   local how = interrupted and ", resumed" or ""
   local message = ("Phase %s: %s (attempt %d%s)"):format(phase.id, phase.title, record.attempts, how)
@@ -173,7 +173,7 @@ function phases.implement(build, phase, tree)
   parking.take(build, tree, id)
   while not record.set_aside and record.outcome ~= "blocked" do
     if record.stage ~= "claimed" then
-      work(build, tree, phase)
+      work(build, tree, build.plan.by_id[id] or phase)
     end
     phase = build.plan.by_id[id] or phase
     local verdict = build.plan.by_id[id] and verdicts.weigh(build, tree, phase)

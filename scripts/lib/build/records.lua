@@ -20,6 +20,7 @@ local records = {}
 ---@field claim build.Claim?
 ---@field continues boolean? The next call belongs to the same attempt.
 ---@field feedback string? For the next call.
+---@field unseen string[]? Tasks that were added to it after the last call began.
 ---@field problem string? Why the last attempt was rejected.
 ---@field progress string? A fingerprint of the work at the last `partial`.
 ---@field conflicts string[]? Files that a merge left markers in.
@@ -62,6 +63,7 @@ local records = {}
 ---@field detected string? The project's usual test command.
 ---@field debug_rounds integer?
 ---@field lanes integer? How many work trees may exist.
+---@field lanes_fit boolean? The project's checks have passed in one.
 ---@field dropped string[]? Phases that were skipped or deleted in the plan while the run was going.
 
 ---@class build.Build

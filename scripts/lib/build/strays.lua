@@ -43,6 +43,12 @@ end
 
 local UNTRACKED = { "ls-files", "-z", "--others", "--exclude-standard", "--directory" }
 
+---@param key string
+---@return string[]
+function strays.all(key)
+  return list.keys(of(key))
+end
+
 ---Notes what git ignores now.
 ---@param key string
 ---@param dir string

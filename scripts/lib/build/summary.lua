@@ -19,6 +19,7 @@ local function describe(build, phase)
     or outcome == "blocked" and (record.question or phase.question)
     or record.problem
     or record.account
+    or record.parked and "unfinished"
     or ""
   local parked = record.parked and (" (its work is at %s)"):format(record.parked.ref) or ""
   return note == "already done" and note or outcome, wf.text.head(detail:match("[^\n]*"), 200) .. parked

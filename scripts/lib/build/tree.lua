@@ -19,6 +19,7 @@ local trees = {}
 ---@field residue build.Hashes Differences that no phase made, such as what a check left. They are no evidence.
 ---@field apart build.Hashes A person's uncommitted changes, which are never committed or reverted.
 ---@field exposed string[]? The strays that git saw at the last look.
+---@field nested string[]? The untracked repositories that it saw then.
 ---@field holder string? The phase whose work is in it.
 ---@field conversation agent.Conversation
 ---@field conversation_owner string? The iteration, and with `--fresh` the phase, that it belongs to.
@@ -36,6 +37,8 @@ local trees = {}
 ---@field head string?
 ---@field branch string?
 ---@field submodules string[] Those among `files` whose changes are not committed inside them.
+---@field left_inside string[] Repositories inside the tree with changes from before, which no commit will hold.
+---@field ignored string[] The paths that were not to count, and that differ.
 ---@field unmerged boolean
 
 local HEAVY = { "node_modules", "target", ".venv", "__pycache__" }
@@ -67,20 +70,31 @@ function trees.status(tree, output)
   end
   local status = git.status(trees.dir(tree), output)
   local exposed = strays.remove(tree.key, status)
-  tree.exposed = exposed[1] and exposed or nil
+  local nested = list.filter(status.paths, git.is_nested)
+  tree.exposed, tree.nested = exposed[1] and exposed or nil, nested[1] and nested or nil
   return status
 end
 
----@param tree build.Tree
+---Of a file; of a repository inside the tree, its state.
+---@param tree { lane: integer? }
 ---@param path string
 ---@return string
 local function hash(tree, path)
   -- A directory on the way may have become a link out of the project.
-  local ok, value = pcall(wf.fs.hash, trees.dir(tree) .. "/" .. path)
-  return ok and value or ""
+  local place = trees.dir(tree) .. "/" .. path
+  local ok, value = pcall(wf.fs.hash, place)
+  if ok and value then
+    return value
+  end
+  local reachable, is_repository = pcall(wf.fs.exists, place .. "/.git")
+  if not (reachable and is_repository) then
+    return ""
+  end
+  local status, diff = git.try(place, { "status", "--porcelain=v2", "--branch", "-uall" }), git.try(place, { "diff" })
+  return wf.text.hash(status.stdout .. diff.stdout)
 end
 
----@param tree build.Tree
+---@param tree { lane: integer? }
 ---@param paths string[]
 ---@return build.Hashes
 function trees.hashes(tree, paths)
@@ -91,14 +105,15 @@ function trees.hashes(tree, paths)
   return hashes
 end
 
----Leaves out what moves by itself: the current branch, remotes, the stash and wf's own refs.
+---Leaves out what moves by itself: a branch that is checked out, here or in another work tree,
+---remotes, the stash and wf's own refs.
 ---@param tree build.Tree
 ---@return string?
 local function refs(tree)
   if not tree.git or tree.lane then
     return nil
   end
-  local format = "--format=%(if)%(HEAD)%(then)%(else)%(objectname) %(refname)%(end)"
+  local format = "--format=%(if)%(worktreepath)%(then)%(else)%(objectname) %(refname)%(end)"
   return wf.text
     .hash(git.run(trees.dir(tree), { "for-each-ref", format, "refs/heads", "refs/tags", "refs/notes" }))
     :sub(1, 16)
@@ -134,20 +149,24 @@ function trees.changes(tree, base, ignored)
   local status, is_ignored = trees.status(tree, shared[tree.key] and shared[tree.key].after), list.set(ignored)
   local moved = base.head and status.head and status.head ~= base.head
   local committed = moved and git.changed(trees.dir(tree), base.head, status.head) or {}
-  local changes = { files = {}, touched = {}, head = status.head, branch = status.branch, unmerged = status.unmerged }
+  local changes = { files = {}, touched = {}, ignored = {} }
+  changes.head, changes.branch, changes.unmerged = status.head, status.branch, status.unmerged
   local was_committed = list.set(committed)
   for _, path in
     ipairs(list.keys(list.set(list.concat(status.paths, committed, list.keys(tree.residue), list.keys(tree.apart)))))
   do
     local before = tree.apart[path] or tree.residue[path]
     local differs = not before or before ~= hash(tree, path) or tree.apart[path] and was_committed[path]
-    if differs and not is_ignored[path] then
-      table.insert(tree.apart[path] and changes.touched or changes.files, path)
+    if differs then
+      table.insert(is_ignored[path] and changes.ignored or tree.apart[path] and changes.touched or changes.files, path)
     end
   end
   local is_changed = list.set(changes.files)
   changes.submodules = list.filter(status.submodules, function(path)
     return is_changed[path]
+  end)
+  changes.left_inside = list.filter(list.concat(status.submodules, tree.nested or {}), function(path)
+    return not is_changed[path] and not tree.apart[path]
   end)
   -- A commit that only ticks the plan is no more evidence than the ticks.
   local history_changed = status.head ~= base.head and #committed == 0
@@ -185,7 +204,7 @@ end
 ---Stages everything but the person's own changes.
 ---@param tree build.Tree
 function trees.stage(tree)
-  local apart = list.concat(list.keys(tree.apart), tree.exposed or {})
+  local apart = list.concat(list.keys(tree.apart), tree.exposed or {}, tree.nested or {})
   if #apart == 0 then
     git.run(trees.dir(tree), { "add", "--all" })
   else

@@ -54,12 +54,17 @@ local function damage(tree, record, changes)
     local ok, text = pcall(wf.fs.read, dir .. "/" .. path)
     return ok and ("\n" .. text):find("\n<<<<<<< ", 1, true)
   end)
+  local nested = list.filter(changes.files, git.is_nested)
   if changes.unmerged or unresolved[1] then
     return "a merge conflict is not resolved"
       .. (unresolved[1] and ": markers remain in " .. list.show(unresolved) or "")
   elseif tree.commits and changes.submodules[1] then
     return ("the changes inside the submodule %s would be in no commit; commit them there"):format(
       list.show(changes.submodules)
+    )
+  elseif tree.commits and nested[1] then
+    return ("%s is a git repository of its own, so its files would be in no commit; remove its .git, ignore it, or make it a submodule"):format(
+      list.show(nested)
     )
   elseif tree.commits and changes.branch ~= base.branch then
     return ("HEAD has left %s and lacks its commits; go back there with your work"):format(base.branch or base.head)
@@ -86,14 +91,45 @@ local function weigh_partial(build, tree, record, changes, id)
   return { kind = "partial" }
 end
 
+---Says what the tree holds that will be in no commit.
+---@param build build.Build
+---@param tree build.Tree
+---@param changes build.Changes
+---@param id string
+local function report_left_out(build, tree, changes, id)
+  if tree.exposed then
+    records.notice(build, "no longer ignored by git, and left out of the commits: " .. list.show(tree.exposed))
+  end
+  if tree.commits and changes.left_inside[1] then
+    records.notice(build, "changes inside these repositories are in no commit: " .. list.show(changes.left_inside))
+  end
+  for _, path in ipairs(tree.lane and changes.ignored or {}) do
+    local edited = trees.dir(tree) .. "/" .. path
+    if build.plan.texts[path] and wf.fs.exists(edited) then
+      local copy = ("%s/plan-edits/%s/%s"):format(wf.run.dir, wf.text.hash(id):sub(1, 8), path)
+      wf.fs.write(copy, wf.fs.read(edited))
+      wf.log(("  phase %s edited its lane's copy of the plan, which is not merged; it is kept in %s"):format(id, copy))
+    end
+  end
+end
+
 ---Stops for a person if the phase changed a file that has their uncommitted changes.
+---@param build build.Build
 ---@param id string
 ---@param touched string[]
 ---@param base string? Given if the agent has made commits since then.
-function verdicts.guard_uncommitted(id, touched, base)
+function verdicts.guard_uncommitted(build, id, touched, base)
   local theirs = list.filter(touched, function(path)
     return not path:find("^%.wf/")
   end)
+  for _, path in ipairs(theirs) do
+    -- The run's recording has the files that were uncommitted at its start, by their hashes.
+    local hash = build.tree.apart[path] or ""
+    local copy = ("%s/files/%s"):format(wf.run.dir, hash)
+    if hash ~= "" and wf.fs.exists(copy) then
+      records.notice(build, ("your version of %s is kept in %s"):format(path, copy))
+    end
+  end
   if theirs[1] then
     wf.pause({
       message = ("phase %s touched %s, where you had uncommitted changes"):format(id, list.show(theirs)),
@@ -128,11 +164,10 @@ function verdicts.weigh(build, tree, phase)
     )
     changes = trees.changes(tree, record.base, build.known.paths)
   end
-  if tree.exposed then
-    records.notice(build, "no longer ignored by git, and left out of the commits: " .. list.show(tree.exposed))
-  end
+  report_left_out(build, tree, changes, id)
   record.head = changes.head
   verdicts.guard_uncommitted(
+    build,
     id,
     tree.lane and {} or changes.touched,
     changes.head ~= record.base.head and record.base.head or nil

@@ -189,11 +189,12 @@ local function write(key, files, title)
   wf.step(key, function()
     watch.write(files)
     for _, path in ipairs(list.keys(files)) do
-      checkout.note_written(path:find("^/") and {} or { path })
+      local note = files[path] and checkout.note_written or checkout.note_residue
+      note(path:find("^/") and {} or { path })
       if files[path] then
         wf.emit("document", { message = "  wrote " .. path, title = title, path = wf.fs.absolute(path) })
       else
-        wf.log(("  removed %s; commit that before the build"):format(path))
+        wf.log("  removed " .. path)
       end
     end
     return true

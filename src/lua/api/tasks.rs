@@ -40,7 +40,7 @@ fn pause_requested(host: &Host) -> bool {
 }
 
 pub(super) fn paused_on_request() -> Error {
-    Error::new(kind::PAUSED, "paused on request").reason("user_abort")
+    Error::new(kind::PAUSED, "someone asked it to wait").reason("user_abort")
 }
 
 /// Raises if a person has asked the run to stop or to pause.

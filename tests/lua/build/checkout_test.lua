@@ -34,7 +34,7 @@ test("work stays on the branch when the agent leaves it, unless that would lose 
 end)
 
 test("a resume on a branch that lacks the run's commits is refused", function(t)
-  support.build(t, support.plan(2), done("touch one; wf pause"))
+  support.build(t, support.plan(2), { support.worker, { interrupt = "INT" } })
   t.sh("git switch -qc older HEAD^")
   local run = t.resume()
   t.equal(run.code, 2)
@@ -74,4 +74,47 @@ test("a lane's directory never replaces a person's file", function(t)
     return { text = support.DONE, files = { ["docs/page"] = "" } }
   end, "--jobs", 2)
   t.equal({ run.code, wf.fs.read("docs") }, { 3, "mine" })
+end)
+
+test("a repository that an agent starts inside the project goes back to it", function(t)
+  t.settings({ build = { attempts = 1 } })
+  local run = support.build(t, support.plan(2, support.FREE), {
+    done("git init -q app; touch app/main"),
+    support.worker,
+    done("rm -rf app/.git"),
+  })
+  t.contains(run.calls[3].prompt, "app/ is a git repository of its own")
+  t.contains(run.output, "changes inside these repositories are in no commit: app/")
+  t.equal({ support.committed(t), t.sh("git show --format= --name-only HEAD") }, { "2 1", "app/main\nplan.md" })
+end)
+
+test("what the last check leaves does not stop the next build", function(t)
+  local run = support.build(t, support.plan(1), nil, "--check", "echo run >> coverage")
+  t.contains(run.output, "Left uncommitted by a check or a hook: coverage")
+  t.sh("echo '### Phase 2: More' >> plan.md")
+  t.equal(t.run("build", "plan.md").status, "done")
+end)
+
+test("a commit in another work tree is no evidence", function(t)
+  t.sh("git worktree add -q ../other -b other")
+  local run = support.build(t, support.plan(1), { done("git -C ../other commit -qm x --allow-empty"), support.worker })
+  t.contains(run.calls[2].prompt, "nothing changed")
+end)
+
+test("a submodule's changes never pass in silence", function(t)
+  t.sh("git init -q lib; touch lib/a; git -C lib add a; git -C lib commit -qm a")
+  t.settings({ build = { attempts = 1 } })
+  local run =
+    support.build(t, support.plan(1), { done("echo b >> lib/a"), done("echo c >> lib/a; touch one"), done("") })
+  t.contains(run.output, "stuck")
+  t.contains(t.resume().output, "changes inside these repositories are in no commit: lib")
+end)
+
+test("a commit that a person makes straight after a kill stays on the branch", function(t)
+  support.build(t, support.plan(1), { interrupt = "KILL" })
+  t.sh('until tail -n 1 "$WF_HOME"/projects/*/children.jsonl | grep -q \'"ended":true\'; do :; done')
+  t.commit({ mine = "" }, "Mine")
+  t.agent({ error = "failed" })
+  t.equal(t.resume().reason, "stuck")
+  t.equal(t.sh("git log -1 --format=%s"), "Mine")
 end)

@@ -57,10 +57,12 @@ end)
 
 test("a checkpoint that names no plan, or one outside the project, is refused", function(t)
   t.commit({ ["broken.json"] = "{", ["far.json"] = checkpoint_with({ plan_path = "/elsewhere/plan.md" }) })
+  t.commit({ ["other.json"] = checkpoint_with({ plan_path = t.dir .. "/support.lua" }) })
   for words, message in pairs({
     [{}] = "which plan?",
     [{ "--resume", "broken.json" }] = "is of no use",
-    [{ "--resume", "far.json" }] = "outside this project",
+    [{ "--resume", "far.json" }] = "/elsewhere/plan.md, does not exist",
+    [{ "--resume", "other.json" }] = "outside this project",
   }) do
     local run = t.run("build", words)
     t.equal(run.code, 2)

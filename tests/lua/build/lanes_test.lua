@@ -87,3 +87,21 @@ test("a restart keeps the work of the lanes that it removes", function(t)
   t.equal(t.sh("git show " .. ref .. ":half"), "kept")
   t.lacks(t.sh("git worktree list"), "\n")
 end)
+
+test("a check that needs ignored files pauses the run before any agent, until lanes get them", function(t)
+  t.commit({ [".gitignore"] = "modules\n" })
+  t.write({ modules = "" })
+  local run = support.build(t, support.plan(1), nil, "--jobs", 2, "--check", "test -e modules")
+  t.like(run, { code = 3, calls = {} })
+  t.contains(run.output, "hooks.setup_worktree")
+  local hook = 'function(dir) wf.fs.write(dir .. "/modules", "") end'
+  t.commit({ [".wf/config.lua"] = ("return { hooks = { setup_worktree = %s } }"):format(hook) })
+  t.equal(support.outcomes(t.resume()), "1:verified:1")
+end)
+
+test("an agent's edit to its lane's plan is kept aside", function(t)
+  local run =
+    support.build(t, support.plan(1), { text = support.DONE, sh = "echo A note | tee -a plan.md one" }, "--jobs", 2)
+  t.contains(t.sh("cat " .. run.output:match("it is kept in (%S+)")), "A note")
+  t.lacks(wf.fs.read("plan.md"), "A note")
+end)

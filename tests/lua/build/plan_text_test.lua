@@ -30,7 +30,7 @@ end)
 
 test("a phase that is added is built, and a task that is deleted is reported", function(t)
   local run = support.build(t, support.plan(1), {
-    editing("- [ ] Write part 1\n", "- [ ] Write less\n\n" .. support.phase(2)),
+    editing("- [ ] Write part 1\n", support.phase(2)),
     support.worker,
   })
   t.equal(support.committed(t), "1 2")
@@ -63,4 +63,42 @@ test("a plan that an agent ruins pauses the run until it is mended", function(t)
   t.contains(run.output, "the plan can no longer be built")
   t.sh("git checkout plan.md")
   t.like(t.resume(), { status = "done", calls = {} })
+end)
+
+test("a task that is added to the phase in hand is shown to the agent before it is ticked", function(t)
+  local run = support.build(t, support.plan(1), { editing("part 1\n", "part 1\n- [ ] And more\n"), support.worker })
+  t.contains(run.calls[2].prompt, "- [ ] And more")
+  t.equal(support.outcomes(run), "1:unverified:2")
+end)
+
+test("a task that is added to an accepted phase stays open", function(t)
+  local plan = "### Phase 1: One\n- [ ] a\n### Phase 2: Two\n- [ ] b\n"
+  local run = support.build(t, plan, { support.worker, editing("- [x] a\n", "- [x] a\n- [ ] late\n") })
+  t.contains(run.output, "tasks were added to phase 1 after it was accepted, and are not done: late")
+  t.contains(wf.fs.read("plan.md"), "- [ ] late")
+end)
+
+local function insert_first()
+  local text = wf.fs.read("plan.md"):gsub("Phase (%d)", function(id)
+    return "Phase " .. id + 1
+  end)
+  wf.fs.write("plan.md", text)
+  edit("### Phase 2", "### Phase 1: Inserted [NOT STARTED]\n- [ ] Fit in\n\n**Verify**: `true`\n\n### Phase 2")
+end
+
+test("phases keep their ids when one is inserted and the rest are renumbered", function(t)
+  local run = support.build(t, support.plan(3), support.except({ ["2"] = support.after(insert_first) }))
+  t.equal({ run.status, support.called(run) }, { "done", "1 2 1-new 3" })
+  t.contains(run.calls[3].prompt, "Fit in")
+  t.contains(run.output, "1 is called 1-new, 2 is called 1")
+  t.equal(support.outcomes(run), "1-new:verified:1 1:unverified:1 2:unverified:1 3:unverified:1")
+  t.lacks(wf.fs.read("plan.md"), "[ ]")
+  t.lacks(run.output, "deleted")
+end)
+
+test("so they do when that is done while the run is stopped", function(t)
+  support.build(t, support.plan(2), { text = support.DONE, sh = "touch one; wf pause" })
+  insert_first()
+  t.agent(support.worker)
+  t.equal(support.called(t.resume()), "1-new 2")
 end)

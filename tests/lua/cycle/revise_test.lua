@@ -95,7 +95,6 @@ test("a plan in several files is revised and backed up as a whole", function(t)
   for path, text in pairs(original) do
     t.equal(wf.fs.read(run.result.backup .. path:sub(#"big/")), text)
   end
-  t.sh("git commit -qm Remove big/phase_2_part.md")
   t.like(t.run("build", "big"), { code = 0, calls = { { phase = "2" }, { phase = "3" } } })
   t.equal(t.sh("git status --porcelain"), "")
 end)
