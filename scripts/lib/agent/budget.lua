@@ -14,6 +14,7 @@ local KEY = "/agent.spent"
 
 ---@class agent.Spent
 ---@field cost number In US dollars.
+---@field estimated number? Beside that, for calls that ended without reporting a cost.
 ---@field tokens integer
 ---@field unpriced table<string, boolean> The agents that made a call and reported no cost.
 
@@ -24,7 +25,29 @@ end
 
 ---@return number? dollars
 function budget.left()
-  return limits.max_cost and limits.max_cost - budget.spent().cost
+  local spent = limits.max_cost and budget.spent()
+  return spent and limits.max_cost - spent.cost - (spent.estimated or 0)
+end
+
+local reserved = { dollars = 0, calls = 0 }
+
+---Sets aside a call's share of what is left, until the result is closed.
+---@param lanes integer How many calls may be under way at once.
+---@return { dollars: number? }
+function budget.reserve(lanes)
+  local left = budget.left()
+  local dollars = left and lanes > 1 and math.max(left - reserved.dollars, 0) / math.max(lanes - reserved.calls, 1)
+  local function adjust(sign)
+    if dollars then
+      reserved.dollars, reserved.calls = reserved.dollars + sign * dollars, reserved.calls + sign
+    end
+  end
+  adjust(1)
+  return setmetatable({ dollars = dollars or left }, {
+    __close = function()
+      adjust(-1)
+    end,
+  })
 end
 
 ---@return number seconds
@@ -43,9 +66,11 @@ end
 ---Pauses the run if a budget is used up.
 function budget.enforce()
   if (budget.left() or 1) < 1e-9 then
+    local cost, estimated = budget.spent().cost, budget.spent().estimated or 0
+    local more = estimated >= 0.005 and (" and about $%.2f in calls that were cut short"):format(estimated) or ""
     wf.pause({
       reason = "budget",
-      message = ("it has cost $%.2f, and the budget is $%.2f"):format(budget.spent().cost, limits.max_cost),
+      message = ("it has cost $%.2f%s, and the budget is $%.2f"):format(cost, more, limits.max_cost),
       hint = "wf resume --max-cost USD, with a higher amount",
     })
   elseif budget.time_left() <= 0 then
@@ -60,22 +85,37 @@ function budget.enforce()
   end
 end
 
+---An estimate stands in for a call's cost until its conversation reports a total, which takes that call in.
+---@param spent agent.Spent
+---@param reply agent.Reply
+---@param conversation agent.Conversation
+local function count_estimate(spent, reply, conversation)
+  local change = reply.conversation_cost and conversation.estimated and -conversation.estimated
+    or not reply.cost and reply.estimated_cost
+  if change then
+    spent.estimated = math.max((spent.estimated or 0) + change, 0)
+    conversation.estimated = change > 0 and (conversation.estimated or 0) + change or nil
+  end
+end
+
 ---@param used agent.Agent
 ---@param call agent.Call
 ---@param reply agent.Reply
-function budget.charge(used, call, reply)
+---@param conversation agent.Conversation
+function budget.charge(used, call, reply, conversation)
   local spent = budget.spent()
+  count_estimate(spent, reply, conversation)
   local newly_unpriced = not reply.cost and not used.adapter.scripted and not spent.unpriced[used.name]
   if newly_unpriced then
     spent.unpriced[used.name] = true
-    if limits.max_cost then
+    if limits.max_cost and not reply.estimated_cost then
       wf.log(
         ("%s reported no cost, so --max-cost cannot count that call; --max-time limits any agent"):format(used.name),
         "warn"
       )
     end
   end
-  if not (reply.cost or reply.tokens or newly_unpriced) then
+  if not (reply.cost or reply.estimated_cost or reply.tokens or newly_unpriced) then
     return
   end
   spent.cost, spent.tokens = spent.cost + (reply.cost or 0), spent.tokens + (reply.tokens or 0)

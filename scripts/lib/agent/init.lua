@@ -22,6 +22,7 @@ local agent = {}
 ---@field agent string?
 ---@field context integer? Its size in tokens, as last reported.
 ---@field cost number? What it has cost in all.
+---@field estimated number? What its calls that reported no cost are thought to have cost.
 ---@field tokens integer? What it has used in all, for an agent that reports only that.
 ---@field system string? A fingerprint of the system prompt that it began with.
 
@@ -42,6 +43,7 @@ local agent = {}
 ---@field timeout number?
 ---@field task string? What the call is for, in events.
 ---@field lane integer?
+---@field lanes integer? Internal. How many calls may be sharing the budget.
 ---@field blocks string[]? Shell blocks, for an agent that has no model.
 
 local USUAL = { "claude", "codex", "gemini" }
@@ -188,7 +190,7 @@ end
 
 ---@param conversation agent.Conversation
 function agent.forget(conversation)
-  for _, field in ipairs({ "id", "agent", "context", "cost", "tokens", "system" }) do
+  for _, field in ipairs({ "id", "agent", "context", "cost", "estimated", "tokens", "system" }) do
     conversation[field] = nil
   end
 end
@@ -233,7 +235,7 @@ function agent.call(chosen, call)
     end
     local resumed = conversation.id ~= nil
     local reply = process.run(used, call, conversation)
-    budget.charge(used, call, reply)
+    budget.charge(used, call, reply, conversation)
     cost, tokens = reply.cost and reply.cost + (cost or 0) or cost, tokens + (reply.tokens or 0)
 
     local failure = reply.error or { message = "" }
@@ -254,6 +256,8 @@ function agent.call(chosen, call)
       )
       agent.forget(conversation)
       replaced = true
+    elseif failure.kind == "budget" and (call.lanes or 1) > 1 and (reply.cost or 0) > 0 and budget.left() then
+      wf.log("  the call has used its share of the budget, and goes on with a share of the rest")
     else
       waits.release(used)
       if failure.kind == "budget" then

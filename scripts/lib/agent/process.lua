@@ -37,6 +37,7 @@ local process = {}
 ---@field growth integer? How much this call added to it.
 ---@field tokens integer? Used by this call.
 ---@field cost number? Of this call, in US dollars.
+---@field estimated_cost number? Of this call so far. The budget uses it if no cost is reported.
 ---@field conversation_cost number? Of the whole conversation so far.
 ---@field conversation_tokens integer? Likewise.
 ---@field facts table The adapter's own notes.
@@ -278,6 +279,8 @@ function process.run(used, call, conversation)
     conversation.id, conversation.context, conversation.cost, conversation.tokens = nil, nil, nil, nil
   end
   local request = requests.new(used, call, conversation)
+  local share <close> = budget.reserve(call.lanes or 1)
+  request.budget = share.dollars
   if not (call.tools and next(call.tools) and used.adapter.takes and used.adapter.takes.tools) then
     return execute(used, request, conversation)
   end

@@ -1,6 +1,5 @@
 -- What an adapter is asked to do: a call, with whatever its program cannot take folded into the prompt.
 
-local budget = require("agent.budget")
 local list = require("list")
 
 local requests = {}
@@ -11,7 +10,7 @@ local requests = {}
 ---@field model string?
 ---@field command string?
 ---@field conversation_id string? The conversation to resume.
----@field budget number? Dollars left.
+---@field budget number? The dollars that it may spend.
 ---@field server wf.ToolServer? The MCP server that has the call's tools.
 ---@field directory string? Private, and removed after the call; for an adapter with `takes.directory`.
 
@@ -32,6 +31,7 @@ local FIELDS = {
   timeout = "number or string",
   task = "string or number",
   lane = "number",
+  lanes = "number",
   blocks = "table",
 }
 
@@ -88,7 +88,7 @@ function requests.new(used, call, conversation)
   request.max_turns = call.max_turns and math.tointeger(call.max_turns) or nil
   request.model, request.command = used.model, used.command
   request.args = not used.stands_in and call.args or {}
-  request.conversation_id, request.budget = conversation.id, budget.left()
+  request.conversation_id = conversation.id
   return request
 end
 

@@ -7,6 +7,7 @@ local settings = wf.settings("claude", {
   allowed_tools = { "Bash" }, -- besides reading and editing files
   read_only_tools = {}, -- besides reading files, such as "WebSearch"
   args = {}, -- added to every call
+  price = 5, -- dollars for a million input tokens, to estimate a call that ends without reporting its cost
 })
 
 ---@param request agent.Request
@@ -63,6 +64,14 @@ local function prompt_tokens(usage)
   return (usage.input_tokens or 0) + (usage.cache_read_input_tokens or 0) + (usage.cache_creation_input_tokens or 0)
 end
 
+---Of the input alone: the stream does not count the output.
+---@param usage table
+---@return number dollars
+local function estimate(usage)
+  local read, written = usage.cache_read_input_tokens or 0, usage.cache_creation_input_tokens or 0
+  return ((usage.input_tokens or 0) + 0.1 * read + 1.25 * written) * settings.price / 1e6
+end
+
 ---@param event table
 ---@param reply agent.Reply
 ---@param report agent.Report
@@ -76,6 +85,10 @@ local function read_message(event, reply, report)
   -- A subagent's messages come from a conversation of its own.
   if message.usage and not event.parent_tool_use_id then
     reply.context = prompt_tokens(message.usage)
+  end
+  -- Every block of a message repeats its usage.
+  if message.usage and (not message.id or message.id ~= reply.facts.message_id) then
+    reply.estimated_cost, reply.facts.message_id = (reply.estimated_cost or 0) + estimate(message.usage), message.id
   end
   for _, block in ipairs(message.content or {}) do
     if block.type == "tool_use" then

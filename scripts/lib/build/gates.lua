@@ -37,16 +37,26 @@ function gates.project(build, tree)
   return { build.state.detected }
 end
 
----A path is let through, since a phase may be about to create that script.
+local installed = {} ---@type table<string, boolean>
+
+---The program that `command` begins with, if there is none of that name. A path is let through, since a phase may be
+---about to create that script.
+---@param command string
+---@return string?
+local function missing_program(command)
+  local program = (command .. " "):match("^%s*([%w_][%w_.+-]*)%s+[^(%s]") or command:match("^%s*([%w_][%w_.+-]*)%s*$")
+  if program and installed[program] == nil then
+    installed[program] = wf.which(program) ~= nil
+      or wf.exec({ shell.program(), "-c", 'command -v "$0"', program }, { log = false }).ok
+  end
+  return not installed[program] and program or nil
+end
+
 ---@param what string
 ---@param command string
 local function require_program(what, command)
-  local program = (command .. " "):match("^%s*([%w_][%w_.+-]*)%s+[^(%s]") or command:match("^%s*([%w_][%w_.+-]*)%s*$")
-  if
-    program
-    and not wf.which(program)
-    and not wf.exec({ shell.program(), "-c", 'command -v "$0"', program }, { log = false }).ok
-  then
+  local program = missing_program(command)
+  if program then
     wf.fail({
       kind = "needs",
       message = ("the %s `%s` needs `%s`, which is not on PATH"):format(what, checks.name(command), program),
@@ -65,6 +75,20 @@ function gates.require_programs(build)
     require_program("check", command)
   end
   require_program("agent", build.agent.command or "")
+end
+
+---Warns of phases' own checks that could not pass now. An earlier phase may yet install the program.
+---@param build build.Build
+function gates.warn_of_missing_programs(build)
+  for _, phase in ipairs(build.plan.phases) do
+    for _, command in ipairs(phase.status ~= "done" and phase.checks or {}) do
+      local program = missing_program(command)
+      if program then
+        local message = "%s:%d: the check of phase %s, `%s`, needs `%s`, which is not on PATH"
+        wf.log(message:format(phase.path, phase.line, phase.id, checks.name(command), program), "warn")
+      end
+    end
+  end
 end
 
 ---@param build build.Build

@@ -159,6 +159,7 @@ function builds.open(args)
     machine = machine.start(),
     tree = checkout.open(args, plan.path),
   }
+  gates.warn_of_missing_programs(build)
   if args.dry_run then
     oversight.preview(build)
     return build

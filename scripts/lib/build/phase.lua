@@ -90,6 +90,7 @@ local function call_agent(build, tree, phase, prompt)
     timeout = build.timeout,
     task = phase.id,
     lane = tree.lane,
+    lanes = tree.lane and settings.jobs,
     blocks = phase.blocks,
     statuses = trees.share_statuses(tree, not record.had_ref),
   })

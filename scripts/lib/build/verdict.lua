@@ -185,7 +185,10 @@ function verdicts.weigh(build, tree, phase)
   elseif claim.status == "partial" then
     return weigh_partial(build, tree, record, changes, id)
   elseif claim.status == "done" and not changes.any and not build.agent.adapter.scripted then
-    return reject(id, "the agent claimed to be done, but nothing changed apart from the plan")
+    return reject(
+      id,
+      "the agent claimed to be done, but nothing changed apart from the plan and any files that git ignores"
+    )
   elseif claim.status == "no-change" and claim.text == "" and not changes.any then
     return reject(id, "the agent claimed that no change was needed, but gave no reason")
   end

@@ -98,3 +98,8 @@ test("a check that an agent rewrites keeps its earlier text until a person confi
   t.equal(t.resume().reason, "stuck")
   t.equal(support.outcomes(t.resume("--accept-checks")), "1:verified:3")
 end)
+
+test("a phase's check that names no program is pointed out before any work", function(t)
+  local run = support.build(t, support.plan(1, "\n**Verify**: the file `out.txt` exists"), nil, "--dry-run")
+  t.contains(run.output, "plan.md:5: the check of phase 1, `out.txt`, needs `out.txt`, which is not on PATH")
+end)

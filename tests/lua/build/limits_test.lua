@@ -68,3 +68,30 @@ test("bad credentials fail the run at once", function(t)
   t.equal({ run.code, #run.calls }, { 1, 1 })
   t.contains(run.output, "/login")
 end)
+
+local function cut_short(tokens)
+  local block = { type = "assistant", message = { id = "m", usage = { input_tokens = tokens } } }
+  return { events = { { type = "system", subtype = "init", session_id = "one" }, block, block }, code = 1 }
+end
+
+test("calls that end without a cost still use up the budget", function(t)
+  local run = support.build(t, support.plan(1), cut_short(100000), "--max-cost", 1)
+  t.equal({ run.reason, #run.calls, run.result.cost_usd }, { "budget", 2, 0 })
+  t.contains(run.output, "about $1.00 in calls that were cut short")
+end)
+
+test("the estimate gives way to the conversation's own total", function(t)
+  local function priced(call)
+    return { text = support.DONE, files = { [call.phase] = "" }, cost = 0.6 }
+  end
+  local run = support.build(t, support.plan(2), { cut_short(100000), priced, priced }, "--max-cost", 1)
+  t.equal(run.status, "done")
+end)
+
+test("lanes share the budget, and one that has used its share goes on", function(t)
+  local spent = { { error = "budget", cost = 1 }, support.worker }
+  local run = support.build(t, support.plan(1), spent, "--max-cost", 4, "--jobs", 4)
+  t.contains(table.concat(run.calls[1].argv, " "), "--max-budget-usd 1.0000")
+  t.contains(table.concat(run.calls[2].argv, " "), "--max-budget-usd 0.7500")
+  t.equal(support.outcomes(run), "1:unverified:1")
+end)
