@@ -1,8 +1,8 @@
 -- STATE.md: the lines that say where the project stands, and its history. The rest is the agents' to write.
 
+local labels = require("plan.labels")
 local layout = require("gsd.layout")
 local list = require("list")
-local section = require("plan.section")
 local sources = require("plan.source")
 
 local state = {}
@@ -125,13 +125,19 @@ function state.read(reader, project, roadmap)
   local source, plan = reader.open(sources.join(project.root, "STATE.md"), true), reader.plan
   local lines, is_ours = lines_for(plan, project, roadmap), true
   local rows = history(source, plan)
+  -- Newer files repeat these labels in YAML front matter, which GSD's tools derive from the text below it.
+  local front_matter = source.blocks[1] and source.blocks[1].kind == "front_matter" and source.blocks[1]
+  local body = front_matter and front_matter.to or 1
   for line, offset in sources.lines(source.text) do
     local heading = line:lower():match("^##+%s+(.*)")
     if heading then
       is_ours = heading:find("position") ~= nil or heading:find("next action") ~= nil
     end
-    local label, start = section.label((line:gsub("^%- ", "  ")))
-    local write = is_ours and not (rows and offset >= rows.from and offset <= rows.to) and lines[label]
+    local label, start = labels.read((line:gsub("^%- ", "  ")))
+    local write = is_ours
+      and offset >= body
+      and not (rows and offset >= rows.from and offset <= rows.to)
+      and lines[label]
     if label and start and write then
       local old = line:sub(start):match("^(.*%S)") or ""
       local mark = sources.mark(source, "state:" .. label, offset + start - 1, offset + start + #old - 2)

@@ -1,6 +1,7 @@
 -- Dependencies as people write them: `[1, 2]`, "Phases 1-3 (for the schema)", "Setup and US1". Internal.
 
 local list = require("list")
+local markers = require("plan.markers")
 local section = require("plan.section")
 local sources = require("plan.source")
 
@@ -28,7 +29,10 @@ local function set_of(words)
   return set
 end
 
-local NOTHING = set_of("none nothing no n/a na nil null independent nenhuma ninguna 无 無")
+local NOTHING = set_of(
+  "none nothing no n/a na nil null independent nenhuma nenhum ninguna ninguno aucune keine 无 無 なし 없음"
+)
+local FREELY = set_of("immediately independently anytime")
 local JOINS = set_of(", and & + / plus e y et")
 local RANGES = set_of("- to through thru")
 local FILLERS = set_of(
@@ -64,20 +68,17 @@ end
 ---@param names plan.Names
 ---@return string[]
 local function tokenize(text, names)
-  text = text
-    :gsub("(%d)'s", "%1")
-    :lower()
-    :gsub("[*`\"'#%[%]]", "")
-    :gsub("_", " ")
-    :gsub("\u{a0}", " ")
-    :gsub("，", ",")
-    :gsub("、", ",")
-  text = text:gsub("\u{2013}", "-"):gsub("\u{2014}", " ; "):gsub("%.%.+", "-"):gsub("%.%f[%s\0]", " ;")
+  text = text:gsub("(%d)'s", "%1"):gsub("(%d) ?~ ?(%d)", "%1-%2"):lower():gsub("[*`\"'#!%[%]]", "")
+  if text:find("[\x80-\xFF]") then
+    text = text:gsub("，", ","):gsub("、", ","):gsub("\u{2013}", "-"):gsub("\u{2014}", " ; "):gsub("→", ",")
+    text = markers.blank_out(text):gsub("(%d)([\x80-\xFF])", "%1 %2")
+  end
+  text = text:gsub("_", " "):gsub("(%a%a)%-(%d)", "%1 %2"):gsub("%.%.+", "-"):gsub("%.%f[%s\0]", " ;")
   text = text:gsub("user stor%a+ (%d)", "us%1"):gsub("n/a", "none"):gsub("[,;&+/|:-]", " %0 ")
   local tokens = {}
   for token in text:gmatch("%S+") do
     local noun, number = token:match("^(%D+)(%d.*)$")
-    if names.nouns[noun] then
+    if names.nouns[noun] and not names.places[token] then
       tokens[#tokens + 1], token = noun, number
     end
     tokens[#tokens + 1] = token
@@ -152,7 +153,8 @@ function dependencies.parse(value, names, own)
   value = value:gsub("（", "("):gsub("）", ")"):gsub("%]%b()", "]"):gsub("%s#%s.*", "")
   local outside = value:gsub("%b()", " ")
   local first = tokenize(outside:find("%S") and outside or value:gsub("[()]", ""), names)[1]
-  if not first or NOTHING[first] or not outside:find("[%w\xE3-\xE9]") and not value:find("%w") then
+  local is_free = FREELY[outside:lower():match("^%W*can %l+ (%l+)%W*$")]
+  if not first or NOTHING[first] or is_free or not outside:find("[%w\xE3-\xE9]") and not value:find("%w") then
     return { ids = {}, unknown = {}, prose = false, unclear = false }
   end
   local reading = scan(outside, names, own)

@@ -52,32 +52,4 @@ function fences.close_before(source, index, at)
   source.blocks = blocks
 end
 
----Warns of broken fences, and of lines that were surely meant as a heading or a box but are not one.
----@param source plan.Source
----@param reader plan.Reader
-function fences.warn(source, reader)
-  local messages = {
-    unclosed = "this code fence is never closed, so it hides the rest of the file",
-    nested = "this code fence holds another as long as itself, so tasks after it may be misread; make the outer one longer",
-  }
-  for _, block in ipairs(source.blocks) do
-    local fault = fences.fault(source, block)
-    if fault then
-      reader.warn(block.line, messages[fault], source.path)
-    elseif block.kind == "item" and #(block.text:match("^%[([ xX\u{a0}]*)%]%s") or " ") ~= 1 then
-      reader.warn(block.line, "this is not read as a box; put one plain space or x between the brackets", source.path)
-    elseif block.kind == "paragraph" and block.text:find("##", 1, true) then
-      for line, _, feeds in sources.lines(block.text) do
-        if line:find("^##+%a") or line:find("^%c[%d;%[m]*##") then
-          reader.warn(
-            block.line + feeds,
-            "this is not read as a heading; start it with `#` signs and a space",
-            source.path
-          )
-        end
-      end
-    end
-  end
-end
-
 return fences

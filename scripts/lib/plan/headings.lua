@@ -25,17 +25,14 @@ local headings = {}
 
 local LONGEST = 500
 local MOST_REPAIRS = 50
-local NUMERALS = {
-  ["一"] = 1,
-  ["二"] = 2,
-  ["三"] = 3,
-  ["四"] = 4,
-  ["五"] = 5,
-  ["六"] = 6,
-  ["七"] = 7,
-  ["八"] = 8,
-  ["九"] = 9,
-}
+local NUMERALS = {} ---@type table<string, string>
+for _, numerals in ipairs({ "一 二 三 四 五 六 七 八 九", "one two three four five six seven eight nine ten" }) do
+  local number = 0
+  for numeral in numerals:gmatch("[^ ]+") do
+    number = number + 1
+    NUMERALS[numeral] = tostring(number)
+  end
+end
 
 ---The heading with plain spaces and punctuation for whatever decorates it, byte for byte.
 ---@param text string
@@ -57,11 +54,11 @@ local function read_id(text, position)
       return bare, after - (#id - #bare)
     end
   end
-  local numeral = text:sub(position, position + 2)
-  return NUMERALS[numeral] and tostring(NUMERALS[numeral]), position + 3
+  local numeral = text:match("^%a+", position) or text:sub(position, position + 2)
+  return NUMERALS[numeral:lower()], position + #numeral
 end
 
----A grammar for headings such as "Phase 2: Title", "✅ **Fase 2** — Title" and "第2阶段".
+---A grammar for headings such as "Phase 2: Title", "✅ **Fase 2** — Title", "第2阶段" and "2단계".
 ---@param nouns string[] In lower case.
 ---@return plan.Grammar
 function headings.named(nouns)
@@ -75,15 +72,16 @@ function headings.named(nouns)
     end
     local text = plain(heading)
     local start = text:match("^%s*%b[]%s*()") or text:match("^%s*%d[%d.]*%s+()") or text:match("^%s*()")
+    start = text:match("^Implementation +()", start) or start
     local id, rest
     if text:lower():sub(start, start + #noun - 1) == noun then
-      id, rest = read_id(text, text:match("^%s*#?()", start + #noun))
+      id, rest = read_id(text, text:match("^%-()%d", start + #noun) or text:match("^%s*#?()", start + #noun))
       if id and rest == start + #noun + #id and id:find("^%a") then
         return nil -- "PHASES"
       end
       rest = id and rest or text:lower():match("^%s+final()%s*:", start + #noun)
-    elseif text:find("^第", start) then
-      id, rest = read_id(text, text:match("^%s*()", start + 3))
+    elseif text:find("^第", start) or text:find("^%d+[\x80-\xFF]", start) then
+      id, rest = read_id(text, text:match("^第%s*()", start) or start)
       rest = id and text:match("^%s*" .. noun .. "()", rest)
     else
       rest = text:lower():match("^final%s+" .. noun .. "()%s*[:-]", start)
@@ -99,7 +97,7 @@ function headings.named(nouns)
   end
 end
 
----The grammar of "1. Title" and "1) Title".
+---The grammar of "1. Title", "1) Title" and "1 Title".
 ---@type plan.Grammar
 function headings.numbered(heading)
   local text = plain(heading)
@@ -107,13 +105,18 @@ function headings.numbered(heading)
   if not id then
     start, id, rest = text:match("^%s*()(%d+%.%d[%d.]-)()%.?%s")
   end
-  return id and { id = id, noun = "section", start = start, rest = rest, firm = true }
+  local firm = id ~= nil
+  if not id then
+    start, id, rest = text:match("^%s*()(%d%d?)()%s")
+  end
+  return id and { id = id, noun = "section", start = start, rest = rest, firm = firm }
 end
 
 ---Every heading that the grammar accepts, apart from those within another's section.
 ---@param source plan.Source
 ---@param grammar plan.Grammar
 ---@return plan.Heading[]
+---@return plan.Heading[] all Those too.
 function headings.candidates(source, grammar)
   local blocks, all, above = source.blocks, {}, {}
   for index, block in ipairs(blocks) do
@@ -140,7 +143,8 @@ function headings.candidates(source, grammar)
       covered = (heading.firm or not all[position + 1] or not all[position + 1].firm) and heading.last or covered
       return heading
     end
-  end)
+  end),
+    all
 end
 
 ---@param heading plan.Heading
@@ -160,9 +164,10 @@ end
 
 ---Sorts the candidates into phases and the rest, each of which has a reason.
 ---@param candidates plan.Heading[]
+---@param all plan.Heading[] With those that hold the candidates or stand within them.
 ---@return plan.Heading[]
 ---@return table<plan.Heading, string>
-local function choose(candidates)
+local function choose(candidates, all)
   local best, homes, reasons = {}, {}, {}
   local function rank(heading)
     return (is_in_phase_list(heading) and 2 or 0) + (heading.firm and 1 or 0)
@@ -188,6 +193,12 @@ local function choose(candidates)
     end
     return not reasons[heading]
   end)
+  for _, heading in ipairs(all) do
+    -- Unlike "2.1" or "2a", a whole number is no part of another phase.
+    if heading.firm and heading.block.level > 1 and (heading.id or ""):find("^%d+$") and not best[heading.id] then
+      reasons[heading] = "its heading is not of the same level as the phases around it"
+    end
+  end
   return chosen, reasons
 end
 
@@ -261,7 +272,6 @@ function headings.find(source, grammar, reader)
   for line, message in pairs(notes) do
     reader.warn(line, message)
   end
-  fences.warn(source, reader)
   return chosen
 end
 

@@ -2,9 +2,9 @@
 
 local boxes = require("plan.boxes")
 local dependencies = require("plan.dependencies")
-local fences = require("plan.fences")
 local list = require("list")
 local section = require("plan.section")
+local slips = require("plan.slips")
 local sources = require("plan.source")
 
 local items = {}
@@ -80,7 +80,7 @@ function items.read(source, reader, found, options)
     end
   end
   dependencies.apply(reader, dependencies.names(list.pluck(reader.plan.phases, "id"), { "task", "item" }), stated)
-  fences.warn(source, reader)
+  slips.warn(source, reader)
   reader.plan.checks = section.project_checks(source)
 end
 

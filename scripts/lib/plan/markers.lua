@@ -1,5 +1,7 @@
 -- The words and signs with which people mark how a phase stands. Internal.
 
+local list = require("list")
+
 local markers = {}
 
 ---@class plan.Marker
@@ -10,12 +12,12 @@ local markers = {}
 
 local WORDS = {} ---@type table<string, plan.Status>
 for status, words in pairs({
-  done = "complete,completed,done,finished,implemented,concluído,concluída,completado,completada,terminé,erledigt,"
-    .. "已完成,完成,完了,완료",
+  done = "complete,completed,done,finished,implemented,shipped,merged,concluído,concluída,concluÍdo,concluÍda,"
+    .. "completado,completada,terminé,terminÉ,erledigt,abgeschlossen,завершено,выполнено,已完成,完成,完了,완료",
   open = "not started,in progress,partial,partially,pending,todo,to do,planned,next,incomplete,implementing,wip,"
-    .. "not complete,not completed,not done,failed,ready,进行中,未开始,待开始,未完成",
+    .. "not yet,failed,ready,进行中,未开始,待开始,未完成",
   blocked = "blocked,on hold",
-  skipped = "skipped,deferred,cancelled,canceled,abandoned,superseded,obsolete,postponed,跳过,已跳过",
+  skipped = "skipped,deferred,cancelled,canceled,abandoned,superseded,obsolete,postponed,descoped,跳过,已跳过",
 }) do
   for word in words:gmatch("[^,]+") do
     WORDS[word] = status
@@ -34,9 +36,17 @@ for status, signs in pairs({
   end
 end
 
+---Before a word for "done", these take it back, and the next leave it as it is.
+local HEDGES = { "not yet", "to be", "not", "mostly", "nearly", "almost", "partially", "partly", "largely" }
+local PREAMBLES = { "status ?:", "already", "fully" }
+---A status word after one of these, or before one of the next, is part of a sentence.
+local LEADS_ON = list.set({ "of", "be", "must", "when", "until" })
+local CONDITIONS = list.set({ "when", "once", "if" })
+
 ---Emoji and other symbols, but no letters of any script.
 local SYMBOL = "[\xE2\xF0][\x80-\xBF]+"
 local EMOJI_STYLE = "\u{fe0f}"
+local CLOSING_BRACKETS = { "()(%b[])[%s*_`]*$", "()(%b())[%s*_]*$", "^.*()(（.*）)%s*$", "^.*()(【.*】)%s*$" }
 
 ---@param text string
 ---@return plan.Status?
@@ -59,24 +69,57 @@ function markers.blank_out(text)
   return (text:gsub("\u{a0}", spaces):gsub(SYMBOL, spaces):gsub(EMOJI_STYLE, spaces):gsub("[*_~`]", " "))
 end
 
----The status that `text` begins with, as in "COMPLETE - see below" or "✅ Done".
+---@param plain string
+---@param start integer
+---@param phrases string[]
+---@return integer? after Where the text goes on, if one of the phrases stands at `start`.
+local function skip(plain, start, phrases)
+  for _, phrase in ipairs(phrases) do
+    local after = plain:match("^" .. phrase .. " +()", start)
+    if after then
+      return after
+    end
+  end
+end
+
+---@param plain string
+---@param start integer
+---@return plan.Status?
+---@return integer? to
+local function word_at(plain, start)
+  for _, pattern in ipairs({ "^%a+ +%a+", "^[%a\x80-\xFF]+" }) do
+    local _, to = plain:find(pattern, start)
+    local status = to and WORDS[plain:sub(start, to):gsub(" +", " ")]
+    if status then
+      return status, to
+    end
+  end
+end
+
+---The status that `text` begins with, as in "COMPLETE - see below", "✅ Done" or "3/5 done".
 ---@param text string
 ---@return plan.Status?
 ---@return string rest What follows the status word.
 ---@return integer? to Where that word ends.
 function markers.read(text)
   local plain = markers.blank_out(text):lower():gsub("(%a)%-(%a)", "%1 %2")
-  local share, start = plain:match("^[%s%[(]*(%d+)%%%s*()")
-  start = start or plain:match("^[%s%[(]*()")
-  for _, pattern in ipairs({ "^%a+ +%a+", "^[%a\x80-\xFF]+" }) do
-    local _, to = plain:find(pattern, start)
-    local status = to and WORDS[plain:sub(start, to):gsub(" +", " ")]
-    if status then
-      return share and share ~= "100" and "open" or status, plain:sub(to + 1), to
-    end
+  plain = plain:gsub("\xEF\xBC[\x81\x88\x89\x8C]", "   "):gsub("\xE3\x80[\x82\x90\x91]", "   ") -- ！（），。【】
+  local start = plain:match("^%s*%[[x ]%]%s+()%a") or plain:match("^[%s%[(]*()")
+  start = skip(plain, start, PREAMBLES) or start
+  local part, whole, after_share = plain:match("^(%d+)[%%/](%d*)%s*()", start)
+  local after_hedge = skip(plain, start, HEDGES)
+  local status, to = word_at(plain, after_share or after_hedge or start)
+  if status == "done" and (after_hedge or part and part ~= (whole == "" and "100" or whole)) then
+    status = "open"
+  elseif after_hedge then
+    status, to = word_at(plain, start)
   end
-  local status, position = markers.sign(text)
-  return position and position < start and status or nil, plain
+  if status and to then
+    local is_condition = status == "done" and CONDITIONS[plain:match("^ +(%a+)", to + 1)]
+    return not is_condition and status or nil, plain:sub(to + 1), to
+  end
+  local signed, position = markers.sign(text)
+  return position and position < start and signed or nil, plain
 end
 
 ---What a bracket says. One in lower case must hold little else, or "(complete rewrite)" would be a status.
@@ -87,31 +130,63 @@ local function read_bracket(text)
     return text == "[ ]" and "open" or "done"
   end
   local status, rest, to = markers.read(text)
-  local shouts = to and not text:sub(1, to):find("%l") and text:sub(1, 1) == "["
-  return (shouts or markers.sign(text) or not rest:find("^%s*[%a\x80-\xFF]")) and status or nil
+  local is_square, shouts = text:sub(1, 1) == "[", to and not text:sub(1, to):find("%l")
+  local stands_out = shouts and (is_square or text:find("^%s+%l", to + 1)) or markers.sign(text)
+  local is_remarked_on = rest:find("^ on .*%d") or is_square and rest:find("^ with ")
+  return (stands_out or is_remarked_on or not rest:find("^%s*[%a\x80-\xFF]")) and status or nil
 end
 
----A marker with no brackets at the end of `text`: "✅", "✅ COMPLETE (May)", "- Done" or "COMPLETE".
+---Words that end a title and say nothing but a status: "COMPLETE!", "NOT YET DONE" or "- Done 2030-01-01".
+---@param text string
+---@return plan.Marker?
+local function read_closing_words(text)
+  local dashed =
+    text:gsub("\u{2014}", " - "):gsub("\u{2013}", " - "):gsub(" \xF0[\x80-\xBF][\x80-\xBF][\x80-\xBF]", " -   ")
+  local plain = markers.blank_out(dashed):gsub("%s[%d/-]*%d%d%d%d[%d/-]*%s*$", ""):gsub("[%s!.]+$", "")
+  local starts = {}
+  for from in plain:gmatch("%s()%w") do
+    starts[#starts + 1] = from
+  end
+  for index = math.max(#starts - 2, 1), #starts do
+    local before, words = plain:sub(1, starts[index] - 1), plain:sub(starts[index])
+    local is_set_off = before:find("%s[|-]%s+$")
+    if is_set_off or not words:find("%l") then
+      local status, rest = markers.read(words)
+      local is_title = words:lower():find("^todo") or words:lower():find("^next") or words:lower():find("^ready")
+      if status and rest == "" and not is_title and (is_set_off or not LEADS_ON[before:lower():match("(%a+)%s+$")]) then
+        local from = #text:sub(1, #before):gsub("[*_]+$", "") + 1
+        return { from = from, to = #text, text = text:sub(from), status = status }
+      end
+    end
+  end
+end
+
+---A marker with no brackets in `text`: "✅", "✅ COMPLETE (May)", "- Done" or "COMPLETE".
 ---@param text string
 ---@return plan.Marker?
 local function read_bare(text)
   local status, from = markers.sign(text)
-  if from then
-    -- A word after the sign belongs to it only if it is a status, unlike in "🚧 Build the API".
-    local worded, _, length = markers.read(text:sub(from))
-    local after = length and text:match("^[*_]*()", from + length) or text:match("^" .. SYMBOL .. "()", from)
-    after = text:match("^" .. EMOJI_STYLE .. "()", after) or after
-    return { from = from, to = after - 1, text = text:sub(from, after - 1), status = worded or status }
+  if not from then
+    return read_closing_words(text)
   end
-  local plain = markers.blank_out(text:gsub("\u{2014}", " - "):gsub("\u{2013}", " - "))
-  for _, pattern in ipairs({ "%s()%u+ %u+%s*$", "%s()%u+%s*$", "%s%-%s+()%a[%a ]*$" }) do
-    from = plain:match(pattern)
-    local word = from and wf.text.trim(plain:sub(from)):lower()
-    if WORDS[word] and word ~= "todo" and word ~= "next" and word ~= "ready" then
-      from = #text:sub(1, from - 1):gsub("[*_]+$", "") + 1
-      return { from = from, to = #text, text = text:sub(from), status = WORDS[word] }
+  -- A word after the sign belongs to it only if it is a status, unlike in "🚧 Build the API".
+  local worded, _, length = markers.read(text:sub(from))
+  local after = length and text:match("^[*_!]*()", from + length) or text:match("^" .. SYMBOL .. "()", from)
+  after = text:match("^" .. EMOJI_STYLE .. "()", after) or after
+  return { from = from, to = after - 1, text = text:sub(from, after - 1), status = worded or status }
+end
+
+---@param text string
+---@return integer? from
+---@return string group
+local function closing_bracket(text)
+  for _, pattern in ipairs(CLOSING_BRACKETS) do
+    local from, group = text:match(pattern)
+    if from then
+      return from, group
     end
   end
+  return nil, ""
 end
 
 ---The markers in a heading's title, in order.
@@ -120,10 +195,7 @@ end
 function markers.find(title)
   local found, rest = {}, title
   while true do
-    local from, group = rest:match("()(%b[])[%s*_]*$")
-    if not from then
-      from, group = rest:match("()(%b())[%s*_]*$")
-    end
+    local from, group = closing_bracket(rest)
     local status = from and read_bracket(group)
     if status then
       table.insert(found, 1, { from = from, to = from + #group - 1, text = group, status = status })
@@ -134,7 +206,7 @@ function markers.find(title)
   end
   -- One further in counts if it opens the title or no word follows it, unlike in "Add [DONE] markers".
   for from, group, after in (found[1] and "" or rest):gmatch("()(%b[])()") do
-    local stands_apart = not rest:sub(1, from - 1):find("%w") or not rest:find("^%s*[%l`]", after)
+    local stands_apart = not rest:sub(1, from - 1):find("%w") or not rest:find("^%s*[%a`]", after)
     local status = stands_apart and read_bracket(group)
     if status then
       return { { from = from, to = after - 1, text = group, status = status } }
@@ -145,6 +217,17 @@ function markers.find(title)
     table.insert(found, 1, bare)
   end
   return found
+end
+
+---A bracket in a title that is no marker but may be meant as one: "[CLEARED]" or "(done in May)".
+---@param title string Without its markers.
+---@return string?
+function markers.doubtful(title)
+  local _, group = closing_bracket(title)
+  local shouted = title:match("%[%u%u%u[%u _-]*%]")
+  return shouted and (markers.read(shouted) or shouted:find("ED%]")) and shouted
+    or markers.read(group) == "done" and not group:lower():find("^.complete %a") and group
+    or title:match(":[%l_]*check_mark:")
 end
 
 return markers

@@ -39,6 +39,13 @@ function progress.title(heading, marked)
   return wf.text.trim((title:gsub(" %- ?$", ""):gsub(" \u{2014} ?$", "")))
 end
 
+---@param title string
+---@return boolean
+local function says_done(title)
+  local found = markers.find(title)
+  return found[1] ~= nil and found[#found].status == "done"
+end
+
 ---How the file spells "done" in a heading, if it does anywhere.
 ---@param all plan.Marked[]
 ---@return string?
@@ -46,13 +53,15 @@ function progress.spelling(all)
   for _, marked in ipairs(all) do
     local marker = marked.after[#marked.after]
     if marker and marker.status == "done" then
-      local word = marker.text:match("^%[%a+")
-      local is_bare_word = marker.text:find("^[%a*]")
+      local word, bare_word = marker.text:match("^%[%a+"), marker.text:match("^%**%a+%**")
       -- A date or a remark belongs to that phase alone.
-      return word and word .. "]"
-        or not is_bare_word and (#marker.text > 20 or marker.text:find("%d")) and "✅"
-        or is_bare_word and marker.text:upper()
+      local spelling = word and word .. "]"
+        or bare_word and bare_word:upper()
+        or (#marker.text > 20 or marker.text:find("%d")) and "✅"
         or marker.text
+      if says_done("Title " .. spelling) then
+        return spelling
+      end
     end
   end
 end
@@ -83,10 +92,13 @@ local function mark_heading(phase, source, heading, marked, spelling, appends)
   end
   local from = first and #text:sub(1, first.from - 1):match("^(.*%S)") + 1 or #text + 1
   local tail = sources.mark(source, "marker", base + from, base + #text)
-  if last then
-    tail.done = text:sub(from, last.from - 1) .. replacement(last, spelling) .. text:sub(last.to + 1)
-  elseif appends and not prefix then
-    tail.done = " " .. spelling
+  if last or appends and not prefix then
+    function tail.done()
+      local ending = last and text:sub(from, last.from - 1) .. replacement(last, spelling) .. text:sub(last.to + 1)
+        or " " .. spelling
+      -- The title may change what a marker means, as in "Cover 80% COMPLETE".
+      return says_done(text:sub(heading.rest, from - 1) .. ending) and ending or ending .. " [COMPLETE]"
+    end
   end
   phase.marks = list.concat(phase.marks, { lead, tail })
 end
@@ -103,13 +115,16 @@ function progress.mark_status_line(phase, statement, spelling, decides)
   if not status then
     return nil
   end
-  local bracket, is_alone = value:match("^%b[]"), not rest:find("%w")
+  local bracket, is_alone = value:match("^%[%a[^%]]+%]"), not rest:find("%w")
+  local box = value:find("^%[[ xX]%]") and "[x] " or ""
   to = bracket and #bracket or is_alone and #value or to or #value:match("^%S+")
   local key = "status:" .. select(2, sources.split(statement.source.path))
   local mark = sources.mark(statement.source, key, statement.from, statement.from + to - 1, { blank = "IN PROGRESS" })
   if status ~= "done" and (decides or is_alone) then
     mark.done = bracket and (spelling:match("^%[%a%a+%]") or "[COMPLETE]")
-      or (markers.sign(mark.text) and "✅ " or "") .. (mark.text:find("%l") and "Complete" or "COMPLETE")
+      or (markers.sign(mark.text) and "✅ " or box) .. (mark.text:find("%l") and "Complete" or "COMPLETE")
+    -- "Pending when the API is there" must not become a condition of being done.
+    mark.done = markers.read(mark.done .. value:sub(to + 1)) == "done" and mark.done or mark.done .. "."
   end
   table.insert(phase.marks, mark)
   return status
@@ -141,7 +156,14 @@ function progress.settle(phase, source, standing, reader)
   end
   local open, total = #list.filter(heading.boxes, is_open), #heading.boxes
   phase.status = status or phase.tasks[1] and not list.find(phase.tasks, is_open) and "done" or "open"
-  if status == "done" and open > 0 then
+  local doubtful = not status and (markers.doubtful(phase.title) or standing.status_line and standing.status_line.value)
+  if not status and phase.status == "open" and heading.block.text:find("^[%s*]*~~.*~~") then
+    phase.status = "skipped"
+    reader.warn(phase.line, ("phase %s is struck out, so it is left out"):format(phase.id))
+  elseif doubtful then
+    local message = '"%s" is not read as a status, so phase %s is %s'
+    reader.remark(phase.line, message:format(wf.text.head(doubtful, 60), phase.id, phase.status))
+  elseif status == "done" and open > 0 then
     local message = "phase %s is marked as done, but %d of its %d boxes are open; the marker wins"
     reader.remark(phase.line, message:format(phase.id, open, total))
   elseif (status == "open" or status == "blocked") and total > 0 and open == 0 then

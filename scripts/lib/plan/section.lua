@@ -1,5 +1,6 @@
 -- What the text of a phase says besides its boxes: checks, shell blocks, dependencies and status. Internal.
 
+local labels = require("plan.labels")
 local list = require("list")
 local sources = require("plan.source")
 
@@ -24,29 +25,27 @@ local DEPENDS = list.set({
   "depends upon",
   "phase dependencies",
   "task dependencies",
+  "deps",
   "blocked by",
   "depende de",
   "dependências",
   "dependencias",
   "依赖",
   "依賴",
+  "依存",
+  "依存関係",
+  "의존성",
 })
+---These often name tools or other work, so they count only if they name a phase.
 local PREREQUISITES = list.set({ "prerequisite", "prerequisites", "requires" })
-local UNITS = list.set({ "phase", "phases", "task", "tasks" })
+local STATUS = list.set({ "status", "phase status", "task status", "estado", "statut", "状态", "狀態", "상태" })
 local ILLUSTRATES = { "^test", "^verif", "^validat", "^expected", "^example" }
 local LONGEST_VALUE = 2000
 
----`**Label**: value`, `**Label:** value` or `label: value`.
----@param line string
----@return string? label In lower case.
----@return integer? start Where the value starts.
----@return boolean? bold
-function section.label(line)
-  local head = line:sub(1, 60):gsub("：", ":  "):gsub("\u{a0}", "  ")
-  local stars, label, after = head:match("^%s*([*_]*)([%a\x80-\xFF][%a\x80-\xFF _-]*)[*]*%s?:[*_]*()")
-  if label then
-    return wf.text.trim((label:lower():gsub("[ _-]+", " "))), line:match("^%s*()", after), #stars > 1
-  end
+---@param value string
+---@return boolean
+local function names_a_phase(value)
+  return (value:lower():find("phases?%s+%d") or value:lower():find("^%W*tasks?%s+%d")) ~= nil
 end
 
 ---@param text string
@@ -69,10 +68,10 @@ local function listed_after(blocks, index, last)
   for position = index + 1, math.min(last, index + 50) do
     local block = blocks[position]
     local is_prose = label.kind == "heading" and block.kind == "paragraph" and not parts[1]
-    if not is_prose and (block.kind ~= "item" or block.depth < depth or block.text:find("^%[.%]")) then
+    if not is_prose and (block.kind ~= "item" or block.depth < depth) then
       break
     end
-    parts[#parts + 1] = block.text
+    parts[#parts + 1] = block.text:gsub("^%[.%]", "")
   end
   return table.concat(parts, "; ")
 end
@@ -89,29 +88,41 @@ function section.read(phase, source, first, last, own_depth)
   local illustrating, part_level, below_heading, prerequisites = false, nil, false, nil
   local under_parts, last_part = {}, 0
 
+  ---Nil if it says nothing, which is not the same as "none".
   local function statement(index, value, line, from)
+    local block = blocks[index]
+    value = block.kind == "heading" and value or labels.unwrap(value, source.text:sub(from + #value, block.text_to))
     value = value:find("%S") and value or listed_after(blocks, index, last)
-    return { value = wf.text.head(value, LONGEST_VALUE), line = line, from = from, source = source }
+    return value ~= "" and { value = wf.text.head(value, LONGEST_VALUE), line = line, from = from, source = source }
+      or nil
+  end
+
+  local function note_prerequisite(stated)
+    prerequisites = prerequisites or stated and names_a_phase(stated.value) and stated or nil
   end
 
   local function read_lines(index, block)
     local is_task = block.kind == "item" and block.text:find("^%[.%]") and not own_depth
     for line, offset, feeds in sources.lines(block.text) do
-      local label, start, bold = section.label(line)
-      if label and start then
-        local value, from = line:sub(start), block.text_from + offset + start - 2
-        local is_own = not part_level
-          and (block.depth <= (own_depth or 0) and not is_task or feeds > 0 and line:find("^%S"))
-        if label == "verify" and bold then
-          phase.checks[#phase.checks + 1] = code_span(block.text:sub(offset + start - 1):match("^`.*") or value)
+      local is_own = not part_level
+        and (block.depth <= (own_depth or 0) and not is_task or feeds > 0 and line:find("^%S"))
+      local number, base = block.line + feeds, block.text_from + offset - 2
+      local sentence = is_own and line:match("^[*_]*Depends on ()")
+      if sentence then
+        note_prerequisite(statement(index, line:sub(sentence), number, base + sentence))
+      end
+      for _, field in ipairs(labels.fields(line)) do
+        local label, value, from = field.label, line:sub(field.start, field.stop), base + field.start
+        if label == "verify" and field.bold and line:sub(1, field.start - 1):find(":") then
+          phase.checks[#phase.checks + 1] = code_span(block.text:sub(offset + field.start - 1):match("^`.*") or value)
         elseif is_own and DEPENDS[label] then
-          said.dependencies = said.dependencies or statement(index, value, block.line + feeds, from)
-        elseif part_level and bold and block.depth == 0 and not is_task and DEPENDS[label] then
-          table.insert(under_parts, statement(index, value, block.line + feeds, from))
-        elseif is_own and PREREQUISITES[label] and UNITS[value:lower():match("^%W*(%a+)%s+%d")] then
-          prerequisites = prerequisites or statement(index, value, block.line + feeds, from)
-        elseif is_own and label == "status" and not below_heading and value ~= "" then
-          said.status = said.status or statement(index, value, block.line + feeds, from)
+          said.dependencies = said.dependencies or statement(index, value, number, from)
+        elseif part_level and field.bold and block.depth == 0 and not is_task and DEPENDS[label] then
+          under_parts[#under_parts + 1] = statement(index, value, number, from)
+        elseif is_own and PREREQUISITES[label] then
+          note_prerequisite(statement(index, value, number, from))
+        elseif is_own and STATUS[label] and not below_heading and value ~= "" then
+          said.status = said.status or { value = value, line = number, from = from, source = source }
         end
       end
     end
@@ -136,14 +147,17 @@ function section.read(phase, source, first, last, own_depth)
         or nil
       last_part = part_level == block.level and block.from or last_part
       illustrating, below_heading = introduces_examples(block.text), below_heading or block.level > 2
-      if not part_level and DEPENDS[block.text:lower():gsub("[*:]", "")] then
+      local label = not part_level and labels.read(block.text .. ":")
+      if DEPENDS[label] then
         said.dependencies = said.dependencies or statement(index, "", block.line, block.from)
+      elseif PREREQUISITES[label] then
+        note_prerequisite(statement(index, "", block.line, block.from))
       end
     elseif block.kind == "paragraph" or block.kind == "item" then
       if block.kind == "paragraph" and block.depth == 0 or block.text:find("^%*%*") then
         illustrating = introduces_examples(block.text)
       end
-      if block.text:find(":", 1, true) or block.text:find("：", 1, true) then
+      if block.text:find(":", 1, true) or block.text:find("：", 1, true) or block.text:find("^[*D]") then
         read_lines(index, block)
       end
     end

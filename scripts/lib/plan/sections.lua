@@ -6,6 +6,7 @@ local headings = require("plan.headings")
 local list = require("list")
 local progress = require("plan.progress")
 local section = require("plan.section")
+local slips = require("plan.slips")
 
 local sections = {}
 
@@ -21,15 +22,16 @@ local sections = {}
 
 ---@param source plan.Source
 ---@param found plan.Heading[]
----@param reader plan.Reader
-local function warn_of_strays(source, found, reader)
+---@param last integer Where the boxes that should be in a phase end.
+---@param warn fun(line: integer, message: string)
+local function warn_of_strays(source, found, last, warn)
   for position, heading in ipairs(found) do
-    local upto = found[position + 1] and found[position + 1].block.from or #source.text
+    local upto = found[position + 1] and found[position + 1].block.from or last
     local open = list.filter(boxes.within(source, heading.to + 1, upto), function(box)
       return not box.ticked
     end)
     if open[1] then
-      reader.warn(open[1].line, ("%d open task(s) from here on are in no phase, and will not be built"):format(#open))
+      warn(open[1].line, ("%d open task(s) from here on are in no phase, and will not be built"):format(#open))
     end
   end
 end
@@ -74,7 +76,9 @@ function sections.read(source, reader, options)
       spelling = spelling,
       appends = appends,
     }, reader)
-    stated[phase], nouns[#nouns + 1] = said.dependencies, heading.noun
+    local in_title = phase.title:match("%([Dd]epends on:? ([^()]+)%)")
+    stated[phase] = said.dependencies or in_title and { value = in_title, line = phase.line, source = source }
+    nouns[#nouns + 1] = heading.noun
     for index = heading.index, heading.last do
       inside[index] = true
     end
@@ -91,10 +95,13 @@ function sections.read(source, reader, options)
     end)
   end
   if options.claims_all_boxes then
-    warn_of_strays(source, found, reader)
+    warn_of_strays(source, found, #source.text, reader.warn)
   elseif found[1] and held * 2 < #boxes.all(source) then
     reader.remark(found[1].block.line, "most boxes are in no phase; to build those instead, use --dialect checklist")
+  else
+    warn_of_strays(source, found, 0, reader.remark) -- Those after the last phase are usually criteria.
   end
+  slips.warn(source, reader)
   reader.plan.checks = section.project_checks(source)
   return spelling
 end

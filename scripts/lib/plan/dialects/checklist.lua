@@ -2,6 +2,7 @@
 
 local boxes = require("plan.boxes")
 local items = require("plan.items")
+local list = require("list")
 
 ---For each plan that this process has read, the title that each id was given to.
 local numbering = {} ---@type table<string, string[]>
@@ -58,5 +59,11 @@ return {
       wf.checkpoint.save({ [key] = titles })
     end
     items.read(source, reader, found, {})
+    local bold = list.find(source.blocks, function(block)
+      return block.kind == "paragraph" and block.text:find("^%*%*Phase %d")
+    end)
+    if bold then
+      reader.remark(bold.line, "this is not a heading, so each box is a phase; start it with `###` to group them")
+    end
   end,
 }

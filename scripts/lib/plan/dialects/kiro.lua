@@ -24,6 +24,39 @@ local function find(source)
   return found
 end
 
+---The first and the last wave of each phase, by the fenced JSON list that newer files have.
+---@param source plan.Source
+---@return table<string, { first: integer, last: integer }>
+local function waves_by_id(source)
+  local block = list.find(source.blocks, function(candidate)
+    return candidate.info == "json" and candidate.text:find('"waves"', 1, true)
+  end)
+  local ok, graph = pcall(wf.json.decode, block and block.text or "{}")
+  local spans = {}
+  for number, wave in ipairs(ok and type(graph.waves) == "table" and graph.waves or {}) do
+    for _, task in ipairs(type(wave) == "table" and type(wave.tasks) == "table" and wave.tasks or {}) do
+      local id = tostring(task):match("^[^.]*")
+      spans[id] = { first = spans[id] and spans[id].first or number, last = number }
+    end
+  end
+  return spans
+end
+
+---A phase need not wait for an earlier one that starts in its own last wave, or later. One that the waves leave
+---out, as they do checkpoints, keeps its place in the file.
+---@param source plan.Source
+---@param phases plan.Phase[]
+local function apply_waves(source, phases)
+  local waves = waves_by_id(source)
+  for place, phase in ipairs(phases) do
+    local own = not (phase.depends_on or phase.unsure) and waves[phase.id]
+    local needs = list.map(own and phases or {}, function(other, its_place)
+      return its_place < place and (not waves[other.id] or waves[other.id].first < own.last) and other.id or nil
+    end)
+    phase.needs = own and #needs < place - 1 and needs or nil
+  end
+end
+
 ---@type plan.Dialect
 return {
   detect = function(source)
@@ -47,5 +80,6 @@ return {
       return item.id
     end)
     items.read(source, reader, found, { spares_optional = true })
+    apply_waves(source, reader.plan.phases)
   end,
 }

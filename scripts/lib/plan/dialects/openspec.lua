@@ -8,11 +8,18 @@ local sections = require("plan.sections")
 ---@type plan.Dialect
 return {
   detect = function(source)
-    local found, held = headings.candidates(source, headings.numbered), 0
+    local found, held, numbered_alike = headings.candidates(source, headings.numbered), 0, 0
     for _, heading in ipairs(found) do
-      held = held + #heading.boxes
+      held = held + (heading.firm and #heading.boxes or 0)
+      numbered_alike = numbered_alike
+        + #list.filter(heading.boxes, function(box)
+          return box.text:match("^%**(%d+)%.%d") == heading.id
+        end)
     end
-    if held * 2 <= #boxes.all(source) then
+    -- That is sure enough to outweigh a title such as "2. Phase 1 rollout".
+    if found[2] and numbered_alike > #boxes.all(source) * 0.8 then
+      return 56
+    elseif held * 2 <= #boxes.all(source) then
       return nil
     end
     -- A to-do list may number its topics too, but under headings of its own such as "High priority".

@@ -3,9 +3,9 @@
 local boxes = require("plan.boxes")
 local expanded = require("plan.expanded")
 local headings = require("plan.headings")
+local labels = require("plan.labels")
 local list = require("list")
 local markers = require("plan.markers")
-local section = require("plan.section")
 local sections = require("plan.sections")
 local sources = require("plan.source")
 
@@ -23,7 +23,7 @@ local function status_line(source, before, done)
   for _, block in ipairs(source.blocks) do
     local is_text = block.line < before and (block.kind == "item" or block.kind == "paragraph")
     for line, offset in sources.lines(is_text and block.text or "") do
-      local label, start = section.label(line)
+      local label, start = labels.read(line)
       local value = label == "status" and line:match("^%[[%a ]+%]", start)
       if value and markers.read(value) then
         local from = block.text_from + offset + start - 2

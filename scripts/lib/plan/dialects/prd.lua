@@ -5,12 +5,16 @@ local markers = require("plan.markers")
 local sources = require("plan.source")
 local spans = require("plan.spans")
 
-local LISTS = { "userstories", "stories", "tasks", "features", "items" }
+local LISTS = { "userstories", "stories", "tasks", "features", "items", "requirements" }
+---What other loops call `passes`.
+local FLAGS = { "passed", "done", "complete", "completed", "implemented" }
+local ACCEPTED = list.set({ "pass", "passed", "passes", "passing", "verified", "closed", "resolved" })
 
 ---@class plan.Story
 ---@field span plan.Span
 ---@field spans table<string, plan.Span> Its members, by their names in lower case and without `_`.
 ---@field values table<string, any>
+---@field flag string The member that says whether it is done.
 
 ---@param source plan.Source
 ---@param span plan.Span
@@ -23,6 +27,43 @@ local function members(source, span)
   return found
 end
 
+---The objects listed under `name`, here or else further in: stories may be grouped into phases or epics.
+---@param source plan.Source
+---@param span plan.Span
+---@param name string
+---@param found plan.Span[]
+---@return plan.Span[] found
+local function listed(source, span, name, found)
+  local own = members(source, span)[name]
+  if own and own[1] and next(members(source, own[1])) then
+    return table.move(own, 1, #own, #found + 1, found)
+  end
+  for _, member in ipairs(span) do
+    listed(source, member, name, found)
+  end
+  return found
+end
+
+---@param source plan.Source
+---@param root plan.Span
+---@return plan.Span[]
+local function story_spans(source, root)
+  local named = members(source, root)
+  for _, name in ipairs(next(named) and LISTS or {}) do
+    local found = listed(source, root, name, {})
+    if found[1] then
+      return found
+    end
+  end
+  local name = list.find(LISTS, function(candidate)
+    return named[candidate]
+  end)
+  if not name and next(named) then
+    sources.refuse(("%s:1: found no `userStories`"):format(source.path), "list the stories under that name")
+  end
+  return named[name] or root
+end
+
 ---@param source plan.Source
 ---@return plan.Story[]
 local function read_stories(source)
@@ -31,15 +72,7 @@ local function read_stories(source)
     local message = err.message --[[@as string]]
     sources.refuse(("%s:%s: %s"):format(source.path, message:match("line (%d+)") or 1, message), "mend the JSON there")
   end
-  local root = spans.read(source.text, 1)
-  local named = members(source, root)
-  local name = list.find(LISTS, function(candidate)
-    return named[candidate]
-  end)
-  if not name and next(named) then
-    sources.refuse(("%s:1: found no `userStories`"):format(source.path), "list the stories under that name")
-  end
-  return list.map(named[name] or root, function(span)
+  return list.map(story_spans(source, spans.read(source.text, 1)), function(span)
     local story = { span = span, spans = members(source, span), values = {} }
     if not next(story.spans) then
       local where = ("%s:%d"):format(source.path, sources.line_at(source.text, span.from))
@@ -52,6 +85,11 @@ local function read_stories(source)
       local value = wf.json.decode(source.text:sub(member.from, member.to))
       story.values[key] = type(value) == "string" and wf.text.trim(value) or value
     end
+    story.flag = not story.spans.passes
+        and list.find(FLAGS, function(flag)
+          return type(story.values[flag]) == "boolean"
+        end)
+      or "passes"
     return story
   end)
 end
@@ -67,7 +105,24 @@ end
 ---@return plan.Status?
 local function stated_status(story)
   local word = type(story.values.status) == "string" and story.values.status:sub(1, 100) or ""
-  return word:lower():find("^pass") and "done" or markers.read(word)
+  return ACCEPTED[word:lower()] and "done" or markers.read(word)
+end
+
+---@param story plan.Story
+---@return string[]?
+local function stated_dependencies(story)
+  local values = story.values
+  local needs = values.dependencies or values.dependson or values.blockedby or values.deps
+  if type(needs) ~= "table" and not as_text(needs) then
+    return nil
+  end
+  local ids = {}
+  for _, entry in ipairs(type(needs) == "table" and needs or { needs }) do
+    for id in (as_text(entry) or ""):gmatch("[^,%s][^,]*") do
+      ids[#ids + 1] = id:lower() ~= "none" and id or nil
+    end
+  end
+  return ids
 end
 
 ---@param source plan.Source
@@ -75,7 +130,7 @@ end
 ---@param done_word string
 ---@return plan.Mark[]
 local function marks_of(source, story, done_word)
-  local marks, passes, status = {}, story.spans.passes, story.spans.status
+  local marks, passes, status = {}, story.spans[story.flag], story.spans.status
   if passes then
     marks[1] = sources.mark(source, "passes", passes.from, passes.to, { done = "true", blank = "false" })
   elseif not status then
@@ -154,24 +209,24 @@ return {
       local values = story.values
       line = line + select(2, source.text:sub(counted, story.span.from):gsub("\n", ""))
       counted = story.span.from
-      local passes, stated = tostring(values.passes):lower(), stated_status(story)
+      local flag, stated = story.flag, stated_status(story)
+      local passes = tostring(values[flag]):lower()
       local phase = reader.add({
         id = as_text(values.id) or tostring(place),
         title = wf.text.head(as_text(values.title) or as_text(values.name) or as_text(values.description) or "", 300),
         line = line,
         body = source.text:sub(story.span.from, story.span.to),
-        status = passes == "true" and "done" or (stated ~= "done" or not story.spans.passes) and stated or "open",
+        status = passes == "true" and "done" or (stated ~= "done" or not story.spans[flag]) and stated or "open",
         marks = marks_of(source, story, done_word),
+        depends_on = stated_dependencies(story),
       })
       table.insert(phase.marks, log_mark(log, entries, phase))
       if passes ~= "true" and passes ~= "false" and passes ~= "nil" then
         reader.warn(line, ("`passes` of %s is neither true nor false, so it is read as false"):format(phase.id))
-      elseif stated and story.spans.passes and (stated == "done") ~= (passes == "true") then
-        reader.warn(line, ("`status` and `passes` of %s disagree; `passes` wins"):format(phase.id))
-      end
-      local needs = values.dependencies or values.dependson or values.blockedby
-      if type(needs) == "table" or as_text(needs) then
-        phase.depends_on = list.map(type(needs) == "table" and needs or { needs }, as_text)
+      elseif stated and story.spans[flag] and (stated == "done") ~= (passes == "true") then
+        reader.warn(line, ("`status` and `%s` of %s disagree; `%s` wins"):format(flag, phase.id, flag))
+      elseif not (stated or story.spans[flag]) and (as_text(values.status) or "open"):lower() ~= "open" then
+        reader.remark(line, ('the status "%s" of %s is read as not done'):format(values.status, phase.id))
       end
       local priority = (as_text(values.priority) or ""):lower()
       priorities[phase] = tonumber((priority:gsub("^p", ""))) or PRIORITY_WORDS[priority] or math.huge

@@ -57,7 +57,7 @@ return {
   end,
 
   read = function(source, reader)
-    sections.read(source, reader, { grammar = TASK, nouns = { "task" }, marks_headings = "never" })
+    sections.read(source, reader, { grammar = TASK, nouns = { "task", "t" }, marks_headings = "never" })
     read_ledger(source, reader)
   end,
 }
