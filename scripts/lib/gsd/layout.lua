@@ -37,6 +37,18 @@ function layout.rank(key)
   end))
 end
 
+---The id in "03-01", "03-01-login", "03-api-01" or "03-A".
+---@param name string
+---@return string?
+function layout.id_in(name)
+  for _, pattern in ipairs({ "^(%d+%a?[%d.]*)%-(%d+%a?)%f[%W]", "^(%d[%d.]*)%-%a.*%-(%d+)$", "^(%d[%d.]*)%-(%u)$" }) do
+    local group, number = name:match(pattern)
+    if group then
+      return group .. "-" .. number
+    end
+  end
+end
+
 ---@param entry gsd.Entry
 ---@return boolean
 function layout.is_done(entry)
@@ -65,6 +77,17 @@ local function new_entry(id, path, summary, done)
   return { id = id, key = key, group = key:match("^[^-]*"), path = path, summary = summary, done = done }
 end
 
+---The id of a plan whose name leaves the roadmap phase to its folder: `03-api/PLAN.md` or `03-api/02-PLAN.md`.
+---@param folder string
+---@param stem string
+---@param is_alone boolean
+---@return string?
+local function id_by_folder(folder, stem, is_alone)
+  local group = ("/" .. folder):match("/phases/(%d[%d.]*)[^/]*$")
+  local number = (stem == "" or stem == group and is_alone) and "01" or stem:match("^%d+$")
+  return group and number and group .. "-" .. number
+end
+
 ---@param folder string
 ---@return gsd.Entry[]
 local function plans_in(folder)
@@ -72,12 +95,17 @@ local function plans_in(folder)
   for _, name in ipairs(names) do
     as_written[name:lower()] = name
   end
-  return list.map(names, function(name)
-    local stem = name:match("^(%d%d?%d?%f[%D].*)%-[Pp][Ll][Aa][Nn]%.[Mm][Dd]$")
-    local id = stem and (stem:match("^%d+%a?[%d.]*%-%d+%a?%f[-\0]") or name:find("PLAN") and stem)
+  local plans = list.filter(names, function(name)
+    return name == "PLAN.md" or name:lower():find("^%d%d?%d?%f[%D].*%-plan%.md$")
+  end)
+  return list.map(plans, function(name)
+    local prefix, stem = name:sub(1, -#"PLAN.md" - 1), name:sub(1, -#"-PLAN.md" - 1)
+    local id = layout.id_in(stem)
+      or id_by_folder(folder, stem, #plans == 1)
+      or stem ~= "" and name:find("PLAN") and stem
     if id then
-      local summary = as_written[stem:lower() .. "-summary.md"] or as_written[id:lower() .. "-summary.md"]
-      local path = sources.join(folder, summary or stem .. "-SUMMARY.md")
+      local summary = as_written[prefix:lower() .. "summary.md"] or as_written[id:lower() .. "-summary.md"]
+      local path = sources.join(folder, summary or prefix .. "SUMMARY.md")
       return new_entry(id, sources.join(folder, name), path, summary ~= nil)
     end
   end)

@@ -14,18 +14,18 @@ end
 ---The id that an entry of `depends_on` means: "03-01", "03-01-PLAN.md", "03-name-01" or a bare "01".
 ---@param written string
 ---@param phase gsd.Phase
+---@param project gsd.Project
 ---@return string?
-local function id_in(written, phase)
-  written = written:match("[^/]*$"):gsub("^[Pp]lan[ -]", "")
-  local group, number = written:match("^(%d+%a?[%d.]*)%-(%d+%a?)%f[%W]")
-  if not group then
-    group, number = written:match("^(%d[%d.]*)%-%a.*%-(%d+)$")
+local function id_in(written, phase, project)
+  written = written:match("[^/]*$"):gsub("^[Pp]lan[ -]", ""):gsub("%-PLAN[.md]*$", ""):gsub("^%d%f[%D]", "0%0")
+  local group = phase.id:match("^([^-]*)%-")
+  if not written:find("^%d+$") then
+    return layout.id_in(written)
+  elseif not group then
+    return (project.by_key[layout.key(written)] or not project.groups[layout.key(written)]) and written or nil
   end
-  if written:find("^%d+$") then
-    local sibling = ("%s-%s"):format(phase.id:match("^[^-]*"), #written == 1 and "0" .. written or written)
-    return sibling ~= phase.id and sibling or nil -- In 02-01, "01" must mean something else.
-  end
-  return group and group .. "-" .. number
+  local sibling = group .. "-" .. written
+  return sibling ~= phase.id and sibling or nil -- In 02-01, "01" must mean something else.
 end
 
 ---@param reader plan.Reader
@@ -47,7 +47,7 @@ local function read_stated(reader, phase, project)
   end
   for _, written in ipairs(stated) do
     written = type(written) == "table" and wf.json.encode(written) or tostring(written)
-    local id = id_in(wf.text.head(written, 200), phase)
+    local id = id_in(wf.text.head(written, 200), phase, project)
     local entry = id and project.by_key[layout.key(id)]
     phase.depends_on[#phase.depends_on + 1] = entry and entry.id or id
     if not id then

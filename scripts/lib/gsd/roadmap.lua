@@ -50,8 +50,9 @@ end
 local function mark_boxes(source, plan, project, tally)
   local unwritten, seen = {}, {}
   for _, box in ipairs(boxes.all(source)) do
-    local text = layout.key(box.text:gsub("^[*`%[%s]+", ""))
-    local key, group = text:match("^%d[%d.]*%a?%-%d+%a?"), text:match("^phase%s+(%d[%d.]*%a?)")
+    local text = box.text:gsub("^[*`%[%s]+", "")
+    local id = layout.id_in(text:match("^(%S+)%-PLAN%.md") or text:match("^[%w.-]*"))
+    local key, group = id and layout.key(id), layout.key(text):match("^phase%s+(%d[%d.]*%a?)")
     local entry, name = project.by_key[key], "roadmap:" .. (key or group or "")
     seen[name] = (seen[name] or 0) + 1
     local mark = sources.mark(source, name .. "#" .. seen[name], box.at, box.at)

@@ -140,3 +140,38 @@ test("for wf build a checkpoint is a question, and fenced verify blocks are exam
   t.equal(phase.examples, { "make\n" })
   t.contains(phase.question, "[checkpoint:human-verify]\nhow-to-verify: Open it")
 end)
+
+test("plans are named in other ways too, and each summary is named after its plan", function(t)
+  t.write({
+    [".planning/ROADMAP.md"] = "- [ ] 01-core-02-PLAN.md\n- [ ] 02-01: all\n- [ ] 04-B-PLAN.md\n",
+    [".planning/phases/01-core/01-core-01-PLAN.md"] = gsd_plan("depends_on: []"),
+    [".planning/phases/01-core/01-core-02-PLAN.md"] = gsd_plan("depends_on: [01-core-01]"),
+    [".planning/phases/02-shell/PLAN.md"] = gsd_plan("depends_on: [1-02]"),
+    [".planning/phases/03-api/01-PLAN.md"] = gsd_plan("wave: 1"),
+    [".planning/phases/03-api/01-SUMMARY.md"] = "Done.",
+    [".planning/phases/03-api/02-PLAN.md"] = gsd_plan("depends_on: [01]"),
+    [".planning/phases/04-rig/04-A-PLAN.md"] = gsd_plan("wave: 1"),
+    [".planning/phases/04-rig/04-B-PLAN.md"] = gsd_plan("depends_on: [04-A]"),
+    ["01-job/PLAN.md"] = "- [ ] a\n",
+  })
+  local plan = plans.read(".planning")
+  t.equal(
+    shape(plan),
+    "01-01:open:0/1< 01-02:open:0/1<01-01 02-01:open:0/1<01-02 03-01:done:1/1 03-02:open:0/1<03-01 "
+      .. "04-A:open:0/1 04-B:open:0/1<04-A"
+  )
+  support.finish(plan)
+  t.equal(wf.fs.list(".planning/phases/02-shell"), { "PLAN.md", "SUMMARY.md" })
+  t.equal(wf.fs.exists(".planning/phases/01-core/01-core-02-SUMMARY.md"), true)
+  t.equal(wf.fs.read(".planning/ROADMAP.md"):find("[ ]", 1, true), nil)
+  t.equal(shape(plans.read(".planning")):find("open"), nil)
+  t.equal(plans.read("01-job").dialect, "checklist")
+end)
+
+test("STATE's front matter is left to GSD's tools", function(t)
+  local front_matter = "---\nstatus: executing\nlast_activity: 2030-01-01\nprogress:\n  percent: 0\n---\n\n"
+  support.gsd_project(t, { ["STATE.md"] = front_matter .. support.STATE })
+  support.finish(plans.read(".planning"))
+  t.equal(wf.fs.read(".planning/STATE.md"):sub(1, #front_matter), front_matter)
+  t.contains(wf.fs.read(".planning/STATE.md"), "Progress: [##########] 100%")
+end)
