@@ -4,7 +4,28 @@ local list = require("list")
 
 local checkpoints = {}
 
+local TAGS = {} ---@type table<string, true>
+for tag in
+  (
+    "name files action instructions verify verification done read_first acceptance_criteria what-built how-to-verify "
+    .. "decision context option pros cons resume-signal"
+  ):gmatch("%S+")
+do
+  TAGS[tag] = true
+end
+
 local verifies_afterwards = false
+
+---A task's tags as labelled lines. Other markup, which may be what the person is to look for, stays.
+---@param text string
+---@return string
+local function as_prose(text)
+  text = text:gsub("\r", ""):gsub('<option id="([^"]*)">', "<option>%1"):gsub("</?options>", "")
+  text = text:gsub("%s*<(/?)(%l[%l_-]*)>", function(closing, tag)
+    return TAGS[tag] and (closing == "" and ("\n%s: "):format(tag) or "") or nil
+  end)
+  return wf.text.trim(text)
+end
 
 ---@param document gsd.Document
 ---@param wanted fun(is_verification: boolean): boolean
@@ -12,9 +33,7 @@ local verifies_afterwards = false
 local function describe(document, wanted)
   local texts = list.map(document.tasks, function(task)
     if task.kind:find("^checkpoint") and wanted(task.kind:find("verify") ~= nil) then
-      local text = task.text:gsub("\r", ""):gsub("</?resume%-signal>", ""):gsub("</%l[%l-]*>", "")
-      text = text:gsub("%f[^\n\0][ \t]*<(%l[%l-]*)>", "%1: ")
-      return ("[%s]\n%s"):format(task.kind, wf.text.head(wf.text.trim(text), 4000))
+      return ("[%s]\n%s"):format(task.kind, wf.text.head(as_prose(task.text), 4000))
     end
   end)
   return texts[1] and table.concat(texts, "\n\n")

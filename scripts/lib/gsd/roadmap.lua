@@ -79,7 +79,7 @@ end
 ---@param total integer
 ---@return string
 local function updated_row(row, done, total)
-  local before, count, after = row:match("^(.-|%s*)(%d+/%w+)(%s*|.*)$")
+  local before, count, after = row:match("^(.-|%s*)(%d+/[%w?]+)(%s*|.*)$")
   if count == ("%d/%d"):format(done, total) or done == 0 and count:find("^0/") then
     return row
   end
@@ -90,6 +90,36 @@ local function updated_row(row, done, total)
     return cells[column] and "| " .. cells[column] .. " "
   end)
   return ("%s%d/%d%s"):format(before, done, total, after)
+end
+
+---Marks for the progress table's rows, and for each phase's `**Plans:** 1/3 plans executed`.
+---@param source plan.Source
+---@param plan plan.Plan
+---@param project gsd.Project
+---@param tally fun(group: string): integer, integer
+local function mark_counts(source, plan, project, tally)
+  local seen, under = {}, nil
+  for row, from in sources.lines(source.text) do
+    under = row:find("^#") and (layout.key(row):match("^#+%s+phase%s+(%d[%d.]*%a?)") or "") or under
+    local start, count = row:match("^%*%*Plans[:*]+%s*()(%d+/%d+) plans")
+    if count and project.groups[under] then
+      local group = under
+      local function now()
+        return ("%d/%d"):format(tally(group))
+      end
+      local at = from + start - 1
+      table.insert(plan.marks, sources.mark(source, "count:" .. group, at, at + #count - 1, { now = now }))
+    end
+    local number = #row < 400 and row:find("|%s*%d+/[%w?]+%s*|") and row:match("^|[%s*]*%a*%s*(%d[%d.]*)")
+    local group = number and layout.key(number:gsub("%.$", ""))
+    if group and project.groups[group] and not seen[group] then
+      seen[group] = true
+      local function now()
+        return updated_row(row, tally(group))
+      end
+      table.insert(plan.marks, sources.mark(source, "row:" .. group, from, from + #row - 1, { now = now }))
+    end
+  end
 end
 
 ---Reads the roadmap, if there is one, and gives the plan the marks that keep it current.
@@ -104,18 +134,7 @@ function roadmaps.read(reader, project)
     return #list.filter(entries, layout.is_done), #entries + (unwritten[group] or 0)
   end
   unwritten = mark_boxes(source, reader.plan, project, tally)
-  local seen = {}
-  for row, from in sources.lines(source.text) do
-    local number = #row < 400 and row:find("|%s*%d+/%w+%s*|") and row:match("^|[%s*]*%a*%s*(%d[%d.]*)")
-    local group = number and layout.key(number:gsub("%.$", ""))
-    if group and project.groups[group] and not seen[group] then
-      seen[group] = true
-      local function now()
-        return updated_row(row, tally(group))
-      end
-      table.insert(reader.plan.marks, sources.mark(source, "row:" .. group, from, from + #row - 1, { now = now }))
-    end
-  end
+  mark_counts(source, reader.plan, project, tally)
   return read_phases(source)
 end
 

@@ -59,7 +59,9 @@ local function lines_for(plan, project, roadmap)
   end
   function lines.phase(old)
     local described = roadmap.by_number[current()]
-    local total = old:match("^[%d.]+ of (%d+)") or math.max(#roadmap.phases, #list.keys(project.groups))
+    -- A later milestone goes on from the numbers of the last, so the phases cannot just be counted.
+    local last = roadmap.phases[1] and roadmap.phases[#roadmap.phases].number or project.entries[#project.entries].group
+    local total = old:match("^[%d.]+ of (%d+)") or last:match("^%d+") or last
     return ("%s of %s%s"):format(current(), total, described and (" (%s)"):format(described.name) or "")
   end
   function lines.plan()

@@ -175,3 +175,25 @@ test("STATE's front matter is left to GSD's tools", function(t)
   t.equal(wf.fs.read(".planning/STATE.md"):sub(1, #front_matter), front_matter)
   t.contains(wf.fs.read(".planning/STATE.md"), "Progress: [##########] 100%")
 end)
+
+test("a later milestone's counts are kept current", function(t)
+  local roadmap =
+    "### Phase 7: Core\n**Plans:** 0/2 plans executed\n### Phase 8: Later\n\n| 7. Core | v2 | 0/? | New | - |\n"
+  t.write({
+    [".planning/ROADMAP.md"] = roadmap,
+    [".planning/STATE.md"] = "## Current Position\nPhase: 07 (core)\n",
+    [".planning/phases/07-core/07-01-PLAN.md"] = gsd_plan("wave: 1"),
+    [".planning/phases/07-core/07-02-PLAN.md"] = gsd_plan("wave: 2"),
+  })
+  local plan = plans.read(".planning")
+  plans.complete(plan, plan.phases[1], { finished = false })
+  t.equal(wf.fs.read(".planning/ROADMAP.md"), (roadmap:gsub("0/2", "1/2"):gsub("0/%? | New", "1/2 | In progress")))
+  t.contains(wf.fs.read(".planning/STATE.md"), "Phase: 7 of 8 (Core)")
+end)
+
+test("a decision's options are shown without their tags", function(t)
+  local task = '<task type="checkpoint:decision"><decision>Use <b>?</decision>\n<options>\n'
+    .. '<option id="yes"><name>Yes</name><pros>Short</pros></option>\n</options></task>'
+  local phase = support.read(t, gsd_plan("wave: 1", task), "01-01-PLAN.md").phases[1]
+  t.contains(phase.question, "decision: Use <b>?\noption: yes\nname: Yes\npros: Short")
+end)
