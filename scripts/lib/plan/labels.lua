@@ -27,7 +27,9 @@ local FORMS = {
 function labels.read(line)
   local head = line:sub(1, 60)
   local plain = head
-  if head:find("[\x80-\xFF]") then
+  if not (head:find(":", 1, true) or head:find("：", 1, true) or head:find("^%s*%*%*")) or head:find("^%[") then
+    return nil -- Most lines end here, before any slow pattern.
+  elseif head:find("[\x80-\xFF]") then
     head = head:gsub("：", ":  "):gsub("\u{a0}", "  ")
     plain = head:gsub("\u{2014} ", "  - "):gsub("[\x80-\xFF]+", markers.blank_out)
   end
@@ -44,16 +46,17 @@ end
 ---@param line string
 ---@return plan.Field[]
 function labels.fields(line)
-  local fields, from = {}, 1
+  local fields = {}
+  local from = 1 ---@type integer?
   while from do
-    local stop, following = line:match("() | +()%*%*", from)
+    local stop, last = line:find(" | **", from, true)
     if not stop then
-      stop, following = line:match("() · +()%*%*", from)
+      stop, last = line:find(" · **", from, true)
     end
     stop = stop and stop - 1 or #line
     local label, start, bold = labels.read(line:sub(from, stop))
     fields[#fields + 1] = label and { label = label, start = from + start - 1, stop = stop, bold = bold }
-    from = following
+    from = last and last - 1
   end
   return fields
 end

@@ -36,9 +36,15 @@ for status, signs in pairs({
   end
 end
 
+---@param phrase string
+---@return string pattern
+local function opening(phrase)
+  return "^" .. phrase .. " +()"
+end
+
 ---Before a word for "done", these take it back, and the next leave it as it is.
-local HEDGES = { "not yet", "to be", "not", "mostly", "nearly", "almost", "partially", "partly", "largely" }
-local PREAMBLES = { "status ?:", "already", "fully" }
+local HEDGES = list.map({ "not yet", "to be", "not", "mostly", "nearly", "almost", "partially", "partly" }, opening)
+local PREAMBLES = list.map({ "status ?:", "already", "fully" }, opening)
 ---A status word after one of these, or before one of the next, is part of a sentence.
 local LEADS_ON = list.set({ "of", "be", "must", "when", "until" })
 local CONDITIONS = list.set({ "when", "once", "if" })
@@ -75,7 +81,7 @@ end
 ---@return integer? after Where the text goes on, if one of the phrases stands at `start`.
 local function skip(plain, start, phrases)
   for _, phrase in ipairs(phrases) do
-    local after = plain:match("^" .. phrase .. " +()", start)
+    local after = plain:match(phrase, start)
     if after then
       return after
     end

@@ -157,7 +157,10 @@ function section.read(phase, source, first, last, own_depth)
       if block.kind == "paragraph" and block.depth == 0 or block.text:find("^%*%*") then
         illustrating = introduces_examples(block.text)
       end
-      if block.text:find(":", 1, true) or block.text:find("：", 1, true) or block.text:find("^[*D]") then
+      local text = block.text
+      -- A box's own line is never a statement, and most blocks are such a line.
+      local is_lone_box = text:find("^%[.%]") and not (text:find("\n", 1, true) or text:find("\r", 1, true))
+      if not is_lone_box and (text:find(":", 1, true) or text:find("：", 1, true) or text:find("^[*D]")) then
         read_lines(index, block)
       end
     end

@@ -15,6 +15,9 @@ local FENCE_FAULTS = {
 ---@param text string An item's.
 ---@return boolean
 local function is_nearly_a_box(text)
+  if text:find("^%[.%] ") or not text:find("^[*_`~]*%[") then
+    return false
+  end
   local inside = text:match("^%[([^%]]*)%]%s")
   if inside then
     return #inside ~= 1 and (not inside:find("[^ xX\u{a0}]") or #inside <= 6 and markers.sign(inside) ~= nil)

@@ -72,6 +72,8 @@ test("a status line is read however it is labelled, and only its value is writte
     t.equal({ before, shape(read(t, "## Phase 1: A\n" .. before)) }, { before, "1:open:0/0" })
     t.equal(finished(t, "## Phase 1: A\n" .. before), "## Phase 1: A\n" .. after)
   end
+  local bracketed = "## Phase 1: A\n**Status**: [COMPLETED]\n## Phase 2: B\n**Status**: [%s]\n"
+  t.equal(finished(t, bracketed:format("NOT STARTED")), bracketed:format("COMPLETED"))
 end)
 
 test("what may be a status is warned of, and a phase that is struck out is left out", function(t)

@@ -49,11 +49,13 @@ end
 local function apply_waves(source, phases)
   local waves = waves_by_id(source)
   for place, phase in ipairs(phases) do
-    local own = not (phase.depends_on or phase.unsure) and waves[phase.id]
-    local needs = list.map(own and phases or {}, function(other, its_place)
-      return its_place < place and (not waves[other.id] or waves[other.id].first < own.last) and other.id or nil
-    end)
-    phase.needs = own and #needs < place - 1 and needs or nil
+    local own = waves[phase.id]
+    if own and not (phase.depends_on or phase.unsure) then
+      local needs = list.map(phases, function(other, its_place)
+        return its_place < place and (not waves[other.id] or waves[other.id].first < own.last) and other.id or nil
+      end)
+      phase.needs = #needs < place - 1 and needs or nil
+    end
   end
 end
 

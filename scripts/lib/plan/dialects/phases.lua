@@ -43,7 +43,7 @@ local function usual_spelling(text)
   local lower = text:lower()
   local is_older = lower:find("\ndependencies: [", 1, true)
     or lower:find("[not started]", 1, true) and not lower:find("%*%*depend[%a ]+:?%*%*")
-  return is_older and "[COMPLETE]" or "[COMPLETED]"
+  return is_older and not lower:find("status**: [completed]", 1, true) and "[COMPLETE]" or "[COMPLETED]"
 end
 
 ---@type plan.Dialect

@@ -39,7 +39,9 @@ local function listed(source, span, name, found)
     return table.move(own, 1, #own, #found + 1, found)
   end
   for _, member in ipairs(span) do
-    listed(source, member, name, found)
+    if member[1] then
+      listed(source, member, name, found)
+    end
   end
   return found
 end
