@@ -162,6 +162,8 @@ impl Recorder<'_> {
         let copy = self.content_path(&hash);
         if fs::metadata(&copy).ok().is_none_or(|kept| kept.len() != bytes.len() as u64) {
             fs::create_dir_all(copy.parent()?).and_then(|()| fs::write(&copy, bytes)).ok()?;
+            let is_executable = metadata.is_file() && metadata.permissions().mode() & 0o100 != 0;
+            is_executable.then(|| fs::set_permissions(&copy, metadata.permissions())).transpose().ok()?;
         }
         Some(content(hash))
     }

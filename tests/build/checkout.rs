@@ -1,4 +1,4 @@
-use crate::common::{Output, Project, WORKER, phase, plan, plan_of};
+use crate::common::{Output, Project, WORKER, phase, plan, plan_of, wait_until};
 
 const ONE_TRY: [&str; 4] = ["--set", "build.attempts=1", "--max-iterations", "1"];
 
@@ -100,7 +100,9 @@ fn an_old_commit_that_is_pulled_after_a_kill_stays_on_the_branch() {
     let run = project.start(&["build", "plan.md", "--agent-cmd", "echo > ../waiting; sleep 600"]);
     project.wait_for_notes("waiting");
     drop(run);
-    project.sh("GIT_COMMITTER_DATE=2090-01-01T00:00:00Z git merge -q --ff-only up");
+    let ledger = project.run_dir().join("../../children.jsonl");
+    wait_until("the agent's end", || project.read(&ledger).trim_end().ends_with(r#""ended":true}"#));
+    project.sh("git merge -q --ff-only up");
     project.wf(&["resume", "--agent-cmd", "touch half; false"]).code(1);
     assert_eq!(project.sh("git log -1 --format=%s"), "theirs");
     project.build(WORKER, &[]).code(0).says("an earlier run's work on it stays at refs/wf/");

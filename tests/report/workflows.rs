@@ -96,5 +96,8 @@ fn reviews_are_counted_as_reviews() {
     let project = Project::new();
     let tasks = "{ { id = 'a', status = 'approved' }, { id = 'b', status = 'rejected' } }";
     project.lua(&format!("wf.emit('tasks', {{ noun = 'review', tasks = {tasks} }})")).code(0);
-    assert_has(&markdown(&project), &["1 of 2 reviews approved.", "**1 rejected** (b): the reviewer asked for changes"]);
+    assert_has(
+        &markdown(&project),
+        &["1 of 2 reviews approved.", "**1 rejected** (b): the reviewer asked for changes"],
+    );
 }

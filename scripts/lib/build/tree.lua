@@ -80,18 +80,15 @@ end
 ---@param path string
 ---@return string
 local function hash(tree, path)
-  -- A directory on the way may have become a link out of the project.
   local place = trees.dir(tree) .. "/" .. path
-  local ok, value = pcall(wf.fs.hash, place)
-  if ok and value then
-    return value
+  -- A directory on the way may have become a link out of the project.
+  local ok, stat = pcall(wf.fs.stat, place)
+  if ok and stat and stat.kind == "directory" and list.set(wf.fs.list(place))[".git"] then
+    local status, diff = git.try(place, { "status", "--porcelain=v2", "--branch", "-uall" }), git.try(place, { "diff" })
+    return wf.text.hash(status.stdout .. diff.stdout)
   end
-  local reachable, is_repository = pcall(wf.fs.exists, place .. "/.git")
-  if not (reachable and is_repository) then
-    return ""
-  end
-  local status, diff = git.try(place, { "status", "--porcelain=v2", "--branch", "-uall" }), git.try(place, { "diff" })
-  return wf.text.hash(status.stdout .. diff.stdout)
+  local readable, value = pcall(wf.fs.hash, place)
+  return readable and value or ""
 end
 
 ---@param tree { lane: integer? }

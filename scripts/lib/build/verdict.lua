@@ -54,7 +54,10 @@ local function damage(tree, record, changes)
     local ok, text = pcall(wf.fs.read, dir .. "/" .. path)
     return ok and ("\n" .. text):find("\n<<<<<<< ", 1, true)
   end)
-  local nested = list.filter(changes.files, git.is_nested)
+  local is_nested = list.set(tree.nested or {})
+  local nested = list.filter(changes.files, function(path)
+    return is_nested[path]
+  end)
   if changes.unmerged or unresolved[1] then
     return "a merge conflict is not resolved"
       .. (unresolved[1] and ": markers remain in " .. list.show(unresolved) or "")
@@ -113,6 +116,22 @@ local function report_left_out(build, tree, changes, id)
   end
 end
 
+---The run's recording has copies of the files that were uncommitted at its start.
+---@param build build.Build
+---@param paths string[]
+local function point_to_copies(build, paths)
+  local directory, by_hash = wf.run.dir .. "/files/", {}
+  for _, name in ipairs(wf.fs.exists(directory) and wf.fs.list(directory) or {}) do
+    by_hash[wf.fs.hash(directory .. name)] = directory .. name
+  end
+  for _, path in ipairs(paths) do
+    local copy = by_hash[build.tree.apart[path]]
+    if copy then
+      records.notice(build, ("your version of %s is kept in %s"):format(path, copy))
+    end
+  end
+end
+
 ---Stops for a person if the phase changed a file that has their uncommitted changes.
 ---@param build build.Build
 ---@param id string
@@ -122,15 +141,8 @@ function verdicts.guard_uncommitted(build, id, touched, base)
   local theirs = list.filter(touched, function(path)
     return not path:find("^%.wf/")
   end)
-  for _, path in ipairs(theirs) do
-    -- The run's recording has the files that were uncommitted at its start, by their hashes.
-    local hash = build.tree.apart[path] or ""
-    local copy = ("%s/files/%s"):format(wf.run.dir, hash)
-    if hash ~= "" and wf.fs.exists(copy) then
-      records.notice(build, ("your version of %s is kept in %s"):format(path, copy))
-    end
-  end
   if theirs[1] then
+    point_to_copies(build, theirs)
     wf.pause({
       message = ("phase %s touched %s, where you had uncommitted changes"):format(id, list.show(theirs)),
       hint = base

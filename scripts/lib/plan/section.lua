@@ -15,6 +15,7 @@ local section = {}
 ---@class plan.Statements
 ---@field dependencies plan.Statement?
 ---@field status plan.Statement?
+---@field unrun integer? The line of a `**Verify**:` that joins on a second code span, which is not run.
 
 local SHELLS = list.set({ "sh", "bash", "shell" })
 local DEPENDS = list.set({
@@ -115,6 +116,8 @@ function section.read(phase, source, first, last, own_depth)
         local label, value, from = field.label, line:sub(field.start, field.stop), base + field.start
         if label == "verify" and field.bold and line:sub(1, field.start - 1):find(":") then
           phase.checks[#phase.checks + 1] = code_span(block.text:sub(offset + field.start - 1):match("^`.*") or value)
+          said.unrun = said.unrun
+            or (value:find("`,? and `") or value:find("`[,;] `") or value:find("`,? then `")) and number
         elseif is_own and DEPENDS[label] then
           said.dependencies = said.dependencies or statement(index, value, number, from)
         elseif part_level and field.bold and block.depth == 0 and not is_task and DEPENDS[label] then

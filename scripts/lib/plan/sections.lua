@@ -64,6 +64,9 @@ function sections.read(source, reader, options)
     held = held + #heading.boxes
     boxes.add_tasks(phase, source, heading.boxes, options)
     local said = section.read(phase, source, heading.index + 1, heading.last)
+    if said.unrun then
+      reader.warn(said.unrun, "only the first code span of a **Verify** line is run; join the commands with && in one")
+    end
     if options.expand then
       options.expand(phase, said, spelling)
     end

@@ -1,7 +1,6 @@
 -- `wf ralph --dry-run`.
 
-local checks = require("checks")
-local gates = require("build.gates")
+local forecast = require("build.forecast")
 local graph = require("plan.graph")
 local list = require("list")
 local records = require("build.records")
@@ -23,15 +22,7 @@ function preview.show(build)
     local plan = graph.ready(build.plan, is_settled, any, 1)[1]
     order[#order + 1], taken[plan or false] = plan, true
   until not plan
-  local project = list.map(gates.project(build), checks.name)
-  print(
-    ("%s: %d of %d plans to do. This is a dry run; nothing changes."):format(
-      build.plan.path,
-      #order,
-      #build.plan.phases
-    )
-  )
-  print("Project checks: " .. (project[1] and table.concat(project, "; ") or "none"))
+  forecast.introduce(build, "plans")
   for _, plan in ipairs(order) do
     print(("  %s  %s"):format(plan.id, plan.title))
   end

@@ -103,3 +103,8 @@ test("a phase's check that names no program is pointed out before any work", fun
   local run = support.build(t, support.plan(1, "\n**Verify**: the file `out.txt` exists"), nil, "--dry-run")
   t.contains(run.output, "plan.md:5: the check of phase 1, `out.txt`, needs `out.txt`, which is not on PATH")
 end)
+
+test("a second command on a Verify line is not dropped in silence", function(t)
+  local run = support.build(t, support.plan(1, "\n**Verify**: `true` and `false` both pass"), nil, "--dry-run")
+  t.contains(run.output, "plan.md:7: only the first code span")
+end)
