@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
-use serde::Serialize;
 
 /// Positions are as Lua's `string.sub` takes them: from 1, with both ends included.
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub struct Block {
     /// `heading`, `paragraph`, `item`, `code`, `html` or `front_matter`.
     pub kind: &'static str,
@@ -16,19 +15,14 @@ pub struct Block {
     /// The block's own text: as written for a heading, a paragraph or an item's first paragraph; the content for code.
     pub text: String,
     /// Where `text` stands in the source, for the kinds that have it as written.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub text_from: Option<usize>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub text_to: Option<usize>,
     /// How many list items enclose it.
     pub depth: usize,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub quoted: bool,
     /// A heading's level.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub level: Option<usize>,
     /// A fence's info string; absent for indented code.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub info: Option<String>,
 }
 

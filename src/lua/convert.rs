@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
 
+use super::decode::{decode, unmetered};
 use crate::error::{Error, Result, kind};
 
 /// Well under the 128 levels that serde_json will read back, with room for the record around a value.
@@ -23,9 +24,9 @@ pub fn array_mark(lua: &Lua) -> mlua::Result<Table> {
 }
 
 pub fn to_json(lua: &Lua, value: &Value) -> Result<Json> {
-    let mut encoder = Encoder { mark: array_mark(lua)?, path: Vec::new() };
+    let mut encoder = Encoder { mark: array_mark(lua)?, depth: 0, path: Vec::new() };
     encoder.encode(value).map_err(|(problem, hint)| {
-        let place: String = encoder.path.iter().take(8).map(String::as_str).collect();
+        let place: String = encoder.path.iter().rev().take(8).map(String::as_str).collect();
         Error::new(kind::JSON, format!("cannot store value{place} as JSON: {problem}")).hint(hint)
     })
 }
@@ -34,7 +35,8 @@ type Problem = (String, &'static str);
 
 struct Encoder {
     mark: Table,
-    /// Left pointing at the culprit when encoding fails.
+    depth: usize,
+    /// When encoding fails, the way from the culprit outwards.
     path: Vec<String>,
 }
 
@@ -63,16 +65,16 @@ impl Encoder {
     }
 
     fn encode_table(&mut self, table: &Table) -> Result<Json, Problem> {
-        if self.path.len() >= DEEPEST {
+        if self.depth >= DEEPEST {
             return Err(("it contains itself, or is nested too deeply".to_owned(), "store a plain tree of values"));
         }
         let (mut items, mut fields) = (Vec::new(), serde_json::Map::new());
         for (key, value) in table.pairs::<Value, Value>().flatten() {
             match key {
-                Value::Integer(position) => items.push((position, self.member(format!("[{position}]"), &value)?)),
+                Value::Integer(position) => items.push((position, self.member(format_args!("[{position}]"), &value)?)),
                 Value::String(name) => {
                     let name = utf8(&name)?;
-                    let value = self.member(format!(".{name}"), &value)?;
+                    let value = self.member(format_args!(".{name}"), &value)?;
                     fields.insert(name, value);
                 }
                 other => return Err((format!("it has a {} as a key", other.type_name()), "use strings as keys")),
@@ -94,10 +96,10 @@ impl Encoder {
         Ok(items.into_iter().map(|(_, item)| item).collect())
     }
 
-    fn member(&mut self, segment: String, value: &Value) -> Result<Json, Problem> {
-        self.path.push(segment);
-        let json = self.encode(value)?;
-        self.path.pop();
+    fn member(&mut self, segment: std::fmt::Arguments<'_>, value: &Value) -> Result<Json, Problem> {
+        self.depth += 1;
+        let json = self.encode(value).inspect_err(|_| self.path.push(segment.to_string()))?;
+        self.depth -= 1;
         Ok(json)
     }
 }
@@ -108,31 +110,8 @@ fn utf8(text: &mlua::LuaString) -> Result<String, Problem> {
         .map_err(|_| ("it is not UTF-8 text".to_owned(), "store text, not raw bytes"))
 }
 
-/// `null` becomes `nil`, except inside an array, where it would cut the list short.
 pub fn from_json(lua: &Lua, json: &Json) -> mlua::Result<Value> {
-    Ok(match json {
-        Json::Null => Value::Nil,
-        Json::Bool(flag) => Value::Boolean(*flag),
-        Json::Number(number) => {
-            number.as_i64().map_or(Value::Number(number.as_f64().unwrap_or_default()), Value::Integer)
-        }
-        Json::String(text) => Value::String(lua.create_string(text)?),
-        Json::Array(items) => {
-            let table = lua.create_table_with_capacity(items.len(), 0)?;
-            for item in items {
-                table.raw_push(if item.is_null() { NULL } else { from_json(lua, item)? })?;
-            }
-            table.set_metatable(Some(array_mark(lua)?))?;
-            Value::Table(table)
-        }
-        Json::Object(fields) => {
-            let table = lua.create_table_with_capacity(0, fields.len())?;
-            for (name, value) in fields {
-                table.raw_set(name.as_str(), from_json(lua, value)?)?;
-            }
-            Value::Table(table)
-        }
-    })
+    unmetered(lua, || decode(lua, json))?.map_err(mlua::Error::external)
 }
 
 pub fn to_lua(lua: &Lua, value: impl Serialize) -> Result<Value> {

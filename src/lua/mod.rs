@@ -6,8 +6,10 @@
 mod api;
 mod convert;
 mod coverage;
+mod decode;
 mod error;
 mod host;
+mod prelude;
 mod scope;
 mod vm;
 

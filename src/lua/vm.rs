@@ -5,43 +5,19 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use mlua::debug::DebugEvent;
-use mlua::state::{GcGenParams, GcMode};
+use mlua::state::{GcGenParams, GcIncParams, GcMode};
 use mlua::{Function, HookTriggers, Lua, LuaOptions, StdLib, Table, Value, VmState};
 use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::coverage::Tracer;
-use super::{Host, api, convert, error, scope};
+use super::{Host, api, convert, error, prelude, scope};
 use crate::control::CLEANUP_TIME;
 use crate::error::{Error, Result, kind};
 
 const INSTRUCTIONS_PER_CHECK: u32 = 10_000;
 /// At Lua's own limit there is no room left in which to find the line.
 const DEEPEST_CALL: usize = 10_000;
-
-/// In order: each may use what the earlier ones put in `wf` and `kernel`.
-const PRELUDE: [(&str, &str); 10] = [
-    ("errors", include_str!("prelude/errors.lua")),
-    ("modules", include_str!("prelude/modules.lua")),
-    ("settings", include_str!("prelude/settings.lua")),
-    ("steps", include_str!("prelude/steps.lua")),
-    ("recorder", include_str!("prelude/recorder.lua")),
-    ("exec", include_str!("prelude/exec.lua")),
-    ("mcp", include_str!("prelude/mcp.lua")),
-    ("notify", include_str!("prelude/notify.lua")),
-    ("workflow", include_str!("prelude/workflow.lua")),
-    ("sandbox", include_str!("prelude/sandbox.lua")),
-];
-
-/// What a test has besides. It comes before the sandbox.
-const TEST_PRELUDE: [(&str, &str); 6] = [
-    ("test/assertions", include_str!("prelude/test/assertions.lua")),
-    ("test/formats", include_str!("prelude/test/formats.lua")),
-    ("test/project", include_str!("prelude/test/project.lua")),
-    ("test/stand_ins", include_str!("prelude/test/stand_ins.lua")),
-    ("test/replay", include_str!("prelude/test/replay.lua")),
-    ("test/cases", include_str!("prelude/test/cases.lua")),
-];
 
 pub struct Vm {
     lua: Lua,
@@ -63,19 +39,16 @@ impl Vm {
     fn create(host: &Rc<Host>, for_tests: bool) -> Result<Self> {
         let libraries = StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::UTF8 | StdLib::COROUTINE;
         let lua = Lua::new_with(libraries, LuaOptions::default())?;
-        // Most garbage dies young, and the default mode lets it grow to the size of the live data.
-        lua.gc_set_mode(GcMode::Generational(GcGenParams::default()));
         let (wf, kernel) = api::register(&lua, host)?;
         kernel.set("api", &wf)?;
         lua.globals().set("wf", wf)?;
-        let mut prelude = PRELUDE.to_vec();
         if for_tests {
             api::register_for_tests(&lua, host, &kernel)?;
-            prelude.splice(PRELUDE.len() - 1..PRELUDE.len() - 1, TEST_PRELUDE);
         }
-        for (name, source) in prelude {
-            lua.load(source).set_name(format!("=wf/{name}")).call::<()>(&kernel)?;
+        for part in prelude::parts(for_tests) {
+            prelude::load(&lua, part)?.call::<()>(&kernel)?;
         }
+        bound_garbage(&lua);
         let (watched, tracer) = (Rc::clone(host), Tracer::if_wanted()?);
         let mut triggers = HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK);
         triggers.every_line = tracer.is_some();
@@ -133,4 +106,11 @@ impl Vm {
             error
         })
     }
+}
+
+/// Most garbage dies young, and by default it may grow to the size of the live data.
+fn bound_garbage(lua: &Lua) {
+    // After a collection that freed little, the generational mode waits by this pause too.
+    lua.gc_set_mode(GcMode::Incremental(GcIncParams::default().pause(130)));
+    lua.gc_set_mode(GcMode::Generational(GcGenParams::default().minor_to_major(50)));
 }

@@ -14,8 +14,16 @@ use crate::error::{Error, IoContext, Result, kind};
 use crate::store::Project;
 use crate::{files, text};
 
-/// The files of `scripts/`, by their paths within it.
-pub const BUNDLED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+/// A Lua file that is part of the binary.
+pub struct Embedded {
+    /// Its path within its directory.
+    pub name: &'static str,
+    pub text: &'static str,
+    pub bytecode: &'static [u8],
+}
+
+/// The files of `scripts/`.
+pub static BUNDLED: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
 const DEEPEST_MODULE: usize = 4;
 
@@ -26,6 +34,10 @@ pub struct Script {
     /// `None` for a script that is embedded in the binary.
     pub path: Option<PathBuf>,
     pub text: Cow<'static, str>,
+    /// Only for one that is embedded.
+    pub bytecode: Option<&'static [u8]>,
+    /// It is embedded, or is an exact copy of the embedded one that it stands in for.
+    pub unedited: bool,
 }
 
 #[derive(Clone)]
@@ -45,8 +57,15 @@ pub struct Scripts {
 impl Scripts {
     /// The scripts of the binary alone.
     pub fn bundled() -> Self {
-        let embedded = |&(name, text): &(&str, &'static str)| {
-            (name.to_owned(), Script { name: format!("<wf>/{name}"), path: None, text: text.into() })
+        let embedded = |&Embedded { name, text, bytecode }| {
+            let script = Script {
+                name: format!("<wf>/{name}"),
+                path: None,
+                text: text.into(),
+                bytecode: Some(bytecode),
+                unedited: true,
+            };
+            (name.to_owned(), script)
         };
         Self {
             nearest: BUNDLED.iter().map(embedded).collect(),
@@ -114,7 +133,9 @@ impl Scripts {
         self.hashes.insert(path.to_owned(), text::hash(&bytes));
         let text = String::from_utf8(bytes)
             .map_err(|_| Error::new(kind::SCRIPT, format!("{name} is not UTF-8 text")).hint("save it as UTF-8"))?;
-        Ok(Script { name, path: Some(path.to_owned()), text: text.trim_start_matches('\u{feff}').to_owned().into() })
+        let original = BUNDLED.iter().find(|embedded| embedded.text == text && path.ends_with(embedded.name));
+        let text = original.map_or_else(|| text.trim_start_matches('\u{feff}').to_owned().into(), |it| it.text.into());
+        Ok(Script { name, path: Some(path.to_owned()), text, bytecode: None, unedited: original.is_some() })
     }
 
     /// The library that `require(name)` means.

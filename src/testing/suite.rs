@@ -94,8 +94,8 @@ impl Subject {
                 .hint("keep scripts in a directory of their own, and test data in its tests/"));
         }
         let is_bundled = |path: &PathBuf| {
-            let bundled = BUNDLED.iter().find(|(name, _)| *path == directory.join(name));
-            bundled.is_some_and(|(_, text)| fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()))
+            let bundled = BUNDLED.iter().find(|file| *path == directory.join(file.name));
+            bundled.is_some_and(|file| fs::read(path).is_ok_and(|bytes| bytes == file.text.as_bytes()))
         };
         let to_copy = files.iter().filter(|path| !is_bundled(path)).cloned().collect();
         Ok(Self { directory, files, to_copy })

@@ -67,7 +67,7 @@ function boxes.all(source)
   end
   all = {}
   for _, block in ipairs(source.blocks) do
-    if (block.kind == "item" or block.kind == "paragraph") and block.text:find("%[.%]") then
+    if (block.kind == "item" or block.kind == "paragraph") and block.text:find("]", 1, true) then
       for line, offset, feeds in sources.lines(block.text) do
         -- CommonMark reads an item as running text if it is indented too far, or numbered from other than 1.
         local column = offset == 1 and block.kind == "item" and 1

@@ -38,8 +38,12 @@ end
 ---@param text string
 ---@return string
 local function plain(text)
-  text = text:sub(1, LONGEST):gsub("：", ":  "):gsub("\u{2014}", "-  "):gsub("\u{2013}", "-  "):gsub("（", "(  ")
-  return (markers.blank_out(text:gsub("·", "- "):gsub("、", ":  ")))
+  text = text:sub(1, LONGEST)
+  if utf8.len(text) ~= #text then
+    text = text:gsub("：", ":  "):gsub("\u{2014}", "-  "):gsub("\u{2013}", "-  "):gsub("（", "(  ")
+    text = text:gsub("·", "- "):gsub("、", ":  ")
+  end
+  return markers.blank_out(text)
 end
 
 ---@param text string

@@ -72,7 +72,9 @@ function markers.blank_out(text)
   local function spaces(found)
     return (" "):rep(#found)
   end
-  return (text:gsub("\u{a0}", spaces):gsub(SYMBOL, spaces):gsub(EMOJI_STYLE, spaces):gsub("[*_~`]", " "))
+  local is_ascii = utf8.len(text) == #text
+  text = is_ascii and text or text:gsub("\u{a0}", spaces):gsub(SYMBOL, spaces):gsub(EMOJI_STYLE, spaces)
+  return (text:gsub("[*_~`]", " "))
 end
 
 ---@param plain string

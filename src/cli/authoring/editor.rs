@@ -31,7 +31,7 @@ pub fn write_definitions(context: &Context) -> Result<()> {
     let settings = settings_classes(&settings);
     // A library that has been ejected would otherwise be defined twice.
     let is_ejected = |name: &str| context.project.root.join(".wf/lib").join(name).exists();
-    let libraries = BUNDLED.iter().filter_map(|(name, text)| Some((name.strip_prefix("lib/")?, *text)));
+    let libraries = BUNDLED.iter().filter_map(|file| Some((file.name.strip_prefix("lib/")?, file.text)));
     files::remove(&directory)?;
     files::write(&directory.join(".gitignore"), stamp().as_bytes())?;
     for (name, text) in libraries.filter(|(name, _)| !is_ejected(name)).chain([("types/wf.Settings.lua", &*settings)]) {
@@ -51,7 +51,7 @@ pub fn is_stale(project: &Project) -> bool {
 
 /// The directory's `.gitignore`, which also says who wrote it and from which scripts.
 fn stamp() -> String {
-    format!("{NOTICE}\n# {}\n*\n", text::hash(BUNDLED.iter().map(|(_, text)| *text).collect::<String>()))
+    format!("{NOTICE}\n# {}\n*\n", text::hash(BUNDLED.iter().map(|file| file.text).collect::<String>()))
 }
 
 fn stamp_on_disk(project: &Project) -> Option<String> {
@@ -87,7 +87,7 @@ fn settings_classes(settings: &[Setting]) -> String {
 
 fn has_class(name: &str) -> bool {
     let declaration = format!("---@class {name}\n");
-    BUNDLED.iter().any(|(_, text)| text.contains(&declaration))
+    BUNDLED.iter().any(|file| file.text.contains(&declaration))
 }
 
 fn lua_type(kind: &Value) -> String {

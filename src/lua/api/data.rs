@@ -6,7 +6,8 @@ use serde::Deserialize;
 use super::Module;
 use crate::error::{Error, Result, kind};
 use crate::lua::Host;
-use crate::lua::convert::{self, from_json, to_json, to_lua};
+use crate::lua::convert::{self, from_json, to_json};
+use crate::lua::decode::{decode_text, unmetered};
 use crate::{markdown, yaml};
 
 pub(super) fn register(wf: &Module<'_>) -> mlua::Result<()> {
@@ -32,10 +33,10 @@ fn encode(lua: &Lua, _: &Host, (value, options): (Value, Value)) -> Result<Strin
 }
 
 fn decode(lua: &Lua, _: &Host, text: LuaString) -> Result<Value> {
+    let invalid = |cause: &dyn std::fmt::Display| Error::new(kind::JSON, format!("invalid JSON: {cause}"));
     let bytes = text.as_bytes();
-    let json = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
-        .map_err(|cause| Error::new(kind::JSON, format!("invalid JSON: {cause}")))?;
-    Ok(from_json(lua, &json)?)
+    let text = str::from_utf8(&bytes).map_err(|cause| invalid(&cause))?;
+    decode_text(lua, text.trim_start_matches('\u{feff}'))?.map_err(|cause| invalid(&cause))
 }
 
 fn array(lua: &Lua, _: &Host, list: Option<Table>) -> Result<Table> {
@@ -46,11 +47,25 @@ fn array(lua: &Lua, _: &Host, list: Option<Table>) -> Result<Table> {
 
 fn outline(lua: &Lua, host: &Host, text: LuaString) -> Result<Table> {
     let blocks = array(lua, host, None)?;
-    // One at a time: a long plan as one JSON tree would be the largest thing in memory.
     for block in markdown::outline(&text.to_str()?) {
-        blocks.raw_push(to_lua(lua, block)?)?;
+        blocks.raw_push(unmetered(lua, || block_table(lua, block))?)?;
     }
     Ok(blocks)
+}
+
+/// By hand, since a long plan has thousands and the way through JSON takes three times as long.
+fn block_table(lua: &Lua, block: markdown::Block) -> mlua::Result<Table> {
+    let table = lua.create_table_with_capacity(0, 8)?;
+    table.raw_set("kind", block.kind)?;
+    table.raw_set("text", block.text)?;
+    block.info.map(|info| table.raw_set("info", info)).transpose()?;
+    block.quoted.then(|| table.raw_set("quoted", true)).transpose()?;
+    let always = [("line", block.line), ("from", block.from), ("to", block.to), ("depth", block.depth)];
+    let sometimes = [("text_from", block.text_from), ("text_to", block.text_to), ("level", block.level)];
+    for (name, number) in always.into_iter().chain(sometimes.into_iter().filter_map(|(name, n)| Some((name, n?)))) {
+        table.raw_set(name, number)?;
+    }
+    Ok(table)
 }
 
 fn decode_yaml(lua: &Lua, _: &Host, text: String) -> Result<Value> {

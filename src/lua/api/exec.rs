@@ -14,6 +14,7 @@ use super::time::Seconds;
 use crate::clock;
 use crate::error::{Error, Result, kind};
 use crate::event::{Event, Level};
+use crate::lua::decode::decode_text;
 use crate::lua::{Host, convert, scope};
 use crate::process::{Child, LINE_LIMIT, Line, Progress, Spec};
 use crate::testing::{self, Scratch, VirtualClock};
@@ -28,7 +29,6 @@ pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()>
     kernel
         .function("spawn", spawn)?
         .async_function("advance", advance)?
-        .function("decode_line", decode_line)?
         .function("expect_exit", |_, _, (mut running, at_once): (UserDataRefMut<Running>, bool)| {
             let grace = if at_once { Duration::ZERO } else { running.linger };
             running.child.expect_exit(grace);
@@ -68,6 +68,8 @@ struct Options {
 struct Running {
     child: Child,
     label: String,
+    wants_text: bool,
+    wants_json: bool,
     linger: Duration,
     notice_after: Duration,
     /// The time limit that silence would pass first, and its name.
@@ -120,6 +122,8 @@ fn spawn(
     let running = Running {
         child: Child::spawn(&workspace.pool, spec)?,
         label,
+        wants_text: options.on_line.is_some(),
+        wants_json: options.on_json.is_some(),
         linger,
         notice_after: notice_after.unwrap_or_default(),
         first_limit: limits.into_iter().flatten().min(),
@@ -150,7 +154,8 @@ fn read_variable((name, value): (String, serde_json::Value)) -> Result<(String, 
     }
 }
 
-/// Returns `nil` and the new lines of each stream, or the result.
+/// Returns the result; or `nil`, how many lines of standard output are new, their text and their JSON as far as those are
+/// wanted, and the new lines of standard error.
 async fn advance(lua: Lua, host: Rc<Host>, mut running: UserDataRefMut<Running>) -> Result<MultiValue> {
     let warn = |message: String| host.emit(&Event::log(Level::Warn, message));
     let _working = VirtualClock::current().map(VirtualClock::hold);
@@ -170,30 +175,26 @@ async fn advance(lua: Lua, host: Rc<Host>, mut running: UserDataRefMut<Running>)
                 return Ok(convert::to_lua(&lua, ending)?.into_lua_multi(&lua)?);
             }
             Progress::Lines(streams) => {
-                let tables = [lua.create_table()?, lua.create_table()?];
-                for (lines, table) in streams.into_iter().zip(&tables) {
-                    for line in lines {
-                        match line {
-                            Line::Text(text) => table.raw_push(text)?,
-                            Line::TooLong => warn(format!(
-                                "{} printed a line of over {} MiB; it is in the log but was not read",
-                                running.label,
-                                LINE_LIMIT >> 20
-                            ))?,
-                        }
-                    }
-                }
-                let [stdout, stderr] = tables;
-                return Ok((Value::Nil, stdout, stderr).into_lua_multi(&lua)?);
+                let [stdout, stderr] = streams.map(|lines| {
+                    let too_long =
+                        format_args!("a line of over {} MiB; it is in the log but was not read", LINE_LIMIT >> 20);
+                    let readable = lines.into_iter().filter_map(|line| match line {
+                        Line::Text(text) => Some(Ok(text)),
+                        Line::TooLong => warn(format!("{} printed {too_long}", running.label)).err().map(Err),
+                    });
+                    readable.collect::<Result<Vec<_>>>()
+                });
+                let stdout = stdout?;
+                let decoded = stdout.iter().filter(|_| running.wants_json).map(|line| decode_line(&lua, line));
+                let values = decoded.collect::<Result<Vec<_>>>()?;
+                return Ok((Value::Nil, stdout.len(), running.wants_text.then_some(stdout), values, stderr?)
+                    .into_lua_multi(&lua)?);
             }
         }
     }
 }
 
-/// The object or array on a line; `nil` for any other line.
-fn decode_line(lua: &Lua, _: &Host, line: LuaString) -> Result<Value> {
-    let json = serde_json::from_slice::<serde_json::Value>(&line.as_bytes())
-        .ok()
-        .filter(|json| json.is_object() || json.is_array());
-    Ok(convert::from_json(lua, &json.unwrap_or_default())?)
+/// The object or array on a line; `false` for any other line.
+fn decode_line(lua: &Lua, line: &str) -> Result<Value> {
+    Ok(decode_text(lua, line)?.ok().filter(Value::is_table).unwrap_or(Value::Boolean(false)))
 }

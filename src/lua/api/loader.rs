@@ -8,7 +8,7 @@ use mlua::{Function, Lua, Table, Value};
 use super::Module;
 use crate::args::Declaration;
 use crate::error::{Error, Result, kind};
-use crate::lua::{Host, convert, error};
+use crate::lua::{Host, convert, error, prelude};
 use crate::scripts::Script;
 use crate::text;
 
@@ -37,9 +37,10 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
         .function("find_named", |lua, host, name: String| {
             host.scripts.named(&name).map(|script| compile(lua, script)).transpose()
         })?
-        .function("compile_inspector", |lua, _, ()| {
-            Ok(lua.load(include_str!("../prelude/inspector.lua")).set_name("=wf/inspector").into_function()?)
+        .function("source", |lua, host, name: String| {
+            Ok(host.scripts.named(&name).map(|script| lua.create_string(&*script.text)).transpose()?)
         })?
+        .function("compile_inspector", |lua, _, ()| Ok(prelude::load(lua, "inspector")?))?
         .function("script_names", |_, host, directory: String| Ok(host.scripts.names(&directory)))?
         .function("declaring", |_, host, (directory, section): (String, String)| {
             Ok(host.scripts.declaring(&directory, &section))
@@ -56,25 +57,20 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
     Ok(())
 }
 
-/// Returns `{ file, chunk, bundled, text }`.
+/// Returns `{ file, chunk, unedited }`.
 fn compile(lua: &Lua, script: &Script) -> Result<Table> {
-    // A `#!` line is commented out rather than removed, to keep the numbering.
-    let source = if script.text.starts_with("#!") {
-        format!("--{}", script.text).into()
-    } else {
-        std::borrow::Cow::from(&*script.text)
+    let chunk = match script.bytecode {
+        Some(bytecode) => lua.load(bytecode).set_mode(ChunkMode::Binary),
+        // A `#!` line is commented out rather than removed, to keep the numbering.
+        None if script.text.starts_with("#!") => lua.load(format!("--{}", script.text)).set_mode(ChunkMode::Text),
+        None => lua.load(&*script.text).set_mode(ChunkMode::Text),
     };
-    let chunk: Function = lua
-        .load(&*source)
-        .set_name(format!("@{}", script.name))
-        .set_mode(ChunkMode::Text)
-        .into_function()
-        .map_err(|cause| syntax_error(script, cause))?;
+    let chunk =
+        chunk.set_name(format!("@{}", script.name)).into_function().map_err(|cause| syntax_error(script, cause))?;
     let compiled = lua.create_table()?;
     compiled.set("file", script.name.as_str())?;
     compiled.set("chunk", chunk)?;
-    compiled.set("bundled", script.path.is_none())?;
-    compiled.set("text", &*script.text)?;
+    compiled.set("unedited", script.unedited)?;
     Ok(compiled)
 }
 

@@ -42,14 +42,13 @@ local function follow(child, options)
   local running <close> = setmetatable({ child = child }, Running)
   local on_line, on_json, on_stderr = options.on_line, options.on_json, options.on_stderr
   while true do
-    local result, lines, error_lines = kernel.advance(child)
+    local result, count, lines, values, error_lines = kernel.advance(child)
     if result then
       running.ended = true
       return result
     end
-    for _, line in ipairs(lines) do
-      local verdict = on_line and on_line(line)
-      local value = on_json and kernel.decode_line(line)
+    for index = 1, count do
+      local verdict, value = on_line and on_line(lines[index]), values[index]
       obey(child, on_json and value and on_json(value) or verdict)
     end
     for _, line in ipairs(error_lines) do

@@ -126,11 +126,12 @@ function inspector.line_of(script, err)
   if not word then
     return nil
   end
-  local code, pattern = kernel.code(script.text), word:gsub("%-", "%%-")
+  local text = kernel.source(script.file)
+  local code, pattern = kernel.code(text), word:gsub("%-", "%%-")
   local at = err.message:find("^the argument")
-      and script.text:find("[\"']" .. pattern .. "[\"']", code:find("%f[%w_]args%s*=") or 1)
+      and text:find("[\"']" .. pattern .. "[\"']", code:find("%f[%w_]args%s*=") or 1)
     or code:find("%f[%w_]" .. pattern .. "%s*=")
-  return at and kernel.line_at(script.text, at) or nil
+  return at and kernel.line_at(text, at) or nil
 end
 
 ---@alias kernel.Probe fun(at: integer, fn: function, ...: any) Calls `fn`, and blames any error on that position.
@@ -153,10 +154,11 @@ end
 ---@param script kernel.Script
 ---@param probe kernel.Probe
 local function scan(script, probe)
-  local code = kernel.code(script.text)
+  local text = kernel.source(script.file)
+  local code = kernel.code(text)
   for pattern, load in pairs({ ["%f[%w_.:]require"] = require, ["%f[%w_.]wf%.call"] = kernel.find_workflow }) do
     for from, to in code:gmatch(pattern .. '%s*%(%s*"()"+()"%s*[,)]') do
-      probe(from, load, script.text:sub(from, to - 1))
+      probe(from, load, text:sub(from, to - 1))
     end
   end
   for at, path in code:gmatch("()%f[%w_.](wf%.[%w_.]+)") do
@@ -180,11 +182,11 @@ function inspector.check(request)
   local problems = wf.json.array()
   local scripts = request.role == "settings" and kernel.find_configs() or kernel.loaded_scripts
   for _, script in ipairs(scripts) do
-    if not script.bundled then
+    if not script.unedited then
       scan(script, function(at, fn, ...)
         local ok, err = pcall(fn, ...)
         if not ok then
-          err.file, err.line = err.file or script.file, err.line or kernel.line_at(script.text, at)
+          err.file, err.line = err.file or script.file, err.line or kernel.line_at(kernel.source(script.file), at)
           err.kind = err.kind == "usage" and "script" or err.kind
           problems[#problems + 1] = err
         end

@@ -6,8 +6,8 @@ local api = kernel.api ---@type table<string, any> The table `wf`, whose types a
 
 ---@class kernel.Script
 ---@field file string
----@field text string
----@field bundled boolean
+---@field text string? For one that `kernel.source` does not know.
+---@field unedited boolean It is as wf ships it.
 ---@field chunk function
 ---@field value any What it returned.
 ---@field loading boolean?
@@ -57,18 +57,18 @@ end
 ---Looks for `name.f(` where `name` is a library, or the script's own table, that has no `f`.
 ---@param script kernel.Script
 local function verify(script)
-  local libraries, any_from_disk = {}, not script.bundled
-  for name, module in script.text:gmatch("%f[^\n\0]local ([%w_]+) = require%(?%s*[\"']([^\"'\n]+)[\"']%)?[ \r]*%f[\n]") do
+  local libraries, any_edited, text = {}, not script.unedited, script.text or kernel.source(script.file)
+  for name, module in ("\n" .. text):gmatch("\nlocal ([%w_]+) = require%(?%s*[\"']([^\"'\n]+)[\"']%)?[ \r]*%f[\n]") do
     libraries[name] = modules[module]
-    any_from_disk = any_from_disk or modules[module] and not modules[module].bundled
+    any_edited = any_edited or modules[module] and not modules[module].unedited
   end
-  local own = any_from_disk and script.text:match("\nreturn ([%w_]+)%s*$")
+  local own = any_edited and text:match("\nreturn ([%w_]+)%s*$")
   if own then
     libraries[own] = script
-  elseif not any_from_disk or next(libraries) == nil then
+  elseif not any_edited or next(libraries) == nil then
     return
   end
-  local code = kernel.code(script.text)
+  local code = kernel.code(text)
   for position, name, field in code:gmatch("()%f[%w_.]([%w_]+)%.([%w_]+)[({]") do
     local library, member = libraries[name], name .. "%." .. field
     local missing = library and type(library.value) == "table" and library.value[field] == nil
@@ -88,13 +88,13 @@ local function verify(script)
   end
 end
 
----The bundled scripts agree with each other, so there is something to check only beside one from disk.
+---The bundled scripts agree with each other, so there is something to check only beside one that is edited.
 local function verify_loaded()
-  local any_from_disk = false
+  local any_edited = false
   for _, script in ipairs(scripts) do
-    any_from_disk = any_from_disk or not script.bundled
+    any_edited = any_edited or not script.unedited
   end
-  for _, script in ipairs(any_from_disk and scripts or {}) do
+  for _, script in ipairs(any_edited and scripts or {}) do
     if not script.verified then
       script.verified = true
       verify(script)

@@ -320,8 +320,8 @@ local limits = wf.settings(
 function kernel.configure(sets)
   kernel.set_limits(limits.compute, limits.memory_mb)
   for _, config in ipairs(kernel.find_configs()) do
-    local values = kernel.evaluate(config)
-    if values == nil and not kernel.code(config.text):find("%S") then
+    local values, text = kernel.evaluate(config), kernel.source(config.file)
+    if values == nil and not kernel.code(text):find("%S") then
       values = {}
     elseif type(values) ~= "table" then
       kernel.raise(
@@ -330,7 +330,7 @@ function kernel.configure(sets)
         "end it with `return { context = { threshold = 0.8 } }`"
       )
     end
-    add_layer({ origin = config.file, values = values, text = config.text })
+    add_layer({ origin = config.file, values = values, text = text })
   end
   for _, set in ipairs(sets) do
     local name, text = set:match("^%s*([%w_][%w_.-]*)%s*=(.*)$")

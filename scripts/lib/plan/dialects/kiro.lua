@@ -1,5 +1,6 @@
 -- Kiro's tasks.md: `- [ ] 1. Title`, whose tasks are the `- [ ] 1.1` items, indented or not. `[ ]*` is optional.
 
+local boxes = require("plan.boxes")
 local items = require("plan.items")
 local list = require("list")
 
@@ -7,8 +8,11 @@ local list = require("list")
 ---@return string? id
 ---@return string title
 local function numbered(box)
+  if not box.text:find("^%**%d+%l?\\?[.)]") then
+    return nil, box.text
+  end
   local id, title = box.text:gsub("%*%*", ""):match("^(%d[%d.]*%l?)\\?[.)]?%s+(.*)")
-  return id and box.text:find("^%**%d+%l?\\?[.)]") and id:gsub("%.$", "") or nil, title
+  return id and id:gsub("%.$", "") or nil, title
 end
 
 ---@param source plan.Source
@@ -62,6 +66,9 @@ end
 ---@type plan.Dialect
 return {
   detect = function(source)
+    if not list.find(boxes.all(source), numbered) then
+      return nil
+    end
     local found = find(source)
     local whole = list.filter(list.pluck(found, "id"), function(id)
       return not id:find("%.")

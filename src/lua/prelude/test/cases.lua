@@ -38,7 +38,7 @@ local function compile(path, file)
     local line, message = tostring(problem):match(":(%d+): (.*)")
     error({ kind = "script", message = "syntax error: " .. (message or problem), file = file, line = tonumber(line) })
   end
-  return { file = file, text = text, chunk = chunk, bundled = false }
+  return { file = file, text = text, chunk = chunk, unedited = false }
 end
 
 -- A test may also require a file of helpers that lies beside it.
@@ -48,7 +48,7 @@ function kernel.find_module(name)
     local function chunk()
       return declare
     end
-    return { file = "test", text = "", chunk = chunk, bundled = true }
+    return { file = "test", text = "", chunk = chunk, unedited = true }
   end
   local found, module = kernel.protect(find_library, name)
   local file = name:gsub("%.", "/") .. ".lua"
