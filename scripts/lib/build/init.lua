@@ -1,4 +1,4 @@
--- Opening and closing a build: preflight, recovery from the session before, and the last words.
+-- Opening and closing a build: the preflight, and the last words.
 --
 -- The modules under `build.` are the bundled workflows' own parts. They may change between releases; the settings,
 -- hooks and prompts that they read do not.
@@ -18,8 +18,8 @@ local oversight = require("build.oversight")
 local parking = require("build.parking")
 local plans = require("plan")
 local records = require("build.records")
+local recovery = require("build.recovery")
 local schedule = require("build.schedule")
-local settings = require("build.settings")
 local summary = require("build.summary")
 local trees = require("build.tree")
 
@@ -113,18 +113,6 @@ local function phases_before(plan, id)
   return list.set(table.move(list.pluck(plan.phases, "id"), 1, first and first.index - 1 or 0, 1, {}))
 end
 
----Sets the iteration limit. A run that stopped there gets as many again.
----@param state build.State
-local function set_limit(state)
-  if state.allowance ~= settings.max_iterations then
-    state.allowance, state.limit = settings.max_iterations, settings.max_iterations
-  end
-  local was_at_limit = state.reason == "max_iterations" or state.reason == "stuck"
-  while state.limit > 0 and (state.iteration > state.limit or was_at_limit and state.iteration == state.limit) do
-    state.limit = state.limit + state.allowance
-  end
-end
-
 ---Reads the plan and the journal and makes every check that can refuse a build. It changes nothing.
 ---@param args table
 ---@return build.Build
@@ -144,7 +132,7 @@ function builds.open(args)
       green = {},
     }
   state.plan = plan.path
-  set_limit(state)
+  iteration.set_limit(state)
   local build = {
     args = args,
     plan = plan,
@@ -173,105 +161,10 @@ function builds.open(args)
   if held and state.closed and held.status == "done" and records.of(build, held.id).stage ~= "accepting" then
     build.tree.holder = nil -- A person has finished that phase, so what is in the tree is theirs.
   end
-  if not builds.was_cut_off(build, "accepting") then
+  if not recovery.was_cut_off(build, "accepting") then
     checkout.admit_changes(build)
   end
   return build
-end
-
----Whether the session before died with a phase in hand; with `stage`, whether it stopped with one at that stage.
----@param build build.Build
----@param stage string?
----@return boolean
-function builds.was_cut_off(build, stage)
-  return (stage ~= nil or not build.state.closed)
-    and list.find(list.concat(list.keys(build.known.marks), { build.tree.holder }), function(id)
-        local reached = records.of(build, id).stage
-        return reached and reached == (stage or reached)
-      end)
-      ~= nil
-end
-
----Validates the checkpoint. One from another run or tool passes on its counters and its summary.
----@param build build.Build
-local function load_checkpoint(build)
-  local state, own = build.state, wf.run.dir .. "/checkpoint.json"
-  local path = build.args.resume or wf.fs.exists(own) and own
-  local fields = path and checkpoint.load(path)
-  if state.summary and not wf.fs.exists(wf.run.dir .. "/" .. state.summary) then
-    state.summary = nil
-  end
-  if not fields or wf.run.resumed then
-    return
-  end
-  state.iteration, state.reason = fields.iteration, "max_iterations"
-  state.limit = settings.max_iterations > 0 and math.max(fields.max_iterations or 0, settings.max_iterations) or 0
-  set_limit(state)
-  if fields.continuation_context then
-    state.summary = "imported_summary.md"
-    wf.fs.write(
-      wf.run.dir .. "/" .. state.summary,
-      wf.exec({ "cat", "--", fields.continuation_context }, { keep = 20000, log = false }).stdout
-    )
-  end
-  wf.log(
-    ("Continuing after iteration %d of the checkpoint; the plan says which phases are done"):format(state.iteration)
-  )
-end
-
----A new run must not believe the marks and checks that an agent left in the plan when the run before it died.
----@param build build.Build
-local function review_for_predecessor(build)
-  local previous = build.previous
-  if not previous.state or previous.state.closed then
-    return
-  end
-  local before = setmetatable({ records = {}, state = previous.state }, { __index = build })
-  for _, id in ipairs(list.keys(build.known.marks)) do
-    before.records[id] = previous["phase:" .. id]
-  end
-  if builds.was_cut_off(before) then
-    oversight.review(before, true)
-  end
-end
-
----Picks up whatever the session before left half done.
----@param build build.Build
-local function recover(build)
-  local state, cut_off = build.state, builds.was_cut_off(build)
-  if wf.run.resumed then
-    acceptance.recover_commits(build)
-  end
-  review_for_predecessor(build)
-  lanes.remove_predecessors(build)
-  if cut_off then
-    oversight.review(build, true)
-  end
-  local switched = checkout.prepare(build)
-  if switched or not cut_off or build.args.accept_checks then
-    oversight.accept(build, not (switched or cut_off or build.previous.state))
-  end
-  local edited = checkout.report_edits(build)
-  parking.finish_return(build, build.tree)
-  for _, phase in ipairs(build.plan.phases) do
-    local record = records.of(build, phase.id)
-    if record.stage == "accepting" and edited then
-      record.stage, record.verdict = "claimed", nil -- The checks have not seen those edits.
-      records.save(build, { phase = phase })
-      oversight.withdraw(build, phase.id)
-    elseif record.stage == "accepting" then
-      acceptance.record(build, build.tree, phase, record.verdict)
-    elseif record.outcome == "skipped" then
-      record.outcome = record.question and not record.answer and "blocked" or "pending"
-      record.set_aside, record.rejections = nil, nil
-    end
-  end
-  lanes.recover(build)
-  checkout.catch_up(build, not state.closed)
-  state.idle = state.reason == "stuck" and 0 or state.idle
-  state.head, state.closed, state.reason =
-    build.tree.holder and records.of(build, build.tree.holder).base.head or build.tree.head, nil, nil
-  records.save(build, { tree = build.tree })
 end
 
 ---@param build build.Build
@@ -287,7 +180,7 @@ local function close(build, err)
   end
   if cancelled then
     lanes.save(build)
-  elseif not builds.was_cut_off(build, "accepting") then
+  elseif not recovery.was_cut_off(build, "accepting") then
     lanes.close(build)
   end
   local held = build.tree.holder and records.of(build, build.tree.holder)
@@ -316,8 +209,8 @@ end
 ---@param build build.Build
 ---@return table
 function builds.begin(build)
-  load_checkpoint(build)
-  recover(build)
+  recovery.load_checkpoint(build)
+  recovery.recover(build)
   return setmetatable({}, {
     __close = function(_, err)
       local ok, failure = pcall(close, build, err)

@@ -61,6 +61,18 @@ function iteration.give_up(build)
   })
 end
 
+---Sets the iteration limit. A run that stopped there gets as many again.
+---@param state build.State
+function iteration.set_limit(state)
+  if state.allowance ~= settings.max_iterations then
+    state.allowance, state.limit = settings.max_iterations, settings.max_iterations
+  end
+  local was_at_limit = state.reason == "max_iterations" or state.reason == "stuck"
+  while state.limit > 0 and (state.iteration > state.limit or was_at_limit and state.iteration == state.limit) do
+    state.limit = state.limit + state.allowance
+  end
+end
+
 ---@param build build.Build
 ---@return boolean
 function iteration.is_last(build)

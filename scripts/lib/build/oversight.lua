@@ -2,6 +2,7 @@
 -- records progress is put back, and the checks that judge them stay as a person left them.
 
 local checkout = require("build.checkout")
+local edits = require("build.edits")
 local git = require("git")
 local list = require("list")
 local plans = require("plan")
@@ -44,14 +45,6 @@ end
 ---@return boolean
 local function same(a, b)
   return table.concat(a or {}, "\0") == table.concat(b or {}, "\0")
-end
-
----@param build build.Build
----@param id string
----@return boolean
-local function is_recorded(build, id)
-  local record = records.of(build, id)
-  return records.is_accepted(record) or record.stage == "accepting"
 end
 
 ---A phase that appears as another vanishes inherits its checks, or a new number would be a way to change them.
@@ -101,7 +94,7 @@ local function learn(build, by_a_person)
   local marks, statuses = plans.snapshot(plan), {}
   for _, phase in ipairs(plan.phases) do
     -- These are wf's own marks. The ones from before are what a failed commit must go back to.
-    local keeps = is_recorded(build, phase.id) and known.marks[phase.id]
+    local keeps = records.is_recorded(build, phase.id) and known.marks[phase.id]
     marks[phase.id] = keeps or marks[phase.id]
     statuses[phase.id] = keeps and known.statuses[phase.id] or phase.status
   end
@@ -202,78 +195,6 @@ local function read_again(build)
   return wf.fail(err)
 end
 
----@param build build.Build
----@param plan plan.Plan
-local function report_deletions(build, plan)
-  local now = plans.snapshot(plan)
-  for _, id in ipairs(list.keys(build.known.marks)) do
-    local tasks = list.map(list.keys(build.known.marks[id]), function(key)
-      return now[id] and not now[id][key] and key:match("^task:(.*)#%d+$") or nil
-    end)
-    if not now[id] then
-      records.notice(build, ("phase %s was deleted from the plan during the run"):format(id))
-      if build.known.statuses[id] ~= "done" and not is_recorded(build, id) then
-        build.state.dropped = list.concat(build.state.dropped or {}, { id })
-      end
-    elseif #tasks > 0 then
-      records.notice(
-        build,
-        ("tasks of phase %s were deleted from the plan or reworded: %s"):format(id, list.show(tasks))
-      )
-    end
-  end
-end
-
----The open tasks that the phase did not have when the plan was last read, or when it was accepted.
----@param build build.Build
----@param phase plan.Phase
----@return string[]
-local function added_tasks(build, phase)
-  local known = build.known.marks[phase.id]
-  return list.map(known and phase.marks or {}, function(mark)
-    return mark.done and not known[mark.key] and mark.key:match("^task:(.*)#%d+$") or nil
-  end)
-end
-
----A task that no agent has been shown must not be ticked with the rest of its phase.
----@param build build.Build
----@param plan plan.Plan
-local function note_additions(build, plan)
-  for _, phase in ipairs(plan.phases) do
-    local record, added = records.of(build, phase.id), added_tasks(build, phase)
-    if added[1] and is_recorded(build, phase.id) then
-      local message = "tasks were added to phase %s after it was accepted, and are not done: %s"
-      records.notice(build, message:format(phase.id, list.show(added)))
-    elseif added[1] and record.stage then
-      record.unseen = list.concat(record.unseen or {}, added)
-      records.save(build, { phase = phase, lazily = true })
-    end
-  end
-end
-
----The marks to put back. Skipping or blocking a phase that no agent has in hand claims no progress, and is obeyed.
----@param build build.Build
----@param plan plan.Plan
----@return plan.Snapshot
-local function marks_to_restore(build, plan)
-  local wanted = { [""] = not build.state.recent[1] and build.known.marks[""] or nil }
-  for _, phase in ipairs(plan.phases) do
-    local was, in_hand = build.known.statuses[phase.id], records.of(build, phase.id).stage
-    local set_aside = was ~= phase.status and phase.status ~= "done" and (phase.status ~= "open" or was ~= "done")
-    if not was and phase.status == "done" and build.known.marks[""] then
-      records.notice(build, ("phase %s was added during the run, already marked as done"):format(phase.id))
-    elseif set_aside and not in_hand and not is_recorded(build, phase.id) then
-      if was and phase.status == "skipped" then
-        records.notice(build, ("phase %s was marked as skipped during the run"):format(phase.id))
-        build.state.dropped = list.concat(build.state.dropped or {}, { phase.id })
-      end
-    elseif not is_recorded(build, phase.id) then
-      wanted[phase.id] = build.known.marks[phase.id]
-    end
-  end
-  return wanted
-end
-
 ---Reads the plan if it has changed, supposing that an agent may have changed it.
 ---@param build build.Build
 ---@param always boolean? Even if it is as it was last read.
@@ -282,9 +203,9 @@ function oversight.review(build, always)
     return
   end
   local plan = read_again(build)
-  report_deletions(build, plan)
-  note_additions(build, plan)
-  local undone, only_proofs = plans.restore(plan, marks_to_restore(build, plan))
+  edits.report_deletions(build, plan)
+  edits.note_additions(build, plan)
+  local undone, only_proofs = plans.restore(plan, edits.marks_to_restore(build, plan))
   build.plan = #undone > 0 and oversight.read(plan.path, build.known, build.args) or plan
   local others = list.filter(undone, function(id)
     return id ~= "" and not build.running[id]
@@ -304,7 +225,7 @@ function oversight.review(build, always)
   end)
   for _, phase in ipairs(build.plan.phases) do
     local is_reopened = records.is_accepted(records.of(build, phase.id)) and phase.status ~= "done"
-    if is_reopened and not added_tasks(build, phase)[1] then
+    if is_reopened and not edits.added_tasks(build, phase)[1] then
       plans.complete(build.plan, phase, { finished = finished })
     end
   end
@@ -339,7 +260,7 @@ function oversight.accept(build, just_read)
       records.save(build, { phase = phase })
     end
   end
-  note_additions(build, build.plan)
+  edits.note_additions(build, build.plan)
   learn(build, true)
   save(build)
 end

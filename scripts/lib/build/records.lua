@@ -103,6 +103,15 @@ function records.is_accepted(record)
   return ACCEPTED[record.outcome] == true
 end
 
+---Whether the phase's marks in the plan are wf's own.
+---@param build build.Build
+---@param id string
+---@return boolean
+function records.is_recorded(build, id)
+  local record = records.of(build, id)
+  return records.is_accepted(record) or record.stage == "accepting"
+end
+
 ---Whether the phases that depend on it may start.
 ---@param build build.Build
 ---@param phase plan.Phase
