@@ -139,6 +139,14 @@ function git.status(dir, output)
   return status
 end
 
+---Internal. What `git.status` would read where nothing is uncommitted.
+---@param head string
+---@param branch string
+---@return string
+function git.clean_status(head, branch)
+  return ("# branch.oid %s\0# branch.head %s\0"):format(head, branch)
+end
+
 ---Internal. Whether a path of `git.status` is a repository that git does not track: only those are listed as directories.
 ---@param path string
 ---@return boolean
@@ -161,6 +169,23 @@ end
 ---@return boolean
 function git.descends(dir, ancestor, commit)
   return ancestor == commit or git.try(dir, { "merge-base", "--is-ancestor", ancestor, commit }).ok
+end
+
+local hooks_are_configured ---@type boolean?
+
+---Internal. False only if a commit in the project is sure to run no hook. It reads files, as it is asked at every commit.
+---@return boolean
+function git.may_have_hooks()
+  if hooks_are_configured == nil then
+    hooks_are_configured = git.try(wf.run.project, { "config", "--get-regexp", "hook" }).code ~= 1
+  end
+  local readable, found = pcall(function()
+    return wf.fs.read(".git/config"):lower():find("hook", 1, true)
+      or list.find(wf.fs.list(".git/hooks"), function(name)
+        return not name:find("%.sample$")
+      end)
+  end)
+  return hooks_are_configured or not readable or found ~= nil
 end
 
 ---Refuses a git that is absent, too old, or unable to commit.

@@ -172,7 +172,9 @@ function acceptance.record(build, tree, phase, verdict)
     })
     return { kind = "reject", problem = "a git hook refused the commit\n" .. objection }
   end
-  trees.settle(checkout, checkout.commits)
+  if not checkout.commits then
+    trees.settle(checkout)
+  end
   conclude(build, tree, phase, verdict, checkout.commits and checkout.head or nil)
   return verdict
 end

@@ -118,11 +118,11 @@ end
 
 ---Takes the tree as it is now as the starting point for whatever comes next.
 ---@param tree build.Tree
----@param refs_are_known boolean? `trees.commit` has just read them.
-function trees.settle(tree, refs_are_known)
-  local status = trees.status(tree)
+---@param known { refs: string?, status: string? }? What need not be asked of git again.
+function trees.settle(tree, known)
+  local status = trees.status(tree, known and known.status)
   shared[tree.key] = { before = status.output }
-  tree.head, tree.branch, tree.refs = status.head, status.branch, refs_are_known and tree.refs or refs(tree)
+  tree.head, tree.branch, tree.refs = status.head, status.branch, known and known.refs or refs(tree)
   tree.residue = trees.hashes(
     tree,
     list.filter(status.paths, function(path)
@@ -209,30 +209,43 @@ function trees.stage(tree)
   end
 end
 
----Commits everything but the person's own changes.
+---Whether a commit is sure to leave nothing uncommitted, so that `git status` need not go over the tree again.
+---@param tree build.Tree
+---@return boolean
+local function commit_leaves_nothing(tree)
+  return not (next(tree.apart) or tree.exposed or tree.nested or wf.fs.exists(".gitmodules") or git.may_have_hooks())
+    and next(tree.residue) == nil
+end
+
+---Commits everything in the checkout but the person's own changes, and settles it.
 ---@param tree build.Tree
 ---@param message string
 ---@return string? objection What a hook said, if one refused.
 function trees.commit(tree, message)
   trees.stage(tree)
-  local args, options = { "commit", "--quiet", "--allow-empty", "--cleanup=whitespace", "--message", message }, nil
+  local is_plain = commit_leaves_nothing(tree)
+  local args, options = { "commit", "--allow-empty", "--cleanup=whitespace", "--message", message }, nil
   if next(tree.apart) then
     args, options = git.with_paths(list.concat(args, { "--only" }), { "." }, list.keys(tree.apart))
   end
+  local words = is_plain and list.concat({ "-c", "core.abbrev=no" }, args) or list.concat(args, { "--quiet" })
   -- The commit moves only the current branch, so the other refs can be read meanwhile.
-  local result = wf.parallel({
+  local result, other_refs = table.unpack(wf.parallel({
     function()
-      return git.try(trees.dir(tree), args, options)
+      return git.try(trees.dir(tree), words, options)
     end,
     function()
-      tree.refs = refs(tree)
+      return refs(tree)
     end,
-  })[1]
+  }))
   if result.code == 1 and not result.stderr:find("No space left") then
     return wf.text.tail(wf.text.trim(result.stdout .. result.stderr), 4000)
   elseif not result.ok then
     git.fail(args, result)
   end
+  local branch, head = result.stdout:match("^%[(%S+) (%x+)%] ")
+  local status = is_plain and head and branch == tree.branch and git.clean_status(head, branch) or nil
+  trees.settle(tree, { refs = other_refs, status = status })
 end
 
 return trees

@@ -111,3 +111,11 @@ test("a submodule's changes never pass in silence", function(t)
   t.equal(run.status, "done")
   t.contains(run.output, "changes inside these repositories are in no commit: lib")
 end)
+
+test("what a hook leaves is no evidence of the next phase, even if an agent has just installed it", function(t)
+  local install =
+    "mkdir h; printf '#!/bin/sh\\necho x >> litter' > h/post-commit; chmod +x h/*; git config core.hooksPath h"
+  local run = support.build(t, support.plan(3), { support.worker, done(install), support.DONE, support.worker })
+  t.equal(support.outcomes(run), "1:unverified:1 2:unverified:1 3:unverified:2")
+  t.equal(run.result.phases[1].commit, t.sh("git rev-parse HEAD~2"))
+end)
