@@ -30,7 +30,7 @@ local agent = {}
 ---@field role string Becomes WF_ROLE.
 ---@field prompt string
 ---@field system string? Added to the agent's system prompt; where it has no flag for that, put before the prompt.
----@field briefing string? Follows the prompt when the conversation is new.
+---@field briefing string|(fun(): string?)|nil Follows the prompt when the conversation is new; a function is called only then.
 ---@field conversation agent.Conversation? Without one, the call stands alone.
 ---@field read_only boolean? The agent cannot change files. With `--agent-cmd`, that is up to the command.
 ---@field max_turns integer? The call fails once the model has asked for tools this many times without answering.

@@ -18,7 +18,7 @@ local FIELDS = {
   role = "string",
   prompt = "string",
   system = "string",
-  briefing = "string",
+  briefing = "string or function",
   conversation = "table",
   read_only = "boolean",
   max_turns = "number",
@@ -75,7 +75,11 @@ function requests.new(used, call, conversation)
   local by_flag = system and (used.adapter.takes or {}).system and #system <= LONGEST_ARGUMENT
   local fingerprint = by_flag and wf.text.hash(system or "") or nil
   if not conversation.id then
-    prompt = call.briefing and prompt .. "\n\n" .. call.briefing or prompt
+    local briefing = call.briefing
+    if type(briefing) == "function" then
+      briefing = briefing()
+    end
+    prompt = briefing and prompt .. "\n\n" .. briefing or prompt
     conversation.system = fingerprint
   end
   -- A resumed conversation keeps the system prompt that it began with, whatever the flag says.

@@ -83,7 +83,9 @@ local function call_agent(build, tree, phase, prompt)
   local reply = agent.call(build.agent, {
     role = "implement",
     prompt = prompt,
-    briefing = iteration.briefing(build),
+    briefing = function()
+      return iteration.briefing(build)
+    end,
     conversation = tree.conversation,
     cwd = trees.dir(tree),
     env = gates.env(build, tree, phase.id),

@@ -59,6 +59,7 @@ local plans = {}
 ---@field paths string[] Every file in which it records progress. A change to one is no evidence of work.
 ---@field sources table<string, plan.Source> As they were parsed.
 ---@field texts table<string, string> What should be on disk now.
+---@field proven plan.Phase[] Internal. The phases that have a `proof` file.
 ---@field recorded plan.Phase[] The phases completed since it was read.
 ---@field uncounted boolean? Its phases have no tasks to count.
 ---@field pieces table<string, plan.Pieces>?
@@ -201,6 +202,9 @@ function plans.read(path, options)
     parsed.blocks = nil -- large, and made again if it is ever asked for
   end
   plan.order = plan.order or plan.phases
+  plan.proven = list.filter(plan.phases, function(phase)
+    return phase.proof
+  end)
   graph.link(plan, options.lenient and reader.warn or nil)
   table.sort(plan.warnings, function(a, b)
     if a.path ~= b.path then
@@ -221,8 +225,8 @@ function plans.is_current(plan)
       return false
     end
   end
-  return not list.find(plan.phases, function(phase)
-    return phase.proof and wf.fs.exists(phase.proof) ~= (phase.status == "done")
+  return not list.find(plan.proven, function(phase)
+    return wf.fs.exists(phase.proof) ~= (phase.status == "done")
   end)
 end
 
