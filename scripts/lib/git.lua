@@ -147,6 +147,13 @@ function git.clean_status(head, branch)
   return ("# branch.oid %s\0# branch.head %s\0"):format(head, branch)
 end
 
+---Internal. Whether `dir` is the top of a work tree. It is listed, since its `.git` may be a link out of the project.
+---@param dir string
+---@return boolean
+function git.is_repository(dir)
+  return list.set(wf.fs.list(dir))[".git"] == true
+end
+
 ---Internal. Whether a path of `git.status` is a repository that git does not track: only those are listed as directories.
 ---@param path string
 ---@return boolean

@@ -56,12 +56,10 @@ fn suggest_command(error: Error, typed: &str, scripts: &Scripts) -> Error {
 /// The workflow's own arguments, and `--restart`.
 pub fn command(workflow: &Workflow) -> clap::Command {
     let restart = Arg::new("restart").long("restart").action(ArgAction::SetTrue).hide(!workflow.declaration.continues);
-    let reference = &workflow.reference;
-    let typed = if scripts::is_path(reference) { format!("run {reference}") } else { workflow.name().to_owned() };
     workflow
         .declaration
         .command(workflow.name())
-        .bin_name(format!("wf {typed}"))
+        .bin_name(scripts::command(&workflow.reference))
         .arg(restart.help("Start anew instead of continuing an unfinished run"))
 }
 

@@ -40,9 +40,9 @@ pub fn run(args: &Args) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     let Session { script, typed, .. } = &history.session;
-    let command = if scripts::is_path(script) { format!("run {script}") } else { run.workflow.clone() };
+    let command = scripts::command(if script.is_empty() { &run.workflow } else { script });
     print_table(&[
-        ["Command".to_owned(), format!("wf {command} {typed}")],
+        ["Command".to_owned(), format!("{command} {typed}")],
         ["Files".to_owned(), run.dir.path.display().to_string()],
     ]);
     if let Some(report) = latest_report(&run) {

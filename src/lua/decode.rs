@@ -32,8 +32,13 @@ pub fn decode_text(lua: &Lua, text: &str) -> mlua::Result<serde_json::Result<Val
     Ok(decoded?.and_then(|value| json.end().map(|()| value)))
 }
 
+/// The object or array on a line; `None` for any other line.
+pub fn decode_line(lua: &Lua, line: &str) -> mlua::Result<Option<Value>> {
+    Ok(decode_text(lua, line)?.ok().filter(Value::is_table))
+}
+
 /// Lifts the limit on memory while `build` makes a value of bounded size; the next allocation after it is held to the
-/// limit again. Under a limit, mlua makes a protected call for every string and field, which doubles their cost.
+/// limit again. Under a limit, mlua makes a protected call for every string and field.
 pub fn unmetered<T>(lua: &Lua, build: impl FnOnce() -> mlua::Result<T>) -> mlua::Result<T> {
     let limit = lua.set_memory_limit(0)?;
     let built = build();

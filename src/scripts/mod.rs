@@ -223,6 +223,11 @@ pub fn reference(project: &Project, typed: &str) -> Result<String> {
     Ok(if is_path(&relative) { relative } else { format!("./{relative}") })
 }
 
+/// What to type to run the workflow.
+pub fn command(reference: &str) -> String {
+    if is_path(reference) { format!("wf run {reference}") } else { format!("wf {}", workflow_name(reference)) }
+}
+
 /// The command's name: a script's file name without `.lua`.
 pub fn workflow_name(reference: &str) -> &str {
     let file = reference.rsplit('/').next().unwrap_or(reference);

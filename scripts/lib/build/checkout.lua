@@ -94,7 +94,7 @@ end
 local function refuse_repository_below(plan)
   for position in plan:gmatch("()/") do
     local directory = plan:sub(1, position - 1)
-    if plan:sub(1, 1) ~= "/" and wf.fs.exists(directory .. "/.git") then
+    if plan:sub(1, 1) ~= "/" and git.is_repository(directory) then
       wf.fail({
         kind = "usage",
         message = ("the plan is in the repository %s, but wf was started outside it"):format(directory),
@@ -108,7 +108,7 @@ end
 ---@param plan string? Its path, if there is one yet.
 ---@return build.Tree
 function checkout.open(args, plan)
-  local is_git = list.set(wf.fs.list("."))[".git"] == true
+  local is_git = git.is_repository(".")
   local tree = wf.checkpoint.get("checkout")
     or { key = "checkout", residue = wf.memory.get(RESIDUE) or {}, apart = {}, conversation = {} }
   tree.git, tree.commits = is_git, is_git and not args.no_commit

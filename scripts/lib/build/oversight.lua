@@ -146,7 +146,7 @@ end
 ---@return plan.Plan?
 function oversight.follow(path, known, args)
   local name, extension = path:match("[^/]*$"), path:match("%.%w+$") or ""
-  local is_git = list.set(wf.fs.list("."))[".git"]
+  local is_git = git.is_repository(".")
   local new = list.set(is_git and git.status(wf.run.project).paths or {})
   local ids = list.keys(known and known.marks or {})
   for _, file in ipairs(#ids > 0 and wf.fs.walk(".", { skip = { "node_modules", "target" } }) or {}) do

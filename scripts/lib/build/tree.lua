@@ -83,7 +83,7 @@ local function hash(tree, path)
   local place = trees.dir(tree) .. "/" .. path
   -- A directory on the way may have become a link out of the project.
   local ok, stat = pcall(wf.fs.stat, place)
-  if ok and stat and stat.kind == "directory" and list.set(wf.fs.list(place))[".git"] then
+  if ok and stat and stat.kind == "directory" and git.is_repository(place) then
     local status, diff = git.try(place, { "status", "--porcelain=v2", "--branch", "-uall" }), git.try(place, { "diff" })
     return wf.text.hash(status.stdout .. diff.stdout)
   end
@@ -213,8 +213,8 @@ end
 ---@param tree build.Tree
 ---@return boolean
 local function commit_leaves_nothing(tree)
-  return not (next(tree.apart) or tree.exposed or tree.nested or wf.fs.exists(".gitmodules") or git.may_have_hooks())
-    and next(tree.residue) == nil
+  local holds_more = next(tree.apart) or next(tree.residue) or tree.exposed or tree.nested
+  return not (holds_more or wf.fs.exists(".gitmodules") or git.may_have_hooks())
 end
 
 ---Commits everything in the checkout but the person's own changes, and settles it.

@@ -22,7 +22,7 @@ function watch.snapshot(lane)
   local tree = {
     key = lane and "lane-" .. lane or "checkout",
     lane = lane,
-    git = list.set(wf.fs.list("."))[".git"] and wf.which("git") ~= nil,
+    git = git.is_repository(".") and wf.which("git") ~= nil,
   }
   ---@cast tree build.Tree
   local status = trees.status(tree)

@@ -53,7 +53,7 @@ fn outline(lua: &Lua, host: &Host, text: LuaString) -> Result<Table> {
     Ok(blocks)
 }
 
-/// By hand, since a long plan has thousands and the way through JSON takes three times as long.
+/// By hand, since a long plan has thousands and the way through JSON would build each twice.
 fn block_table(lua: &Lua, block: markdown::Block) -> mlua::Result<Table> {
     let table = lua.create_table_with_capacity(0, 8)?;
     table.raw_set("kind", block.kind)?;

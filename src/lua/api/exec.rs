@@ -14,7 +14,7 @@ use super::time::Seconds;
 use crate::clock;
 use crate::error::{Error, Result, kind};
 use crate::event::{Event, Level};
-use crate::lua::decode::decode_text;
+use crate::lua::decode::decode_line;
 use crate::lua::{Host, convert, scope};
 use crate::process::{Child, LINE_LIMIT, Line, Progress, Spec};
 use crate::testing::{self, Scratch, VirtualClock};
@@ -185,16 +185,12 @@ async fn advance(lua: Lua, host: Rc<Host>, mut running: UserDataRefMut<Running>)
                     readable.collect::<Result<Vec<_>>>()
                 });
                 let stdout = stdout?;
-                let decoded = stdout.iter().filter(|_| running.wants_json).map(|line| decode_line(&lua, line));
-                let values = decoded.collect::<Result<Vec<_>>>()?;
+                // `false` keeps the place of a line that is no JSON.
+                let decode = |line: &String| Ok(decode_line(&lua, line)?.unwrap_or(Value::Boolean(false)));
+                let values = stdout.iter().filter(|_| running.wants_json).map(decode).collect::<Result<Vec<_>>>()?;
                 return Ok((Value::Nil, stdout.len(), running.wants_text.then_some(stdout), values, stderr?)
                     .into_lua_multi(&lua)?);
             }
         }
     }
-}
-
-/// The object or array on a line; `false` for any other line.
-fn decode_line(lua: &Lua, line: &str) -> Result<Value> {
-    Ok(decode_text(lua, line)?.ok().filter(Value::is_table).unwrap_or(Value::Boolean(false)))
 }

@@ -11,7 +11,7 @@ use super::Module;
 use super::time::Seconds;
 use crate::error::{IoContext, Result};
 use crate::files;
-use crate::lua::decode::decode_text;
+use crate::lua::decode::decode_line;
 use crate::lua::{Host, convert, scope};
 use crate::testing::stand_in::{Caller, Switchboard};
 use crate::testing::{Scratch, VirtualClock};
@@ -29,7 +29,7 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
                 .map(|bytes| lua.create_string(bytes))
                 .transpose()?)
         })?
-        .function("decode_line", |lua, _, line: String| Ok(decode_text(lua, &line)?.ok().filter(Value::is_table)))?
+        .function("decode_line", |lua, _, line: String| Ok(decode_line(lua, &line)?))?
         .function("write_quickly", write_quickly)?
         .function("advance_clock", |lua, _, duration: Value| {
             let Seconds(duration) = convert::options(lua, "a duration", &duration)?;
