@@ -1,6 +1,6 @@
 -- Commands whose success is evidence.
 
-local shell = require("shell")
+local shell = require("wf.shell")
 
 local checks = {}
 

@@ -1,14 +1,14 @@
 -- Finds the slips in command files and test scripts that fill an error log, and mends the mechanical ones.
 
 local list = require("list")
-local rules = require("cycle.audit")
+local rules = require("wf.audit")
 
 local SKIPPED = { "node_modules", "target", ".venv", "vendor" }
 
 ---@param path string
----@param rule cycle.Rule
+---@param rule audit.Rule
 ---@param fix boolean
----@return cycle.AuditFinding[]
+---@return audit.Finding[]
 local function audit_file(path, rule, fix)
   local text = wf.fs.read(path)
   local findings, mended = rule.inspect(path, text)

@@ -1,12 +1,12 @@
 -- From a problem to its root cause and a plan to fix it: name the topic -> research -> analyse -> plan. It fixes nothing.
 
 local agent = require("agent")
-local consult = require("cycle.consult")
-local errors = require("cycle.errors")
+local consult = require("wf.consult")
+local drafts = require("wf.planning.draft")
+local errors = require("wf.errors")
 local machine = require("machine")
-local planner = require("cycle.planner")
-local prompts = require("cycle.prompts")
-local topics = require("cycle.topic")
+local prompts = require("wf.consult.prompts")
+local topics = require("wf.planning.topic")
 
 ---@type wf.Workflow
 return {
@@ -41,11 +41,11 @@ return {
     local report = topics.add_report(topic, "debug", "root_cause", cause)
 
     machine.go(position, "plan")
-    local draft = planner.begin(seat, topic, "debug_strategy")
-    planner.write(draft)
+    local draft = drafts.begin(seat, topic, "debug_strategy")
+    drafts.write(draft)
 
     machine.go(position, "complete")
-    planner.hand_over(draft.path)
+    drafts.hand_over(draft.path)
     return { plan = draft.path, report = report }
   end,
 }

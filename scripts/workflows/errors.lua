@@ -1,6 +1,6 @@
 -- Shows the error log: the latest entries, or with --summary their counts and patterns. It calls no agent.
 
-local errors = require("cycle.errors")
+local errors = require("wf.errors")
 local list = require("list")
 
 ---@type wf.Workflow

@@ -4,17 +4,17 @@
 --   repeat: review in parallel -> revise in the planner's own conversation
 --   ask for approval: accept, build now, or decline with feedback
 --
--- The numbers are in lib/cycle/settings.lua, the words in lib/cycle/prompts.lua.
+-- The numbers are in lib/wf/consult/settings.lua, the words in lib/wf/consult/prompts.lua.
 
 local agent = require("agent")
-local config = require("cycle.config")
-local import = require("cycle.import")
+local config = require("wf.migration.config")
+local drafts = require("wf.planning.draft")
+local import = require("wf.migration.session")
+local jobs = require("wf.planning.job")
 local machine = require("machine")
-local planner = require("cycle.planner")
-local planning = require("cycle.planning")
-local rounds = require("cycle.rounds")
-local settings = require("cycle.settings")
-local topics = require("cycle.topic")
+local rounds = require("wf.planning.rounds")
+local settings = require("wf.consult.settings")
+local topics = require("wf.planning.topic")
 
 ---@type (wf.Argument|wf.Argument[])[]
 local ARGS = {
@@ -42,10 +42,10 @@ local ARGS = {
 }
 
 ---Reviews and revises until the plan is accepted.
----@param job cycle.Job
----@param draft cycle.Draft
+---@param job planning.Job
+---@param draft planning.Draft
 ---@param result table
----@return cycle.Decision
+---@return planning.Decision
 local function refine(job, draft, result)
   local counted_from = 0
   while true do
@@ -59,7 +59,7 @@ local function refine(job, draft, result)
     if decision.action == "accept" or decision.action == "build" then
       return decision
     elseif decision.action == "revise" then
-      planner.revise(draft, round, decision.feedback)
+      drafts.revise(draft, round, decision.feedback)
     end
     counted_from = decision.renews and round or counted_from
   end
@@ -73,9 +73,9 @@ return {
     return topics.subject(table.concat(args.objective, " "), args.file, args.from)
   end,
   run = function(args)
-    local job, position = planning.open(args), machine.start()
+    local job, position = jobs.open(args), machine.start()
     local topic = topics.create(job.name or topics.name(job.namer, job.objective), job.objective)
-    local draft = planner.begin(job.planner, topic)
+    local draft = drafts.begin(job.planner, topic)
 
     machine.go(position, "research")
     if not job.imported then
@@ -86,7 +86,7 @@ return {
     if job.imported then
       import.adopt(job.imported, draft)
     else
-      planner.write(draft)
+      drafts.write(draft)
     end
     local result = { plan = draft.path, rounds = 0, accepted = false }
     wf.result(result)
@@ -95,9 +95,9 @@ return {
     wf.result(result)
 
     if args.build or decision.action == "build" then
-      planning.build(job, draft.path, result)
+      jobs.build(job, draft.path, result)
     else
-      planner.hand_over(draft.path)
+      drafts.hand_over(draft.path)
     end
     machine.go(position, "complete")
     return result

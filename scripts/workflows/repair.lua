@@ -2,12 +2,12 @@
 -- Building that plan marks them RESOLVED.
 
 local agent = require("agent")
-local consult = require("cycle.consult")
-local errors = require("cycle.errors")
+local consult = require("wf.consult")
+local drafts = require("wf.planning.draft")
+local errors = require("wf.errors")
 local machine = require("machine")
-local planner = require("cycle.planner")
-local prompts = require("cycle.prompts")
-local topics = require("cycle.topic")
+local prompts = require("wf.consult.prompts")
+local topics = require("wf.planning.topic")
 
 local MOST_GROUPS = 50
 
@@ -59,8 +59,8 @@ return {
       topics.add_report(topic, "reports", "error_analysis", analysis .. "\n\n## The log\n\n" .. found.summary)
 
     machine.go(position, "plan")
-    local draft = planner.begin(seat, topic)
-    planner.write(draft)
+    local draft = drafts.begin(seat, topic)
+    drafts.write(draft)
     wf.step("mark", function()
       local count = wf.errors.plan_fix(draft.path, found.keys, args.log_file)
       errors.note_rewritten({ args.log_file })
@@ -69,7 +69,7 @@ return {
     end)
 
     machine.go(position, "complete")
-    planner.hand_over(draft.path)
+    drafts.hand_over(draft.path)
     return { plan = draft.path, report = report, errors = #found.keys }
   end,
 }

@@ -1,13 +1,13 @@
 -- Changes a plan, even a partly built one: research -> revise -> back up -> write. Completed phases stay as they are.
 
 local agent = require("agent")
-local consult = require("cycle.consult")
+local consult = require("wf.consult")
+local drafts = require("wf.planning.draft")
 local list = require("list")
 local machine = require("machine")
-local planner = require("cycle.planner")
 local plans = require("plan")
-local revision = require("cycle.revision")
-local topics = require("cycle.topic")
+local revision = require("wf.planning.revision")
+local topics = require("wf.planning.topic")
 
 ---The plan and the words about it. Both may come as one sentence with the plan's path in it.
 ---@param args table
@@ -52,7 +52,7 @@ return {
     revision.save(files)
 
     machine.go(position, "complete")
-    planner.hand_over(path)
+    drafts.hand_over(path)
     return { plan = path, backup = backup, changed = list.keys(files) }
   end,
 }

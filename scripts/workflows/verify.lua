@@ -1,12 +1,12 @@
 -- Checks that a plan has really been carried out: verify -> fix -> verify again, for a limited number of rounds.
 
 local agent = require("agent")
-local config = require("cycle.config")
+local config = require("wf.migration.config")
 local list = require("list")
 local machine = require("machine")
 local plans = require("plan")
-local rounds = require("cycle.rounds")
-local verification = require("cycle.verification")
+local rounds = require("wf.planning.rounds")
+local verification = require("wf.verify")
 
 ---@type wf.Workflow
 return {

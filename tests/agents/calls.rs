@@ -50,7 +50,7 @@ fn an_impatient_call_returns_what_would_wait_or_stop_the_run() {
 #[test]
 fn a_call_that_times_out_while_retrying_is_an_outage() {
     let project = with_claude(r#"begin; echo '{"type":"system","subtype":"api_retry","attempt":1}'; sleep 600"#);
-    let flow = "require('agent.settings').max_wait = 0; call({ prompt = 'x', timeout = 5 })";
+    let flow = "require('wf.agent.settings').max_wait = 0; call({ prompt = 'x', timeout = 5 })";
     project.lua(&format!("{CALL} {flow}")).code(3).says("claude is unavailable until");
 }
 

@@ -20,7 +20,7 @@ fn replies(agent: &str) -> Value {
         for name, case in pairs(wf.json.decode(wf.fs.read("index.json"))) do
           local env = { RECORDING = ("%s/%s.jsonl"):format(wf.env("RECORDINGS"), name), EXIT = case.exit, SAID = case.stderr }
           local conversation = { id = name:find("^resume%-unknown") and "unknown" or nil }
-          local reply = require("agent.process").run(chosen, { role = "review", prompt = "", env = env }, conversation)
+          local reply = require("wf.agent.process").run(chosen, { role = "review", prompt = "", env = env }, conversation)
           replies[name] = { text = reply.text, error = reply.error, tokens = reply.tokens, context = reply.context,
             cost = reply.cost, conversation = conversation.id, now = wf.now() }
         end

@@ -71,8 +71,8 @@ fn files_that_are_no_scripts_are_passed_over() {
 #[test]
 fn a_library_is_one_whichever_way_it_is_named() {
     let project = Project::new().env("WF_TRUST", "1");
-    project.write(".wf/lib/turns/init.lua", "return { mine = true }");
-    let output = project.lua("return require('turns').mine and require('turns') == require('turns/init')");
+    project.write(".wf/lib/list/init.lua", "return { mine = true }");
+    let output = project.lua("return require('list').mine and require('list') == require('list/init')");
     assert_eq!(output.code(0).result(), true);
 }
 

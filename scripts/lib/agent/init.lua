@@ -1,11 +1,11 @@
 -- Choosing an agent, and calling it until there is an answer or a failure that is its own.
 
-local budget = require("agent.budget")
+local budget = require("wf.agent.budget")
 local list = require("list")
-local process = require("agent.process")
-local requests = require("agent.request")
-local settings = require("agent.settings")
-local waits = require("agent.waits")
+local process = require("wf.agent.process")
+local requests = require("wf.agent.request")
+local settings = require("wf.agent.settings")
+local waits = require("wf.agent.waits")
 
 local agent = {}
 

@@ -1,7 +1,7 @@
 -- `--agent-cmd`: any shell command. It gets the prompt on standard input, and its output is its answer.
 
 local list = require("list")
-local shell = require("shell")
+local shell = require("wf.shell")
 
 ---@type agent.Adapter
 return {

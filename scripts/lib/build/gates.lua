@@ -6,7 +6,7 @@ local list = require("list")
 local oversight = require("build.oversight")
 local records = require("build.records")
 local settings = require("build.settings")
-local shell = require("shell")
+local shell = require("wf.shell")
 local trees = require("build.tree")
 
 local gates = {}

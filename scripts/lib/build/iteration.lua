@@ -1,7 +1,7 @@
 -- Iterations: stretches of phases that share a conversation, with a summary and a checkpoint between them.
 
 local agent = require("agent")
-local checkpoint = require("checkpoint")
+local checkpoint = require("wf.build.checkpoint")
 local context = require("context")
 local list = require("list")
 local prompts = require("prompts")

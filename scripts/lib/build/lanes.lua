@@ -12,7 +12,7 @@ local records = require("build.records")
 local settings = require("build.settings")
 local strays = require("build.strays")
 local trees = require("build.tree")
-local turns = require("turns")
+local turns = require("wf.turns")
 
 local lanes = {}
 

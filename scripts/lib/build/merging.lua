@@ -9,7 +9,7 @@ local list = require("list")
 local parking = require("build.parking")
 local records = require("build.records")
 local trees = require("build.tree")
-local turns = require("turns")
+local turns = require("wf.turns")
 local verdicts = require("build.verdict")
 
 local merging = {}

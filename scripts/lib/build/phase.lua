@@ -2,7 +2,7 @@
 
 local acceptance = require("build.acceptance")
 local agent = require("agent")
-local budget = require("agent.budget")
+local budget = require("wf.agent.budget")
 local checks = require("checks")
 local claims = require("build.claim")
 local gates = require("build.gates")

@@ -1,6 +1,6 @@
 -- What a build has tried, as the journal keeps it, and how each phase stands.
 
-local budget = require("agent.budget")
+local budget = require("wf.agent.budget")
 local list = require("list")
 
 local records = {}

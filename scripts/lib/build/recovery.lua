@@ -2,7 +2,7 @@
 
 local acceptance = require("build.acceptance")
 local checkout = require("build.checkout")
-local checkpoint = require("checkpoint")
+local checkpoint = require("wf.build.checkpoint")
 local iteration = require("build.iteration")
 local lanes = require("build.lanes")
 local list = require("list")

@@ -1,6 +1,6 @@
 -- The account of a build that its user reads in the morning.
 
-local budget = require("agent.budget")
+local budget = require("wf.agent.budget")
 local list = require("list")
 local records = require("build.records")
 

@@ -1,13 +1,12 @@
 -- Reading a plan in any dialect, and recording progress in it.
 --
 -- A dialect says which bytes record progress (its marks) and what they read once a phase is done; the writing is
--- done here. docs/plans.md says how to add one. The other modules under `plan.` may change between releases,
--- except for `plan.source` and `plan.graph`.
+-- done here. docs/plans.md says how to add one.
 
 local graph = require("plan.graph")
 local list = require("list")
 local sources = require("plan.source")
-local writer = require("plan.writer")
+local writer = require("wf.plan.writer")
 
 local plans = {}
 

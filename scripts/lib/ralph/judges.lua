@@ -1,8 +1,8 @@
 -- What a GSD plan must meet, beyond the checks, before it is accepted. Each is a `build.Judge`.
 
-local checkpoints = require("gsd.checkpoints")
+local checkpoints = require("wf.gsd.checkpoints")
 local list = require("list")
-local must_haves = require("gsd.must_haves")
+local must_haves = require("wf.gsd.must_haves")
 local people = require("build.people")
 local records = require("build.records")
 

@@ -1,4 +1,4 @@
-//! `wf doctor`. What it knows of git and of agents is in `scripts/lib/doctor.lua`.
+//! `wf doctor`. What it knows of git and of agents is in `scripts/lib/wf/doctor.lua`.
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -11,7 +11,7 @@ use crate::runner::{Context, Launch, Session, Workflow};
 use crate::scripts::Scripts;
 use crate::store::Project;
 
-const PROGRAMS: &str = "<wf>/lib/doctor.lua";
+const PROGRAMS: &str = "<wf>/lib/wf/doctor.lua";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -86,7 +86,7 @@ async fn examine(context: &Context) -> Result<Vec<Finding>> {
 async fn programs(context: &Context, scripts: Scripts) -> Result<Vec<Finding>> {
     let workflow = Workflow::load(context.host_of(scripts), PROGRAMS, &[]).await?;
     let outcome = Session::start(workflow, Launch::default()).await?.run().await;
-    let unreadable = |cause| Error::new(kind::SCRIPT, format!("lib/doctor.lua returned no findings: {cause}"));
+    let unreadable = |cause| Error::new(kind::SCRIPT, format!("lib/wf/doctor.lua returned no findings: {cause}"));
     outcome.finish.error.map_or_else(|| serde_json::from_value(outcome.result).map_err(unreadable), Err)
 }
 

@@ -40,7 +40,7 @@ end)
 
 test("an impatient call does not wait for a limit that is already known", function(t)
   local chosen = require("agent").choose("name", { agent = "claude" })
-  require("agent.waits").hold(chosen, { kind = "usage_limit", reset_at = wf.now() + 3600 })
+  require("wf.agent.waits").hold(chosen, { kind = "usage_limit", reset_at = wf.now() + 3600 })
   t.like(support.call("claude", { patient = false }).error, { kind = "usage_limit" })
   t.equal(#t.calls, 0)
 end)

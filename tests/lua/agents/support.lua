@@ -21,7 +21,7 @@ function support.replay(t, name, behaviour, fields)
   fields = fields or {}
   fields.role, fields.prompt = "review", "Go."
   local chosen = agent.choose("review", { agent = name })
-  return require("agent.process").run(chosen, fields, fields.conversation or {})
+  return require("wf.agent.process").run(chosen, fields, fields.conversation or {})
 end
 
 -- Adds the workflow `ask`, which makes `--calls` calls and returns the last answer.

@@ -21,20 +21,20 @@ test("each fault of a checkpoint is named", function(t)
     [checkpoint_with({ iteration = 6 })] = "past its limit of 5",
   }) do
     t.write({ file = text })
-    t.contains(select(2, require("checkpoint").read("file")), problem)
+    t.contains(select(2, require("wf.build.checkpoint").read("file")), problem)
   end
 end)
 
 test("the shell tools' strings are read as lists and as nothing", function(t)
   t.write({ file = checkpoint_with({ work_remaining = "phase_2, phase_3", continuation_context = "null" }) })
   t.equal(
-    { require("checkpoint").read("file") },
+    { require("wf.build.checkpoint").read("file") },
     { { plan_path = "plan.md", iteration = 1, max_iterations = 5, work_remaining = { "phase_2", "phase_3" } } }
   )
 end)
 
 test("a checkpoint whose files are gone is not loaded", function(t)
-  local checkpoint = require("checkpoint")
+  local checkpoint = require("wf.build.checkpoint")
   t.write({ file = checkpoint_with({ continuation_context = "summary.md" }) })
   t.equal(checkpoint.load("file"), nil)
   t.write({ ["plan.md"] = "" })

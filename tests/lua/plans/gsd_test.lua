@@ -1,6 +1,6 @@
 local graph = require("plan.graph")
 local list = require("list")
-local must_haves = require("gsd.must_haves")
+local must_haves = require("wf.gsd.must_haves")
 local plans = require("plan")
 local support = require("support")
 local test = require("test")

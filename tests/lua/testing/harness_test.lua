@@ -61,7 +61,7 @@ for _, name in ipairs({ "claude", "codex", "gemini" }) do
     }) do
       t.agent({ error = kind })
       local conversation = { id = "00000000-0000-4000-8000-000000000000" }
-      local reply = require("agent.process").run(
+      local reply = require("wf.agent.process").run(
         { name = name, adapter = adapter },
         { role = "plan", prompt = "" },
         conversation

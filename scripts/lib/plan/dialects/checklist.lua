@@ -1,7 +1,7 @@
 -- fix_plan.md and TODO.md: each outermost checkbox is a phase, whatever heading it is under.
 
-local boxes = require("plan.boxes")
-local items = require("plan.items")
+local boxes = require("wf.plan.boxes")
+local items = require("wf.plan.items")
 local list = require("list")
 
 ---For each plan that this process has read, the title that each id was given to.

@@ -1,14 +1,14 @@
 -- GSD: `.planning/phases/NN-name/NN-MM-PLAN.md` is a phase, which is done once `NN-MM-SUMMARY.md` stands beside it.
 -- It reads one such file, one folder of them or the whole tree.
 
-local checkpoints = require("gsd.checkpoints")
-local documents = require("gsd.document")
-local layout = require("gsd.layout")
+local checkpoints = require("wf.gsd.checkpoints")
+local documents = require("wf.gsd.document")
+local layout = require("wf.gsd.layout")
 local list = require("list")
-local ordering = require("gsd.ordering")
-local roadmaps = require("gsd.roadmap")
+local ordering = require("wf.gsd.ordering")
+local roadmaps = require("wf.gsd.roadmap")
 local sources = require("plan.source")
-local state = require("gsd.state")
+local state = require("wf.gsd.state")
 
 ---@class gsd.Phase: plan.Phase
 ---@field entry gsd.Entry

@@ -1,7 +1,7 @@
 -- Kiro's tasks.md: `- [ ] 1. Title`, whose tasks are the `- [ ] 1.1` items, indented or not. `[ ]*` is optional.
 
-local boxes = require("plan.boxes")
-local items = require("plan.items")
+local boxes = require("wf.plan.boxes")
+local items = require("wf.plan.items")
 local list = require("list")
 
 ---@param box plan.Box

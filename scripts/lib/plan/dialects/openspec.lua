@@ -1,9 +1,9 @@
 -- OpenSpec's tasks.md: `## 1. Title` over `- [ ] 1.1 text`.
 
-local boxes = require("plan.boxes")
-local headings = require("plan.headings")
+local boxes = require("wf.plan.boxes")
+local headings = require("wf.plan.headings")
 local list = require("list")
-local sections = require("plan.sections")
+local sections = require("wf.plan.sections")
 
 ---@type plan.Dialect
 return {

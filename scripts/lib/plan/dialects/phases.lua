@@ -1,12 +1,12 @@
 -- `### Phase 1: Title [NOT STARTED]`, with `dependencies: [...]` and checkboxes below it.
 
-local boxes = require("plan.boxes")
-local expanded = require("plan.expanded")
-local headings = require("plan.headings")
-local labels = require("plan.labels")
+local boxes = require("wf.plan.boxes")
+local expanded = require("wf.plan.expanded")
+local headings = require("wf.plan.headings")
+local labels = require("wf.plan.labels")
 local list = require("list")
-local markers = require("plan.markers")
-local sections = require("plan.sections")
+local markers = require("wf.plan.markers")
+local sections = require("wf.plan.sections")
 local sources = require("plan.source")
 
 local PHASE =

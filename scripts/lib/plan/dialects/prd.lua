@@ -1,9 +1,9 @@
 -- Ralph's prd.json: `userStories`, each with `passes`, taken in order of `priority`. progress.txt is its log.
 
 local list = require("list")
-local markers = require("plan.markers")
+local markers = require("wf.plan.markers")
 local sources = require("plan.source")
-local spans = require("plan.spans")
+local spans = require("wf.plan.spans")
 
 local LISTS = { "userstories", "stories", "tasks", "features", "items", "requirements" }
 ---What other loops call `passes`.

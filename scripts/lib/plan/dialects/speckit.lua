@@ -1,9 +1,9 @@
 -- Spec Kit's tasks.md: `## Phase 1: Setup` over `- [ ] T001 [P] [US1] text`, with dependencies in prose at the end.
 
-local boxes = require("plan.boxes")
-local headings = require("plan.headings")
+local boxes = require("wf.plan.boxes")
+local headings = require("wf.plan.headings")
 local list = require("list")
-local sections = require("plan.sections")
+local sections = require("wf.plan.sections")
 
 local PHASE = headings.named({ "phase", "fase", "阶段", "階段", "フェーズ" })
 

@@ -1,8 +1,8 @@
 -- superpowers and ralphex: `### Task 1: Title`, in the file's order.
 
-local headings = require("plan.headings")
+local headings = require("wf.plan.headings")
 local list = require("list")
-local sections = require("plan.sections")
+local sections = require("wf.plan.sections")
 local sources = require("plan.source")
 
 local TASK = headings.named({ "task", "iteration", "任务", "タスク", "tarea", "tarefa", "Задача" })

@@ -58,7 +58,7 @@ local function choose_agent(programs)
   local agent = not programs.claude and (programs.codex and "codex" or programs.gemini and "gemini")
   if
     agent
-    and pcall(require, "agent.settings")
+    and pcall(require, "wf.agent.settings")
     and not (kernel.setting("agent.name") or kernel.setting("agent.command"))
   then
     t.settings({ agent = { name = agent } })

@@ -94,7 +94,7 @@ function kernel.find_agents()
       found[adapter.program:match("[^/]*$")] = name
     end
   end
-  pcall(require, "agent.settings")
+  pcall(require, "wf.agent.settings")
   for _, choice in pairs(kernel.setting("agent.roles") or {}) do
     found[choice.command or "agent"] = "command"
   end

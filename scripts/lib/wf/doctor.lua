@@ -1,0 +1,100 @@
+-- The part of `wf doctor` that looks at programs: git, and the CLI of every adapter.
+
+local agent = require("agent")
+local agent_settings = require("wf.agent.settings")
+local git = require("git")
+
+---@class doctor.Finding
+---@field subject string
+---@field status "ok"|"absent"|"warning"|"error"
+---@field message string
+---@field hint string?
+
+---@param subject string
+---@param err wf.Error
+---@return doctor.Finding
+local function failure(subject, err)
+  return { subject = subject, status = "error", message = err.message, hint = err.hint }
+end
+
+---@param subject string
+---@param program string
+---@param install string? The command that installs it.
+---@return doctor.Finding
+local function version(subject, program, install)
+  local path = wf.which(program)
+  if not path then
+    local hint = install and ("to use it, run `%s`"):format(install)
+    return { subject = subject, status = "absent", message = ("`%s` is not on PATH"):format(program), hint = hint }
+  end
+  local started, ran = pcall(wf.exec, { program, "--version" }, { timeout = 30 })
+  if started and ran.ok then
+    local first_line = wf.text.head(wf.text.trim(ran.stdout):match("[^\r\n]*"), 100)
+    return { subject = subject, status = "ok", message = ("%s (%s)"):format(first_line, path) }
+  end
+  local said = not started and tostring(ran) or ran.timed_out and "it timed out" or wf.text.trim(ran.stderr)
+  local message = ("`%s --version` failed: %s"):format(path, wf.text.tail(said, 300))
+  return { subject = subject, status = "warning", message = message, hint = "install it again" }
+end
+
+---@return doctor.Finding
+local function examine_git()
+  local found = version("git", "git")
+  if not wf.fs.exists(".git") then
+    local message = "this is not a git checkout, so a build commits nothing"
+    return { subject = "git", status = "warning", message = message, hint = "run `git init`" }
+  end
+  local ok, err = pcall(git.require, wf.run.project, true)
+  return ok and found or failure("git", err --[[@as wf.Error]])
+end
+
+---Never shows the key itself.
+---@param variable string
+---@return doctor.Finding
+local function examine_key(variable)
+  if agent_settings.api_key then
+    local message = ('is set, and agent.api_key is "%s"'):format(agent_settings.api_key)
+    return { subject = variable, status = "ok", message = message }
+  end
+  return {
+    subject = variable,
+    status = "warning",
+    message = "is set, so calls are billed to that key and not to a subscription",
+    hint = 'unset it, or set agent.api_key to "remove" or "keep"',
+  }
+end
+
+---@return doctor.Finding
+local function examine_choice()
+  local ok, chosen = pcall(agent.choose, "implement")
+  if ok then
+    return { subject = "agent", status = "ok", message = "a build would use " .. (chosen.command or chosen.name) }
+  end
+  local finding = failure("agent", chosen --[[@as wf.Error]])
+  -- With none named, `--agent shell` and `--agent-cmd` still work.
+  finding.status = (agent_settings.name or agent_settings.roles.implement.name) and "error" or "warning"
+  return finding
+end
+
+---@type wf.Workflow
+return {
+  ephemeral = true,
+  run = function()
+    local probes, keys = { examine_git }, {}
+    for _, name in ipairs(wf.modules("agents")) do
+      local adapter = not name:find(".", 1, true) and require("agents." .. name)
+      if type(adapter) == "table" and adapter.program then
+        probes[#probes + 1] = function()
+          return version(name, adapter.program, adapter.install)
+        end
+        keys[#keys + 1] = adapter.api_key and (wf.env(adapter.api_key) or "") ~= "" and adapter.api_key or nil
+      end
+    end
+    local findings = wf.parallel(probes)
+    findings[#findings + 1] = examine_choice()
+    for _, variable in ipairs(keys) do
+      findings[#findings + 1] = examine_key(variable)
+    end
+    return findings
+  end,
+}

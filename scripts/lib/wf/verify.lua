@@ -1,0 +1,172 @@
+-- Weighing a plan against the code: its checks, an agent's reading, and the fixes that those call for.
+
+local checks = require("checks")
+local config = require("wf.migration.config")
+local consult = require("wf.consult")
+local list = require("list")
+local plans = require("plan")
+local prompts = require("wf.consult.prompts")
+local settings = require("wf.consult.settings")
+local topics = require("wf.planning.topic")
+local verdicts = require("wf.review.verdict")
+local watch = require("wf.consult.watch")
+
+local verification = {}
+
+---@class verify.Job
+---@field path string
+---@field text string The plan as it was at the start, as are the checks: a fixer cannot change what it is judged by.
+---@field checks { command: string, phase: string? }[]
+---@field verifier consult.Seat
+---@field fixer consult.Seat
+---@field limit integer
+---@field conversation agent.Conversation The fixer's.
+
+---@class verify.Finding
+---@field verdict "approve"|"reject"
+---@field findings string
+---@field report string Its path.
+
+---@param plan plan.Plan
+---@param given string[]
+---@return { command: string, phase: string? }[]
+local function checks_of(plan, given)
+  local all, seen = wf.json.array(), {}
+  local function add(commands, phase)
+    for _, command in ipairs(commands) do
+      -- One command is a different check in each phase if it reads the phase's id.
+      all[#all + 1] = (not seen[command] or command:find("WF_PHASE")) and { command = command, phase = phase } or nil
+      seen[command] = true
+    end
+  end
+  local named = list.concat(given[1] and given or checks.configured, plan.checks)
+  add(named[1] and named or { checks.settings.detect and checks.detect(wf.run.project) or nil })
+  for _, phase in ipairs(plan.phases) do
+    add(phase.status ~= "skipped" and phase.checks or {}, phase.id)
+  end
+  return all
+end
+
+---@param args table
+---@return verify.Job
+function verification.open(args)
+  local file = config.read(args.config)
+  local own = file.verification
+  local job = wf.checkpoint.get("plan")
+  local verifier, fixer = config.lead(file, "verify", own.verifying, args), config.lead(file, "fix", own.fixing, args)
+  local limit = settings.rounds(args.max_iterations, own.max_iterations or settings.verify.max_iterations)
+  if not job then
+    local plan = plans.read(args.plan, { dialect = args.dialect })
+    local texts = list.map(list.keys(plan.texts), function(path)
+      return plan.texts[path]
+    end)
+    job = { path = plan.path, text = table.concat(texts, "\n\n"), checks = checks_of(plan, args.check) }
+    wf.checkpoint.save({ plan = job })
+  end
+  job.verifier, job.fixer, job.limit, job.conversation = verifier, fixer, limit, {}
+  return job
+end
+
+---@param job verify.Job
+---@param phase string?
+---@return table<string, string>
+local function environment(job, phase)
+  return { WF_RUN = wf.run.id, WF_PLAN = wf.fs.absolute(job.path), WF_ROLE = "verify", WF_PHASE = phase }
+end
+
+---@param job verify.Job
+---@return { lines: string[], failures: string[] }
+local function run_checks(job)
+  local ran = { lines = wf.json.array(), failures = wf.json.array() }
+  for index, check in ipairs(job.checks) do
+    local result = checks.run(check.command, { env = environment(job, check.phase) })
+    ran.lines[index] = ("`%s` %s"):format(checks.name(check.command), result.failure or "passed")
+    ran.failures[#ran.failures + 1] = not result.ok and checks.explain(result) or nil
+    wf.log("  the check " .. ran.lines[index])
+  end
+  return ran
+end
+
+---One round. It approves only if every check passes and the verifier says so; an unreadable verdict is a rejection.
+---@param job verify.Job
+---@param round integer
+---@return verify.Finding
+function verification.verify(job, round)
+  local key = "verify/" .. round
+  return wf.step(key, function()
+    wf.log(("Verifying %s with %s, round %d"):format(job.path, job.verifier.agent.name, round))
+    local ran = wf.step(key .. "/checks", function()
+      return run_checks(job)
+    end)
+    local asked = key .. "/agent/" .. (wf.checkpoint.get(key) or 1)
+    local answer = consult.try(asked, job.verifier, {
+      role = "verify",
+      prompt = wf.render(prompts.verify, { path = job.path, plan = job.text, checks = ran.lines }),
+      read = function(text)
+        return verdicts.read(text), "it gives no verdict in the form that was asked for"
+      end,
+      tries = 2,
+      call = { env = environment(job) },
+    })
+    if answer.failure and not answer.refused[2] then
+      wf.checkpoint.save({ [key] = (wf.checkpoint.get(key) or 1) + 1 })
+      consult.give_up(asked, "verify", answer)
+    elseif answer.failure then
+      wf.log(
+        "an unreadable verdict counts as a rejection; diagnostics are in " .. consult.diagnose(asked, answer),
+        "warn"
+      )
+    end
+    local said = answer.value or { verdict = "reject", feedback = answer.refused[2].text }
+    if answer.changed[1] then
+      -- What the checks saw is no longer what is in the files.
+      ran = run_checks(job)
+    end
+    local verdict = ran.failures[1] and "reject" or said.verdict
+    local overruled = verdict ~= said.verdict and ", but a check fails" or ""
+    wf.log(("  %s %ss%s"):format(job.verifier.agent.name, said.verdict, overruled))
+    local findings =
+      table.concat(list.concat(ran.failures, { "## The verifier's reading\n\n" .. said.feedback }), "\n\n")
+    local report = ("# Verification of %s\n\nVerdict: %s\n\n%s%s"):format(
+      job.path,
+      verdict == "approve" and "APPROVED" or "NEEDS REVISION",
+      ran.lines[1] and ("- %s\n\n"):format(table.concat(ran.lines, "\n- ")) or "No check covers this plan.\n\n",
+      findings
+    )
+    local dir = topics.around(job.path).dir .. "/reports"
+    local path = topics.save(key, function()
+      return ("%s/verification_%d.md"):format(dir, topics.next_number(dir, "verification_"))
+    end, report, "Verification " .. round)
+    return { verdict = verdict, findings = findings, report = path }
+  end)
+end
+
+---@param job verify.Job
+---@param round integer
+---@param finding verify.Finding
+---@return string[] changed
+function verification.fix(job, round, finding)
+  local key = "fix/" .. round
+  local before = wf.step(key .. "/before", function()
+    return watch.snapshot()
+  end)
+  consult.ask(key, job.fixer, {
+    role = "fix",
+    doing = "Fixing",
+    prompt = wf.render(prompts.fix, { path = job.path, findings = finding.findings }),
+    -- The next round judges the work, so the fixer need not say anything.
+    read = function()
+      return true
+    end,
+    writes = true,
+    conversation = job.conversation,
+    call = { env = { WF_PLAN = wf.fs.absolute(job.path) } },
+  })
+  return wf.step(key .. "/after", function()
+    local changed = watch.changes(before)
+    wf.log("  the fix changed " .. (changed[1] and list.show(changed) or "nothing"))
+    return changed
+  end)
+end
+
+return verification
