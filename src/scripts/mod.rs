@@ -1,6 +1,7 @@
 //! Finding scripts. They are all read once, at the start, so nothing that happens during a run changes them.
 
 mod approval;
+pub mod v1;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -25,6 +26,7 @@ pub struct Embedded {
 /// The files of `scripts/`.
 pub static BUNDLED: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
+/// In directories below `lib`, counting the file itself.
 const DEEPEST_MODULE: usize = 4;
 
 #[derive(Clone)]
@@ -40,6 +42,15 @@ pub struct Script {
     pub unedited: bool,
 }
 
+/// What a name that is given to `require` stands for.
+pub enum Library<'a> {
+    File(&'a Script),
+    /// The library of another name, as the same instance.
+    Alias(&'a str),
+    /// The field of this name in what another library returns.
+    FieldOf(&'a str),
+}
+
 #[derive(Clone)]
 pub struct Scripts {
     /// By paths such as `lib/context.lua` and `workflows/build.lua`; the nearest of each name.
@@ -48,6 +59,7 @@ pub struct Scripts {
     given: Option<(String, Script)>,
     /// Settings files, weakest first.
     pub configs: Vec<Script>,
+    pub copies: v1::Copies,
     /// The files and directories that were searched.
     places: Vec<PathBuf>,
     /// The hash of everything read from them.
@@ -71,6 +83,7 @@ impl Scripts {
             nearest: BUNDLED.iter().map(embedded).collect(),
             given: None,
             configs: Vec::new(),
+            copies: v1::Copies::default(),
             places: Vec::new(),
             hashes: BTreeMap::new(),
         }
@@ -88,6 +101,7 @@ impl Scripts {
         if let Some(reference) = workflow.filter(|reference| is_path(reference)) {
             scripts.add_given(project, reference)?;
         }
+        v1::adopt_copies(&mut scripts);
         Ok(scripts)
     }
 
@@ -139,16 +153,29 @@ impl Scripts {
     }
 
     /// The library that `require(name)` means.
-    pub fn module(&self, name: &str) -> Result<&Script> {
-        let stem = format!("lib/{}", name.replace('.', "/"));
-        let found = self.nearest.get(&format!("{stem}.lua")).or_else(|| self.nearest.get(&format!("{stem}/init.lua")));
-        found.ok_or_else(|| {
+    pub fn library(&self, name: &str) -> Result<Library<'_>> {
+        if let Some((_, script)) = self.library_file(name).filter(|_| !self.copies.redirected.contains(name)) {
+            return Ok(Library::File(script));
+        }
+        v1::library(name).unwrap_or_else(|| {
             let names = self.names("lib");
             let guess = text::nearest(name, names.iter().map(String::as_str));
             let guess = guess.map(|guess| format!("did you mean `{guess}`? Otherwise ")).unwrap_or_default();
-            Error::new(kind::SCRIPT, format!("there is no library `{name}`"))
-                .hint(format!("{guess}put it in .wf/{stem}.lua, or in ../lib beside a script that is run by path"))
+            let file = format!(".wf/lib/{}.lua", name.replace('.', "/"));
+            Err(Error::new(kind::SCRIPT, format!("there is no library `{name}`"))
+                .hint(format!("{guess}put it in {file}, or in ../lib beside a script that is run by path")))
         })
+    }
+
+    /// The nearest file of that library's name, and its key.
+    fn library_file(&self, name: &str) -> Option<(&String, &Script)> {
+        let stem = format!("lib/{}", name.replace('.', "/"));
+        [".lua", "/init.lua"].iter().find_map(|ending| self.nearest.get_key_value(&format!("{stem}{ending}")))
+    }
+
+    /// The nearest script at a path such as `lib/context.lua`.
+    pub fn at(&self, key: &str) -> Option<&Script> {
+        self.nearest.get(key)
     }
 
     pub fn workflow(&self, reference: &str) -> Result<&Script> {
@@ -168,7 +195,7 @@ impl Scripts {
         })
     }
 
-    /// The dotted names of the scripts in `lib` or `workflows`, without tests and type definitions.
+    /// The dotted names of the scripts in `lib` or `workflows`, without tests, type definitions and what serves wf 0.1.
     pub fn names(&self, directory: &str) -> Vec<String> {
         self.within(directory).map(|(name, _)| name).collect()
     }
@@ -176,7 +203,7 @@ impl Scripts {
     pub fn within<'a>(&'a self, directory: &'a str) -> impl Iterator<Item = (String, &'a Script)> {
         self.nearest.iter().filter_map(move |(key, script)| {
             let stem = key.strip_prefix(directory)?.strip_prefix('/')?.strip_suffix(".lua")?;
-            let unnamed = stem.ends_with("_test") || stem.starts_with("types/");
+            let unnamed = stem.ends_with("_test") || stem.starts_with("types/") || key.starts_with(v1::DIRECTORY);
             let nested_workflow = directory == "workflows" && stem.contains('/');
             let name = stem.strip_suffix("/init").unwrap_or(stem).replace('/', ".");
             (!unnamed && !nested_workflow).then_some((name, script))
@@ -199,14 +226,24 @@ impl Scripts {
 
     /// The script that messages call `name`.
     pub fn named(&self, name: &str) -> Option<&Script> {
+        self.all().find(|script| script.name == name)
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Script> {
         let given = self.given.iter().map(|(_, script)| script);
-        given.chain(&self.configs).chain(self.nearest.values()).find(|script| script.name == name)
+        given.chain(&self.configs).chain(self.nearest.values())
     }
 
     /// The hash of every script that came from disk, by its path from the project.
     pub fn manifest(&self, project: &Project) -> BTreeMap<String, String> {
         self.hashes.iter().map(|(path, hash)| (project.relative(path), hash.clone())).collect()
     }
+}
+
+/// The one name of a library, which may also be written with slashes or with its `init`.
+pub fn library_name(written: &str) -> String {
+    let dotted = written.replace('/', ".");
+    dotted.strip_suffix(".init").unwrap_or(&dotted).to_owned()
 }
 
 pub fn is_path(reference: &str) -> bool {

@@ -13,6 +13,7 @@ mod overrides;
 mod pages;
 mod reference;
 mod scaffold;
+mod v1;
 
 /// A file of this repository.
 fn source(path: impl AsRef<std::path::Path>) -> String {

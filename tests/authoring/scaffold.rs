@@ -63,8 +63,8 @@ fn an_ejected_script_takes_the_place_of_the_bundled_one() {
     let project = Project::new();
     for (name, path) in [
         ("build", "workflows/build.lua"),
-        ("lib/build", "lib/build/init.lua"),
-        ("build.phase", "lib/build/phase.lua"),
+        ("lib/plan", "lib/plan/init.lua"),
+        ("wf.review.panel", "lib/wf/review/panel.lua"),
         ("lib/context.lua", "lib/context.lua"),
     ] {
         project.wf(&["eject", name]).code(0);
@@ -73,6 +73,15 @@ fn an_ejected_script_takes_the_place_of_the_bundled_one() {
     project.sh("sed -i 's/base = 20000/base = 7/' .wf/lib/context.lua");
     assert_eq!(project.wf(&["config", "context.base", "--json"]).json()[0]["value"], 7);
     project.wf(&["check"]).code(0);
+}
+
+#[test]
+fn no_bundled_library_lies_too_deep_for_its_copy_to_be_read() {
+    let project = Project::new().env("WF_TRUST", "1");
+    let deepest = crate::lua_files("scripts/lib").into_iter().max_by_key(|path| path.components().count()).unwrap();
+    let folder = deepest.parent().unwrap().strip_prefix(crate::repository().join("scripts/lib")).unwrap().display();
+    project.write(&format!(".wf/lib/{folder}/mine.lua"), "return 7");
+    assert_eq!(project.lua(&format!("return require('{folder}/mine')")).code(0).result(), 7);
 }
 
 #[test]

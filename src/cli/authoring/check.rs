@@ -7,6 +7,7 @@ use super::{is_command, silent_context};
 use crate::cli::{Exit, block_on, print_error, print_json};
 use crate::error::{Error, Result, kind};
 use crate::runner::{Context, Workflow};
+use crate::scripts::v1::IdleCopy;
 use crate::scripts::{self, Script, Scripts};
 use crate::ui::Stream;
 
@@ -25,6 +26,7 @@ pub struct Report {
     /// The files of the user's that were looked at.
     pub checked: Vec<String>,
     pub problems: Vec<Error>,
+    pub warnings: Vec<IdleCopy>,
 }
 
 /// A script, and how a run would load it.
@@ -52,8 +54,12 @@ pub fn run(args: &Args) -> Result<Exit> {
         print_error(problem);
         Stream::Stderr.say("");
     }
+    for warning in &report.warnings {
+        Stream::Stderr.say(format!("warning: {}\n  = hint: {}\n", warning.message, warning.hint));
+    }
     match (report.problems.len(), &report.checked[..]) {
         _ if args.json => print_json(&json!(report)),
+        (0, []) if !report.warnings.is_empty() => Stream::Stdout.say("No other problems."),
         (0, []) => Stream::Stdout.say("No problems. There are no scripts of yours yet; `wf new NAME` writes one."),
         (0, checked) => Stream::Stdout.say(format!("No problems in {}.", checked.join(", "))),
         (1, _) => Stream::Stdout.say("1 problem."),
@@ -69,6 +75,11 @@ impl Report {
             Ok(host) => host,
             Err(error) => return self.note(error),
         };
+        for copy in &host.scripts.copies.idle {
+            if !self.warnings.contains(copy) {
+                self.warnings.push(copy.clone());
+            }
+        }
         self.ask(context, &host.scripts, json!({ "role": "settings", "name": reference })).await?;
         host.scripts.configs.iter().for_each(|config| self.mark(config));
         let subjects = match subjects(&host.scripts, reference) {
@@ -126,6 +137,8 @@ fn subjects<'a>(scripts: &'a Scripts, reference: Option<&str>) -> Result<Vec<Sub
         let with_bundled = libraries.peek().is_some();
         let workflows = scripts.within("workflows").filter(|(_, script)| with_bundled || script.path.is_some());
         let tests = scripts.tests().map(|script| (script.name.clone(), script));
+        let is_idle = |library: &Subject| scripts.copies.idle.iter().any(|copy| copy.name == library.name);
+        let libraries = libraries.filter(|library| !is_idle(library));
         return Ok(libraries.chain(workflows.map(subject("workflow"))).chain(tests.map(subject("test"))).collect());
     };
     let script = scripts.workflow(reference)?;

@@ -71,6 +71,9 @@ async fn examine(context: &Context) -> Result<Vec<Finding>> {
     };
     let subject = |problem: &Error| if problem.kind == kind::SETTINGS { "settings" } else { "scripts" };
     findings.extend(report.problems.iter().map(|problem| Finding::error(subject(problem), problem)));
+    for warning in report.warnings {
+        findings.push(Finding { hint: Some(warning.hint), ..Finding::new("scripts", "warning", warning.message) });
+    }
     if report.problems.is_empty() {
         let files = if report.checked.is_empty() { "the defaults".to_owned() } else { report.checked.join(", ") };
         findings.push(Finding::new("settings", "ok", files));

@@ -10,7 +10,7 @@ use super::config::Setting;
 use crate::cli::block_on;
 use crate::error::{Error, IoContext, Result, kind};
 use crate::runner::Context;
-use crate::scripts::{BUNDLED, Scripts};
+use crate::scripts::{BUNDLED, Scripts, v1};
 use crate::store::Project;
 use crate::{files, text};
 
@@ -29,12 +29,16 @@ pub fn write_definitions(context: &Context) -> Result<()> {
     }
     let settings = block_on(Setting::all(&context.host_of(Scripts::bundled()), &[]))?;
     let settings = settings_classes(&settings);
+    // A script that cannot be read is reported by whatever next loads it.
+    let scripts = Scripts::read(&context.project, None).unwrap_or_else(|_| Scripts::bundled());
     // A library that has been ejected would otherwise be defined twice.
-    let is_ejected = |name: &str| context.project.root.join(".wf/lib").join(name).exists();
-    let libraries = BUNDLED.iter().filter_map(|file| Some((file.name.strip_prefix("lib/")?, file.text)));
+    let own = context.project.root.join(".wf");
+    let is_ejected = |key: &str| scripts.at(key).and_then(|it| it.path.as_ref()).is_some_and(|it| it.starts_with(&own));
+    let wanted = BUNDLED.iter().filter(|file| !is_ejected(file.name) && !file.name.starts_with(v1::DIRECTORY));
+    let libraries = wanted.filter_map(|file| Some((file.name.strip_prefix("lib/")?, file.text)));
     files::remove(&directory)?;
     files::write(&directory.join(".gitignore"), stamp().as_bytes())?;
-    for (name, text) in libraries.filter(|(name, _)| !is_ejected(name)).chain([("types/wf.Settings.lua", &*settings)]) {
+    for (name, text) in libraries.chain([("types/wf.Settings.lua", &*settings)]) {
         let path = directory.join(name);
         // Read-only, since "go to definition" leads here and an edit would have no effect.
         fs::create_dir_all(path.parent().unwrap_or(&directory))

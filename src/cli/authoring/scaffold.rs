@@ -4,7 +4,7 @@ use super::{editor, is_command, silent_context};
 use crate::cli::Exit;
 use crate::error::{Error, Result, kind};
 use crate::runner::Context;
-use crate::scripts::{Approval, Script, Scripts};
+use crate::scripts::{self, Approval, Library, Script, Scripts, v1};
 use crate::ui::Stream;
 use crate::{files, text};
 
@@ -20,7 +20,7 @@ pub struct NewArgs {
 
 #[derive(clap::Args)]
 pub struct EjectArgs {
-    /// A workflow, such as `build`, or a library, such as `context` or `build.phase`; `lib/NAME` if both have the name
+    /// A workflow, such as `build`, or a library, such as `context` or `wf.review.panel`; `lib/NAME` if both have the name
     #[arg(value_name = "BUNDLED")]
     name: String,
 }
@@ -75,13 +75,16 @@ pub fn eject(args: &EjectArgs) -> Result<Exit> {
 }
 
 fn find_bundled<'a>(bundled: &'a Scripts, typed: &str) -> Result<&'a Script> {
-    let name = typed.strip_suffix(".lua").unwrap_or(typed).replace('/', ".");
+    let name = scripts::library_name(typed.strip_suffix(".lua").unwrap_or(typed));
     let found = match name.split_once('.') {
-        Some(("lib", library)) => bundled.module(library),
-        Some(("workflows", workflow)) => bundled.workflow(workflow),
-        _ => bundled.workflow(&name).or_else(|_| bundled.module(&name)),
+        Some(("lib", library)) => find_library(bundled, library)?,
+        Some(("workflows", workflow)) => bundled.workflow(workflow).ok(),
+        _ => match bundled.workflow(&name) {
+            Ok(workflow) => Some(workflow),
+            Err(_) => find_library(bundled, &name)?,
+        },
     };
-    found.map_err(|_| {
+    found.ok_or_else(|| {
         let names = [bundled.names("workflows"), bundled.names("lib")].concat();
         let hint = match text::nearest(&name, names.iter().map(String::as_str)) {
             Some(guess) => format!("did you mean `{guess}`?"),
@@ -89,6 +92,22 @@ fn find_bundled<'a>(bundled: &'a Scripts, typed: &str) -> Result<&'a Script> {
         };
         Error::new(kind::USAGE, format!("there is no bundled script `{typed}`")).hint(hint)
     })
+}
+
+/// A library that has only moved since wf 0.1 is found under its old name too.
+fn find_library<'a>(bundled: &'a Scripts, name: &str) -> Result<Option<&'a Script>> {
+    match (bundled.library(name), v1::successor(name)) {
+        (Ok(Library::File(script)), _) => Ok(Some(script).filter(|script| !script.name.contains(v1::DIRECTORY))),
+        (Ok(Library::Alias(successor)), _) => {
+            Stream::Stdout.say(format!("`{name}` is now `{successor}`."));
+            find_library(bundled, successor)
+        }
+        (_, Some(successor)) => {
+            Err(Error::new(kind::USAGE, format!("`{name}` was internal to wf 0.1, and `{successor}` replaces it"))
+                .hint(format!("run `wf eject {successor}`")))
+        }
+        (_, None) => Ok(None),
+    }
 }
 
 /// Writes all of `new_files` or none, and brings the editor's files up to date.

@@ -9,7 +9,7 @@ use super::Module;
 use crate::args::Declaration;
 use crate::error::{Error, Result, kind};
 use crate::lua::{Host, convert, error, prelude};
-use crate::scripts::Script;
+use crate::scripts::{Library, Script};
 use crate::text;
 
 /// What people bring from other languages: what the line has, where Lua stopped, and the remedy.
@@ -29,7 +29,8 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
         .function("shape", move |lua, _, raised: Value| Ok(error::shape(lua, raised, &metatable)?))?
         .function("keep_caller", |lua, _, function: Function| Ok(error::keep_caller(lua, function)?))?
         .function("is_latched", |_, host, ()| Ok(host.latch.borrow().is_some()))?
-        .function("find_module", |lua, host, name: String| compile(lua, host.scripts.module(&name)?))?
+        .function("find_module", find_module)?
+        .function("idle_copies", |lua, host, ()| convert::to_lua(lua, &host.scripts.copies.idle))?
         .function("find_workflow", |lua, host, name: String| compile(lua, host.scripts.workflow(&name)?))?
         .function("find_configs", |lua, host, ()| {
             host.scripts.configs.iter().map(|script| compile(lua, script)).collect::<Result<Vec<_>>>()
@@ -55,6 +56,15 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
             Ok(lua.set_memory_limit(megabytes.saturating_mul(1 << 20)).map(drop)?)
         })?;
     Ok(())
+}
+
+/// Returns the compiled script, or `{ alias }` or `{ field_of }` with the name of another library.
+fn find_module(lua: &Lua, host: &Host, name: String) -> Result<Table> {
+    match host.scripts.library(&name)? {
+        Library::File(script) => compile(lua, script),
+        Library::Alias(other) => Ok(lua.create_table_from([("alias", other)])?),
+        Library::FieldOf(other) => Ok(lua.create_table_from([("field_of", other)])?),
+    }
 }
 
 /// Returns `{ file, chunk, unedited }`.

@@ -8,7 +8,7 @@ local api = kernel.api ---@type table<string, any> The table `wf`, whose types a
 ---@field file string
 ---@field text string? For one that `kernel.source` does not know.
 ---@field unedited boolean It is as wf ships it.
----@field chunk function
+---@field chunk function? Absent if it is only a field of another library.
 ---@field value any What it returned.
 ---@field loading boolean?
 ---@field verified boolean?
@@ -121,21 +121,73 @@ function kernel.evaluate(script, name)
   return value
 end
 
-function _G.require(name)
-  kernel.expect("require: the name", name, "string")
-  name = name:gsub("/", "."):gsub("%.init$", "")
-  local module = modules[name]
-  if not module then
-    module = kernel.find_module(name)
-    modules[name] = module
-    kernel.evaluate(module, name)
-  elseif module.loading then
+---The user's files that no longer take effect, of which this run has not yet warned.
+---@type table<integer, { file: string, name: string, successor: string, message: string, hint: string }>
+local unwarned = {}
+
+local function warn_of_idle_copies()
+  for index, copy in pairs(unwarned) do
+    local by_old_name = modules[copy.name]
+    -- A script may have computed the name, and so use the file after all.
+    local is_used = by_old_name and by_old_name.file == copy.file
+    if not is_used and (by_old_name or modules[copy.successor]) then
+      unwarned[index] = nil
+      wf.log(("%s: %s"):format(copy.message, copy.hint), "warn")
+    end
+  end
+end
+
+---Warns of each such file whose replacement is loaded, now or later. Scripts are also loaded only to be looked at,
+---so this waits for a run.
+function kernel.watch_idle_copies()
+  unwarned = kernel.idle_copies()
+  warn_of_idle_copies()
+end
+
+---The field `name` of `holder`, as a library of its own.
+---@param holder kernel.Script
+---@param name string
+---@return kernel.Script
+local function field_of(holder, name)
+  local value = type(holder.value) == "table" and holder.value[name]
+  if not value then
+    kernel.raise(
+      "script",
+      ("%s does not provide the library `%s`"):format(holder.file, name),
+      "if the file is an edited copy, delete it"
+    )
+  end
+  return { file = ("`%s` of %s"):format(name, holder.file), unedited = holder.unedited, value = value }
+end
+
+---@param name string
+---@return kernel.Script
+local function load_module(name)
+  if not modules[name] then
+    local found = kernel.find_module(name)
+    if found.alias then
+      modules[name] = load_module(found.alias)
+    elseif found.field_of then
+      modules[name] = field_of(load_module(found.field_of), name)
+    else
+      modules[name] = found
+      kernel.evaluate(found, name)
+    end
+    warn_of_idle_copies()
+  elseif modules[name].loading then
     kernel.raise(
       "script",
       ("the library `%s` requires itself"):format(name),
       "move what both need into a third library"
     )
   end
+  return modules[name]
+end
+
+function _G.require(name)
+  kernel.expect("require: the name", name, "string")
+  name = name:gsub("/", "."):gsub("%.init$", "")
+  local module = load_module(name)
   return module.value == nil or module.value
 end
 

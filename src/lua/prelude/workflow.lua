@@ -194,6 +194,7 @@ function kernel.run(facts)
   for name, value in pairs(facts) do
     wf.run[name] = value
   end
+  kernel.watch_idle_copies()
   return run(main, main_args)
 end
 
