@@ -24,12 +24,12 @@ pub struct Host {
     /// Set when a limit is passed. From then on no script code can catch an error or run for long.
     pub(super) latch: RefCell<Option<Error>>,
     sink: Sink,
-    workspace: OnceCell<Workspace>,
+    run_state: OnceCell<RunState>,
 }
 
 /// What a script needs in order to act. While scripts are loading there is none, so loading has no effects.
 #[derive(Default)]
-pub struct Workspace {
+pub struct RunState {
     /// `None` for a run that is not recorded.
     pub dir: Option<RunDir>,
     pub events: Option<event::Writer>,
@@ -45,7 +45,7 @@ pub struct Workspace {
 impl Host {
     pub fn new(project: Project, scripts: Scripts, control: Arc<Control>, sink: Sink) -> Rc<Self> {
         let roots = RefCell::new(Roots::new(&project.root));
-        Rc::new(Self { project, scripts, control, roots, latch: RefCell::default(), sink, workspace: OnceCell::new() })
+        Rc::new(Self { project, scripts, control, roots, latch: RefCell::default(), sink, run_state: OnceCell::new() })
     }
 
     pub fn allow(&self, path: &Path) {
@@ -56,22 +56,22 @@ impl Host {
         self.roots.borrow().confine(Path::new(path))
     }
 
-    pub fn begin(&self, workspace: Workspace) -> &Workspace {
-        if let Some(dir) = &workspace.dir {
+    pub fn begin(&self, run_state: RunState) -> &RunState {
+        if let Some(dir) = &run_state.dir {
             self.allow(&dir.path);
         }
-        self.workspace.get_or_init(|| workspace)
+        self.run_state.get_or_init(|| run_state)
     }
 
-    pub fn workspace(&self) -> Result<&Workspace> {
-        self.workspace.get().ok_or_else(|| {
+    pub fn run_state(&self) -> Result<&RunState> {
+        self.run_state.get().ok_or_else(|| {
             Error::new(kind::SCRIPT, "a script cannot act while it is being loaded")
                 .hint("move this call into the workflow's `run` function")
         })
     }
 
     pub fn emit(&self, event: &Event) -> Result<()> {
-        match self.workspace.get().and_then(|workspace| workspace.events.as_ref()) {
+        match self.run_state.get().and_then(|run_state| run_state.events.as_ref()) {
             Some(writer) => writer.write(event)?,
             None => (self.sink)(event),
         }

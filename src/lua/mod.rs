@@ -4,15 +4,15 @@
 //! calls back into a script is written there, so that errors and waits never cross a Rust frame.
 
 mod api;
+mod cancellation;
 mod convert;
 mod coverage;
 mod decode;
 mod error;
 mod host;
 mod prelude;
-mod scope;
 mod vm;
 
 pub use coverage::executable_lines;
-pub use host::{Host, Sink, Workspace};
+pub use host::{Host, RunState, Sink};
 pub use vm::Vm;

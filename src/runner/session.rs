@@ -9,7 +9,7 @@ use super::Outcome;
 use super::workflow::{Workflow, excerpt};
 use crate::error::{Error, Result, kind};
 use crate::event::{self, Event, Level};
-use crate::lua::Workspace;
+use crate::lua::RunState;
 use crate::process::{Ledger, Pool};
 use crate::scripts::Approval;
 use crate::store::{self, Entry, Failure, Finish, History, Journal, Lock, RunDir, Start, Status, Summary};
@@ -82,7 +82,7 @@ impl Session {
     }
 
     fn unrecorded(workflow: Workflow, history: History) -> Self {
-        workflow.host.begin(Workspace {
+        workflow.host.begin(RunState {
             dir: None,
             events: None,
             journal: RefCell::new(Journal::in_memory(history)),
@@ -152,7 +152,7 @@ impl Session {
         }))?;
         ledger.label(&journal.history.session_name())?;
         launch.redo.into_iter().try_for_each(|key| journal.append_lazily(Entry::StepForgotten { key }))?;
-        host.begin(Workspace {
+        host.begin(RunState {
             events: Some(event::Writer::open(&dir.events_path())?),
             journal: RefCell::new(journal),
             pool: Rc::new(Pool::new(Some(ledger))),
@@ -168,26 +168,26 @@ impl Session {
     /// Returns with every child gone and the lock released.
     pub async fn run(self) -> Outcome {
         let host = &self.workflow.host;
-        let workspace = host.workspace().expect("every constructor begins a workspace");
+        let run_state = host.run_state().expect("every constructor begins the run");
         let returned = self.execute().await.map_err(|error| excerpt(host, error));
-        workspace.pool.shut_down();
+        run_state.pool.shut_down();
 
-        let refused = returned.as_ref().is_err_and(|error| error.is_refusal() && !workspace.worked.get());
+        let refused = returned.as_ref().is_err_and(|error| error.is_refusal() && !run_state.worked.get());
         let keep = |value: Value| match value {
             Value::Null => Ok(()),
-            value => workspace.journal.borrow_mut().append_lazily(Entry::Result { path: Vec::new(), value }),
+            value => run_state.journal.borrow_mut().append_lazily(Entry::Result { path: Vec::new(), value }),
         };
         let mut finish = Finish::new(returned.and_then(keep).err());
         let mut run_id = self.dir.as_ref().map(RunDir::id);
         if let Some(dir) = &self.dir {
-            let closed = if refused { self.withdraw(workspace, dir) } else { self.close(workspace, &finish) };
+            let closed = if refused { self.withdraw(run_state, dir) } else { self.close(run_state, &finish) };
             // The first failure says more than a later one, such as the same full disk again.
             if let Some(error) = closed.err().filter(|_| finish.status != Status::Failed) {
                 finish = Finish::new(Some(error));
             }
             run_id.take_if(|_| refused && !self.resumed);
         }
-        let result = workspace.journal.borrow().history.result.clone();
+        let result = run_state.journal.borrow().history.result.clone();
         Outcome { run_id, finish, result, refused }
     }
 
@@ -198,7 +198,7 @@ impl Session {
 
     async fn execute(&self) -> Result<Value> {
         let (host, name) = (&self.workflow.host, self.workflow.name());
-        let id = host.workspace()?.journal.borrow().history.start.run_id.clone();
+        let id = host.run_state()?.journal.borrow().history.start.run_id.clone();
         let id = Some(id).filter(|id| !id.is_empty());
         if let Some(id) = id.as_ref().filter(|_| self.dir.is_some()) {
             let started = Event::new("started", Level::Detail, Some(format!("run {id} of {name}")));
@@ -220,20 +220,20 @@ impl Session {
     }
 
     /// Leaves no trace of a session that was refused before it did anything.
-    fn withdraw(&self, workspace: &Workspace, dir: &RunDir) -> Result<()> {
+    fn withdraw(&self, run_state: &RunState, dir: &RunDir) -> Result<()> {
         if self.resumed {
-            workspace.journal.borrow().withdraw()?
+            run_state.journal.borrow().withdraw()?
         } else {
             files::remove(&dir.path)?
         }
         Approval::end(&self.workflow.host.project).map(drop)
     }
 
-    fn close(&self, workspace: &Workspace, finish: &Finish) -> Result<()> {
+    fn close(&self, run_state: &RunState, finish: &Finish) -> Result<()> {
         let host = &self.workflow.host;
-        workspace.journal.borrow_mut().append(Entry::Finish(finish.clone()))?;
+        run_state.journal.borrow_mut().append(Entry::Finish(finish.clone()))?;
         if let Some(error) = finish.error.as_ref().filter(|_| finish.status == Status::Failed) {
-            host.project.error_log().append(&workspace.journal.borrow().history, &Failure::from(error))?;
+            host.project.error_log().append(&run_state.journal.borrow().history, &Failure::from(error))?;
         }
         for script in Approval::end(&host.project)? {
             let notice = format!(
@@ -243,7 +243,7 @@ impl Session {
         }
         let finished =
             Event::new("finished", Level::Info, None).with("status", finish.status).with("reason", &finish.reason);
-        host.emit(&finished.with("error", &finish.error).with("seconds", workspace.journal.borrow().history.seconds))
+        host.emit(&finished.with("error", &finish.error).with("seconds", run_state.journal.borrow().history.seconds))
     }
 }
 

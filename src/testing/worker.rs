@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Scratch;
 use crate::control::Control;
 use crate::error::{Error, IoContext, Result, kind};
-use crate::lua::{Host, Sink, Vm, Workspace};
+use crate::lua::{Host, RunState, Sink, Vm};
 use crate::scripts::Scripts;
 use crate::store::Project;
 
@@ -45,9 +45,9 @@ pub async fn obey(order: &Order, sink: Sink) -> Answer {
         vm.call_loading("configure", [""; 0]).await?;
         let cases = vm.call("load_tests", facts).await?;
         if order.case.is_some() {
-            let workspace = host.begin(Workspace::default());
+            let run_state = host.begin(RunState::default());
             let outcome = vm.call("run_test", ()).await;
-            workspace.pool.shut_down();
+            run_state.pool.shut_down();
             outcome?;
         }
         serde_json::from_value(cases).map_err(|cause| Error::new(kind::SCRIPT, cause.to_string()))

@@ -49,11 +49,11 @@ fn record(lua: &Lua, host: &Host, failure: Value) -> Result<()> {
     let mut failure: Failure = convert::options(lua, "wf.errors.record", &failure)?;
     let place = crate::lua::error::locate(lua, Error::new(kind::API, ""));
     failure.stack = place.traceback.lines().map(str::to_owned).collect();
-    let workspace = host.workspace()?;
-    if workspace.dir.is_none() {
+    let run_state = host.run_state()?;
+    if run_state.dir.is_none() {
         return Ok(());
     }
-    host.project.error_log().append(&workspace.journal.borrow().history, &failure)
+    host.project.error_log().append(&run_state.journal.borrow().history, &failure)
 }
 
 fn other_log(host: &Host, path: Option<String>) -> Result<Option<PathBuf>> {
@@ -76,14 +76,14 @@ fn entries(lua: &Lua, host: &Host, path: Option<String>) -> Result<Function> {
 }
 
 fn plan_fix(_: &Lua, host: &Host, (plan, keys, path): (String, Vec<String>, Option<String>)) -> Result<usize> {
-    host.workspace()?;
+    host.run_state()?;
     host.project.create_state()?;
     let keys = HashSet::from_iter(keys);
     host.project.error_log().plan_fix(other_log(host, path)?.as_deref(), &keys, &host.confine(&plan)?.to_string_lossy())
 }
 
 fn resolve(lua: &Lua, host: &Host, plan: String) -> Result<(usize, Value)> {
-    host.workspace()?;
+    host.run_state()?;
     let plan = host.confine(&plan)?;
     let is_built = |named: &str| files::resolve(&host.project.root.join(named)).is_ok_and(|named| named == plan);
     let changed = host.project.error_log().resolve(is_built)?;

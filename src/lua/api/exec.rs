@@ -15,7 +15,7 @@ use crate::clock;
 use crate::error::{Error, Result, kind};
 use crate::event::{Event, Level};
 use crate::lua::decode::decode_line;
-use crate::lua::{Host, convert, scope};
+use crate::lua::{Host, cancellation, convert};
 use crate::process::{Child, LINE_LIMIT, Line, Progress, Spec};
 use crate::testing::{self, Scratch, VirtualClock};
 
@@ -84,16 +84,16 @@ fn spawn(
     host: &Host,
     (argv, options, stdin): (Value, Value, Option<LuaString>),
 ) -> Result<(Running, Value)> {
-    let workspace = host.workspace()?;
+    let run_state = host.run_state()?;
     let argv = read_argv(lua, &argv)?;
     let options: Options = convert::options(lua, "wf.exec", &options)?;
-    scope::check()?;
+    cancellation::check()?;
     let program = Path::new(&argv[0]).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let label = options.label.unwrap_or(program);
-    let log = workspace.dir.as_ref().filter(|_| options.log != Some(false)).map(|dir| {
-        workspace.worked.set(true);
-        workspace.last_log_number.update(|number| number + 1);
-        dir.log_path(workspace.last_log_number.get(), &label)
+    let log = run_state.dir.as_ref().filter(|_| options.log != Some(false)).map(|dir| {
+        run_state.worked.set(true);
+        run_state.last_log_number.update(|number| number + 1);
+        dir.log_path(run_state.last_log_number.get(), &label)
     });
     let notice_after = options.notice_after.and_then(Seconds::limit);
     let command = log
@@ -120,7 +120,7 @@ fn spawn(
     let limits = [spec.timeout.zip(Some("total")), spec.idle_timeout.zip(Some("idle"))];
     let linger = options.linger.map_or(Duration::from_secs(5), |seconds| seconds.0);
     let running = Running {
-        child: Child::spawn(&workspace.pool, spec)?,
+        child: Child::spawn(&run_state.pool, spec)?,
         label,
         wants_text: options.on_line.is_some(),
         wants_json: options.on_json.is_some(),
@@ -160,7 +160,7 @@ async fn advance(lua: Lua, host: Rc<Host>, mut running: UserDataRefMut<Running>)
     let warn = |message: String| host.emit(&Event::log(Level::Warn, message));
     let _working = VirtualClock::current().map(VirtualClock::hold);
     loop {
-        match scope::wait(&host, running.child.advance()).await? {
+        match cancellation::wait(&host, running.child.advance()).await? {
             Progress::Slow => {
                 let after = clock::format_duration(running.notice_after.as_secs_f64());
                 warn(format!("{} is still running after {after}", running.label))?;

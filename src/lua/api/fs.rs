@@ -43,12 +43,12 @@ fn confine_entry(host: &Host, path: &str) -> Result<PathBuf> {
 }
 
 fn write(_: &Lua, host: &Host, (path, text): (String, LuaString)) -> Result<()> {
-    host.workspace()?;
+    host.run_state()?;
     files::write(&host.confine(&path)?, &text.as_bytes())
 }
 
 fn remove(_: &Lua, host: &Host, path: String) -> Result<()> {
-    let run_dir = host.workspace()?.dir.as_ref().map(|dir| &dir.path);
+    let run_dir = host.run_state()?.dir.as_ref().map(|dir| &dir.path);
     let entry = confine_entry(host, &path)?;
     if run_dir.into_iter().chain([&host.project.root]).any(|root| root.starts_with(&entry)) {
         return Err(Error::new(kind::SANDBOX, format!("will not remove {}", entry.display()))

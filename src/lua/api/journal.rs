@@ -12,7 +12,7 @@ use crate::clock;
 use crate::error::{Error, Result, kind};
 use crate::event::{Event, Level};
 use crate::lua::convert::{self, from_json, to_json, to_lua};
-use crate::lua::{Host, scope};
+use crate::lua::{Host, cancellation};
 use crate::store::{Entry, Question};
 
 pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()> {
@@ -29,22 +29,22 @@ pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()>
     wf.child("memory")?
         .function("get", |lua, host, key: String| to_lua(lua, host.project.memory()?.get(&key)))?
         .function("set", |lua, host, (key, value): (String, Value)| {
-            host.workspace()?;
+            host.run_state()?;
             host.project.remember(&key, to_json(lua, &value)?)
         })?;
     Ok(())
 }
 
 fn append(host: &Host, entry: Entry, sync: bool) -> Result<()> {
-    let workspace = host.workspace()?;
-    workspace.worked.set(true);
-    let mut journal = workspace.journal.borrow_mut();
+    let run_state = host.run_state()?;
+    run_state.worked.set(true);
+    let mut journal = run_state.journal.borrow_mut();
     if sync { journal.append(entry) } else { journal.append_lazily(entry) }
 }
 
 /// Returns `"done"` and the remembered value, or `"interrupted"` or `"new"` after recording the start.
 fn begin_step(lua: &Lua, host: &Host, key: String) -> Result<(&'static str, Value)> {
-    let state = match host.workspace()?.journal.borrow().history.steps.get(&key).map(|step| &step.value) {
+    let state = match host.run_state()?.journal.borrow().history.steps.get(&key).map(|step| &step.value) {
         Some(Some(value)) => return Ok(("done", from_json(lua, value)?)),
         Some(None) => "interrupted",
         None => "new",
@@ -81,37 +81,37 @@ fn save(lua: &Lua, host: &Host, (values, options): (Value, Value)) -> Result<()>
 }
 
 fn saved(lua: &Lua, host: &Host, key: String) -> Result<Value> {
-    Ok(from_json(lua, host.workspace()?.journal.borrow().history.values.get(&key).unwrap_or(&Json::Null))?)
+    Ok(from_json(lua, host.run_state()?.journal.borrow().history.values.get(&key).unwrap_or(&Json::Null))?)
 }
 
 fn previous(lua: &Lua, host: &Host, (): ()) -> Result<Value> {
     // A damaged journal is one reason to start anew, so it must not prevent that.
-    let history = host.workspace()?.previous.as_ref().and_then(|run| run.history().ok());
+    let history = host.run_state()?.previous.as_ref().and_then(|run| run.history().ok());
     to_lua(lua, history.map_or_else(Map::new, |history| history.values))
 }
 
 fn export(lua: &Lua, host: &Host, document: Value) -> Result<Option<std::path::PathBuf>> {
     let text = format!("{:#}\n", to_json(lua, &document)?);
-    host.workspace()?.dir.as_ref().map(|dir| dir.export_checkpoint(text.as_bytes())).transpose()
+    host.run_state()?.dir.as_ref().map(|dir| dir.export_checkpoint(text.as_bytes())).transpose()
 }
 
 fn set_result(lua: &Lua, host: &Host, (value, path): (Value, Vec<Value>)) -> Result<()> {
     let path = path.iter().map(|key| to_json(lua, key)).collect::<Result<_>>()?;
-    host.workspace()?.journal.borrow_mut().append_lazily(Entry::Result { path, value: to_json(lua, &value)? })
+    host.run_state()?.journal.borrow_mut().append_lazily(Entry::Result { path, value: to_json(lua, &value)? })
 }
 
 fn elapsed(_: &Lua, host: &Host, (): ()) -> Result<f64> {
-    let history = &host.workspace()?.journal.borrow().history;
+    let history = &host.run_state()?.journal.borrow().history;
     Ok(history.seconds + (clock::now() - history.last_time).max(0.0))
 }
 
 async fn ask(lua: Lua, host: Rc<Host>, question: Value) -> Result<String> {
     let question: Question = convert::options(&lua, "wf.ask", &question)?;
-    let workspace = host.workspace()?;
-    if let Some(answer) = workspace.journal.borrow().history.answers.get(&question.key) {
+    let run_state = host.run_state()?;
+    if let Some(answer) = run_state.journal.borrow().history.answers.get(&question.key) {
         return Ok(answer.clone());
     }
-    let mailbox = workspace.dir.as_ref().map(|dir| dir.mailbox()).ok_or_else(|| {
+    let mailbox = run_state.dir.as_ref().map(|dir| dir.mailbox()).ok_or_else(|| {
         Error::new(kind::API, "wf.ask needs a recorded run").hint("remove `ephemeral` from the workflow")
     })?;
     if mailbox.answer(&question.key).is_none() {
@@ -132,7 +132,7 @@ async fn ask(lua: Lua, host: Rc<Host>, question: Value) -> Result<String> {
             return Err(Error::new(kind::PAUSED, question.question.clone())
                 .hint(format!("run `wf answer TEXT`; {}", question.how_to_answer())));
         }
-        scope::wait(&host, async {
+        cancellation::wait(&host, async {
             tokio::time::sleep(Duration::from_millis(50)).await;
             Ok(())
         })

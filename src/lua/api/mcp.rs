@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::Module;
 use crate::error::{Error, IoContext, Result, kind};
-use crate::lua::{Host, convert, scope};
+use crate::lua::{Host, cancellation, convert};
 use crate::mcp::{BRIDGE_COMMAND, Call, Server};
 
 struct Serving {
@@ -36,7 +36,7 @@ pub(super) fn register(_: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()> 
 
 /// Returns the server and the arguments with which `wf` reaches it.
 fn serve_tools(lua: &Lua, host: &Host, tools: Value) -> Result<(Serving, &'static str, PathBuf)> {
-    host.workspace()?;
+    host.run_state()?;
     let server = Server::start(convert::options(lua, "wf.mcp.serve", &tools)?)?;
     let socket = server.socket.clone();
     Ok((Serving { server, unanswered: None }, BRIDGE_COMMAND, socket))
@@ -45,7 +45,7 @@ fn serve_tools(lua: &Lua, host: &Host, tools: Value) -> Result<(Serving, &'stati
 /// Returns the tool's name and its input.
 async fn next_tool_call(lua: Lua, host: Rc<Host>, mut serving: UserDataRefMut<Serving>) -> Result<(String, Value)> {
     let closed = || Error::new(kind::STATE, "the socket that serves tools to the agent has failed");
-    let call = scope::wait(&host, async { serving.server.next_call().await.ok_or_else(closed) }).await?;
+    let call = cancellation::wait(&host, async { serving.server.next_call().await.ok_or_else(closed) }).await?;
     let call = serving.unanswered.insert(call);
     Ok((call.name.clone(), convert::to_lua(&lua, &call.input)?))
 }
@@ -63,7 +63,7 @@ fn answer_tool_call(
 
 /// It is inside the run's directory if there is one, so that what a kill leaves behind goes with the run.
 fn temporary_directory(_: &Lua, host: &Host, (): ()) -> Result<(PathBuf, Temporary)> {
-    let parent = host.workspace()?.dir.as_ref().map_or_else(std::env::temp_dir, |dir| dir.path.clone());
+    let parent = host.run_state()?.dir.as_ref().map_or_else(std::env::temp_dir, |dir| dir.path.clone());
     let directory = tempfile::Builder::new()
         .prefix("wf-temporary-")
         .permissions(Permissions::from_mode(0o700))

@@ -31,5 +31,5 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
 
 /// `None` for a run that has no directory, and for one under test.
 fn recorder(host: &Host) -> Result<Option<Recorder<'_>>> {
-    Ok(host.workspace()?.dir.as_ref().filter(|_| Scratch::current().is_none()).map(Recorder))
+    Ok(host.run_state()?.dir.as_ref().filter(|_| Scratch::current().is_none()).map(Recorder))
 }

@@ -9,7 +9,7 @@ use tokio::sync::Notify;
 
 use super::Module;
 use crate::error::{Error, Result, kind};
-use crate::lua::{Host, scope};
+use crate::lua::{Host, cancellation};
 
 struct Signal(Rc<Notify>);
 
@@ -25,7 +25,7 @@ pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()>
             Ok(())
         })?
         .async_function("await_signal", |_, host, signal: UserDataRef<Signal>| async move {
-            scope::wait(&host, async {
+            cancellation::wait(&host, async {
                 signal.0.notified().await;
                 Ok(())
             })
@@ -46,25 +46,25 @@ pub(super) fn paused_on_request() -> Error {
 /// Raises if a person has asked the run to stop or to pause.
 pub(super) fn obey_requests(host: &Host) -> Result<()> {
     let pause = pause_requested(host);
-    scope::check()?;
+    cancellation::check()?;
     if pause { Err(paused_on_request()) } else { Ok(()) }
 }
 
 /// Calls `branch(1)` to `branch(count)`, `limit` at a time. One that returns true cancels the others.
 async fn run_branches(_: Lua, _: Rc<Host>, (branch, count, limit): (Function, usize, usize)) -> Result<()> {
-    scope::check()?;
-    let cancel = scope::child_token();
+    cancellation::check()?;
+    let cancel = cancellation::child_token();
     let failure = RefCell::new(None);
     let run = async |index: usize| {
         if cancel.is_cancelled() {
             return;
         }
-        let outcome = scope::within(cancel.clone(), branch.call_async::<bool>(index)).await;
+        let outcome = cancellation::within(cancel.clone(), branch.call_async::<bool>(index)).await;
         if outcome.map_err(|error| failure.replace(Some(error))).unwrap_or(true) {
             cancel.cancel();
         }
     };
     futures_util::stream::iter(1..=count).for_each_concurrent(limit, run).await;
-    scope::check()?;
+    cancellation::check()?;
     failure.into_inner().map_or(Ok(()), |error| Err(error.into()))
 }

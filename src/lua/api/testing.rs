@@ -12,7 +12,7 @@ use super::time::Seconds;
 use crate::error::{IoContext, Result};
 use crate::files;
 use crate::lua::decode::decode_line;
-use crate::lua::{Host, convert, scope};
+use crate::lua::{Host, cancellation, convert};
 use crate::testing::stand_in::{Caller, Switchboard};
 use crate::testing::{Scratch, VirtualClock};
 
@@ -62,6 +62,6 @@ fn write_quickly(_: &Lua, host: &Host, (path, text): (String, LuaString)) -> Res
 }
 
 async fn next_call(lua: Lua, host: Rc<Host>, switchboard: UserDataRef<Switchboard>) -> Result<(Value, Caller)> {
-    let (call, caller) = scope::wait(&host, switchboard.next()).await?;
+    let (call, caller) = cancellation::wait(&host, switchboard.next()).await?;
     Ok((convert::to_lua(&lua, call)?, caller))
 }

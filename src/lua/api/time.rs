@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::{Module, tasks};
 use crate::clock;
 use crate::error::{Error, Result, kind};
-use crate::lua::{Host, convert, scope};
+use crate::lua::{Host, cancellation, convert};
 
 /// A number of seconds, or text such as `"15m"`.
 #[derive(Clone, Copy, Deserialize)]
@@ -47,10 +47,10 @@ pub(super) fn register(wf: &Module<'_>) -> mlua::Result<()> {
 }
 
 async fn sleep(lua: Lua, host: Rc<Host>, duration: Value) -> Result<()> {
-    host.workspace()?;
+    host.run_state()?;
     let Seconds(duration) = convert::options(&lua, "wf.sleep", &duration)?;
     let nap = host.control.pause.run_until_cancelled(clock::sleep(duration));
-    scope::wait(&host, async { nap.await.ok_or_else(tasks::paused_on_request) }).await
+    cancellation::wait(&host, async { nap.await.ok_or_else(tasks::paused_on_request) }).await
 }
 
 fn format(_: &Lua, _: &Host, (format, time): (String, Option<f64>)) -> Result<String> {

@@ -9,34 +9,34 @@ use super::Host;
 use crate::error::{Error, Result};
 
 tokio::task_local! {
-    static SCOPE: Rc<Scope>;
+    static LISTENER: Rc<Listener>;
 }
 
 /// The main function, or one branch of `wf.parallel`.
-struct Scope {
+struct Listener {
     cancel: CancellationToken,
     delivered: Cell<bool>,
 }
 
 pub fn within<F: Future>(cancel: CancellationToken, future: F) -> impl Future<Output = F::Output> {
-    SCOPE.scope(Rc::new(Scope { cancel, delivered: Cell::new(false) }), future)
+    LISTENER.scope(Rc::new(Listener { cancel, delivered: Cell::new(false) }), future)
 }
 
-/// The scope whose cancellation has yet to be delivered.
-fn listening() -> Option<Rc<Scope>> {
-    SCOPE.try_with(Rc::clone).ok().filter(|scope| !scope.delivered.get())
+/// The listener, if its cancellation has yet to be delivered.
+fn listening() -> Option<Rc<Listener>> {
+    LISTENER.try_with(Rc::clone).ok().filter(|listener| !listener.delivered.get())
 }
 
-/// A token for branches: cancelled with the present scope, unless that is already cleaning up.
+/// A token for branches: cancelled with the caller, unless that is already cleaning up.
 pub fn child_token() -> CancellationToken {
-    listening().map_or_else(CancellationToken::new, |scope| scope.cancel.child_token())
+    listening().map_or_else(CancellationToken::new, |listener| listener.cancel.child_token())
 }
 
 /// Raises `cancelled` if that is due, so that nothing new starts.
 pub fn check() -> Result<()> {
-    match listening().filter(|scope| scope.cancel.is_cancelled()) {
-        Some(scope) => {
-            scope.delivered.set(true);
+    match listening().filter(|listener| listener.cancel.is_cancelled()) {
+        Some(listener) => {
+            listener.delivered.set(true);
             Err(Error::cancelled())
         }
         None => Ok(()),
@@ -47,7 +47,7 @@ pub fn check() -> Result<()> {
 pub async fn wait<T>(host: &Host, future: impl Future<Output = Result<T>>) -> Result<T> {
     check()?;
     let outcome = match listening() {
-        Some(scope) => scope.cancel.run_until_cancelled(future).await,
+        Some(listener) => listener.cancel.run_until_cancelled(future).await,
         None => Some(future.await),
     };
     host.control.begin_computing();
