@@ -25,8 +25,10 @@ pub struct Control {
     pub cancel: CancellationToken,
     pub pause: CancellationToken,
     epoch: Instant,
-    /// Milliseconds after `epoch` at which Lua last began to compute.
+    /// Microseconds after `epoch` at which the Lua thread last stopped waiting.
     busy_since: AtomicU64,
+    /// Like `busy_since`, but later by the time that has gone into file work since.
+    computing_since: AtomicU64,
     compute_limit_ms: AtomicU64,
     interrupts: AtomicUsize,
     signalled: AtomicBool,
@@ -44,6 +46,7 @@ impl Control {
             pause: CancellationToken::new(),
             epoch: Instant::now(),
             busy_since: AtomicU64::new(IDLE),
+            computing_since: AtomicU64::new(IDLE),
             compute_limit_ms: AtomicU64::new(10_000),
             interrupts: AtomicUsize::new(0),
             signalled: AtomicBool::new(false),
@@ -58,12 +61,33 @@ impl Control {
         self.epoch.elapsed().as_millis() as u64
     }
 
+    fn age_us(&self) -> u64 {
+        self.epoch.elapsed().as_micros() as u64
+    }
+
+    /// Zero for a `moment` that is [`IDLE`].
+    fn time_since(&self, moment: &AtomicU64) -> Duration {
+        Duration::from_micros(self.age_us().saturating_sub(moment.load(Relaxed)))
+    }
+
     pub fn begin_computing(&self) {
-        self.busy_since.store(self.age_ms(), Relaxed);
+        let now = self.age_us();
+        self.busy_since.store(now, Relaxed);
+        self.computing_since.store(now, Relaxed);
     }
 
     pub fn end_computing(&self) {
         self.busy_since.store(IDLE, Relaxed);
+        self.computing_since.store(IDLE, Relaxed);
+    }
+
+    /// Does `work` without counting it as computing. A request to stop does not wait for it.
+    pub fn uncounted<T>(&self, work: impl FnOnce() -> T) -> T {
+        let began = self.age_us();
+        let computing_since = self.computing_since.swap(IDLE, Relaxed);
+        let result = work();
+        self.computing_since.store(computing_since.saturating_add(self.age_us() - began), Relaxed);
+        result
     }
 
     pub fn limit_computing(&self, limit: Duration) {
@@ -73,12 +97,11 @@ impl Control {
     /// Why Lua must stop computing now, allowing it `slack` beyond each limit.
     pub fn overrun(&self, slack: Duration) -> Option<Error> {
         const AFTER_CANCEL: Duration = Duration::from_millis(250);
-        let busy = self.epoch.elapsed().checked_sub(Duration::from_millis(self.busy_since.load(Relaxed)))?;
         let limit = Duration::from_millis(self.compute_limit_ms.load(Relaxed));
-        if self.cancel.is_cancelled() && busy > AFTER_CANCEL + slack {
+        if self.cancel.is_cancelled() && self.time_since(&self.busy_since) > AFTER_CANCEL + slack {
             return Some(Error::cancelled());
         }
-        (!limit.is_zero() && busy > limit + slack).then(|| {
+        (!limit.is_zero() && self.time_since(&self.computing_since) > limit + slack).then(|| {
             let limit = clock::format_duration(limit.as_secs_f64());
             Error::new(kind::LIMIT, format!("the script computed for {limit} without waiting for anything")).hint(
                 "look for an endless loop or a slow pattern (`wf.re` runs in linear time); the setting is limits.compute",

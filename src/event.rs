@@ -37,6 +37,9 @@ pub struct Event {
     #[serde(rename = "type")]
     pub kind: String,
     pub level: Level,
+    /// The name of the `wf.call` that it came from; `None` for the run itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
@@ -45,7 +48,15 @@ pub struct Event {
 
 impl Event {
     pub fn new(kind: &str, level: Level, message: Option<String>) -> Self {
-        Self { version: VERSION, time: clock::now(), kind: kind.to_owned(), level, message, data: Map::new() }
+        Self {
+            version: VERSION,
+            time: clock::now(),
+            kind: kind.to_owned(),
+            level,
+            scope: None,
+            message,
+            data: Map::new(),
+        }
     }
 
     pub fn log(level: Level, message: impl Into<String>) -> Self {

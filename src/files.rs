@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
 
 use crate::error::{Error, IoContext, Result, kind};
 
@@ -36,7 +37,7 @@ impl Roots {
             return Ok(real);
         }
         Err(Error::new(kind::SANDBOX, format!("{} is outside the project", path.display()))
-            .hint("a script may touch the project, its run directory and paths given as `type = \"path\"` arguments"))
+            .hint("a script may touch the project, its git directory, the run directory and paths given as `type = \"path\"` arguments"))
     }
 }
 
@@ -60,13 +61,17 @@ pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     follow(PathBuf::new(), path, &mut 40)
 }
 
-pub fn read(path: &Path) -> Result<Vec<u8>> {
+/// Refuses all but a regular file: opening a named pipe would block for ever.
+fn regular_file(path: &Path) -> Result<fs::Metadata> {
     let metadata = fs::metadata(path).during("read", path)?;
-    // Opening a named pipe would block for ever.
     if !metadata.is_file() {
         return Err(Error::new(kind::FILE, format!("{} is not a regular file", path.display())).hint("name a file"));
     }
-    if metadata.len() > READ_LIMIT {
+    Ok(metadata)
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    if regular_file(path)?.len() > READ_LIMIT {
         let message = format!("{} is larger than the limit of {} MiB", path.display(), READ_LIMIT >> 20);
         return Err(Error::new(kind::LIMIT, message).hint("check that this is the right file, or split it"));
     }
@@ -78,11 +83,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     let replace = || -> io::Result<()> {
         let real = resolve(&std::path::absolute(path)?)?;
         let directory = real.parent().ok_or(io::ErrorKind::IsADirectory)?;
-        fs::create_dir_all(directory)?;
-        let mut temporary = tempfile::Builder::new()
-            .prefix(".wf-tmp-")
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(directory)?;
+        let mut temporary = temporary_in(directory)?;
         if let Ok(old) = fs::metadata(&real) {
             temporary.as_file().set_permissions(old.permissions())?;
         }
@@ -94,15 +95,68 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     replace().during("write", path)
 }
 
+/// Replaces `to` at once with a copy that has the mode and modification time of `from`. It does not wait for the disk.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    regular_file(from)?;
+    let mut source = File::open(from).during("read", from)?;
+    let mut replace = || -> io::Result<()> {
+        // Asked of the open file, since its path may name a newer one by now.
+        let metadata = source.metadata()?;
+        let mut temporary = temporary_in(to.parent().ok_or(io::ErrorKind::IsADirectory)?)?;
+        let file = temporary.as_file_mut();
+        file.set_permissions(metadata.permissions())?;
+        // Between two files this shares their blocks, where the file system can.
+        io::copy(&mut source, file)?;
+        file.set_modified(metadata.modified()?)?;
+        temporary.persist(to)?;
+        Ok(())
+    };
+    replace().during("write", to)
+}
+
+fn temporary_in(directory: &Path) -> io::Result<NamedTempFile> {
+    fs::create_dir_all(directory)?;
+    tempfile::Builder::new().prefix(".wf-tmp-").permissions(Permissions::from_mode(0o666)).tempfile_in(directory)
+}
+
 /// Removes a file, a link or a whole directory. One that is absent already is no error.
 pub fn remove(path: &Path) -> Result<()> {
     match fs::symlink_metadata(path) {
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
+        Ok(metadata) if metadata.is_dir() => remove_tree(path),
         Ok(_) => fs::remove_file(path),
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(cause) => Err(cause),
     }
     .during("remove", path)
+}
+
+fn remove_tree(top: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(top) {
+        Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
+            unlock_directories(top)?;
+            fs::remove_dir_all(top)
+        }
+        outcome => outcome,
+    }
+}
+
+/// Lets the owner empty every directory of a tree, such as Go's read-only module cache. It follows no link.
+fn unlock_directories(top: &Path) -> io::Result<()> {
+    const OWNER: u32 = 0o700;
+    let mut pending = vec![top.to_owned()];
+    while let Some(directory) = pending.pop() {
+        let mode = fs::symlink_metadata(&directory)?.permissions().mode();
+        if mode & OWNER != OWNER {
+            fs::set_permissions(&directory, Permissions::from_mode(mode | OWNER))?;
+        }
+        for entry in fs::read_dir(&directory)? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() {
+                pending.push(entry.path());
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Creates a directory, and any missing parents, that only the owner can enter.

@@ -6,6 +6,7 @@ mod args;
 mod cli;
 mod clock;
 mod control;
+mod crash;
 mod error;
 mod event;
 mod files;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::scope;
 use crate::control::Control;
 use crate::error::{Error, Result, kind};
 use crate::event::{self, Event};
@@ -44,7 +45,9 @@ pub struct RunState {
 
 impl Host {
     pub fn new(project: Project, scripts: Scripts, control: Arc<Control>, sink: Sink) -> Rc<Self> {
-        let roots = RefCell::new(Roots::new(&project.root));
+        let mut roots = Roots::new(&project.root);
+        project.git_directories().iter().for_each(|directory| roots.allow(directory));
+        let roots = RefCell::new(roots);
         Rc::new(Self { project, scripts, control, roots, latch: RefCell::default(), sink, run_state: OnceCell::new() })
     }
 
@@ -70,10 +73,11 @@ impl Host {
         })
     }
 
-    pub fn emit(&self, event: &Event) -> Result<()> {
+    pub fn emit(&self, mut event: Event) -> Result<()> {
+        event.scope = scope::name();
         match self.run_state.get().and_then(|run_state| run_state.events.as_ref()) {
-            Some(writer) => writer.write(event)?,
-            None => (self.sink)(event),
+            Some(writer) => writer.write(&event)?,
+            None => (self.sink)(&event),
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ mod decode;
 mod error;
 mod host;
 mod prelude;
+mod scope;
 mod vm;
 
 pub use coverage::executable_lines;

@@ -8,7 +8,8 @@ use crate::scripts::Embedded;
 static FILES: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
 
 /// In order: each may use what the earlier ones put in `wf` and `kernel`.
-const PARTS: [&str; 9] = ["errors", "modules", "settings", "steps", "recorder", "exec", "mcp", "notify", "workflow"];
+const PARTS: [&str; 10] =
+    ["errors", "scope", "modules", "settings", "steps", "recorder", "exec", "mcp", "notify", "workflow"];
 const TEST_PARTS: [&str; 6] =
     ["test/assertions", "test/formats", "test/project", "test/stand_ins", "test/replay", "test/cases"];
 

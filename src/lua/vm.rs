@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::coverage::Tracer;
-use super::{Host, api, cancellation, convert, error, prelude};
+use super::{Host, api, cancellation, convert, error, prelude, scope};
 use crate::control::CLEANUP_TIME;
 use crate::error::{Error, Result, kind};
 
@@ -72,10 +72,8 @@ impl Vm {
         let control = &self.host.control;
         let argument = convert::to_lua(&self.lua, argument)?;
         let (protect, function) = (self.kernel.get::<Function>("protect")?, self.kernel.get::<Function>(name)?);
-        let mut call = pin!(cancellation::within(
-            control.cancel.clone(),
-            protect.call_async::<(bool, Value)>((function, argument))
-        ));
+        let call = scope::track(protect.call_async::<(bool, Value)>((function, argument)));
+        let mut call = pin!(cancellation::within(control.cancel.clone(), call));
         let timed = std::future::poll_fn(|context| {
             control.begin_computing();
             let poll = call.as_mut().poll(context);

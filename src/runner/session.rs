@@ -204,9 +204,9 @@ impl Session {
             let started = Event::new("started", Level::Detail, Some(format!("run {id} of {name}")));
             // `wf watch` loads no settings.
             let started = started.with("bell", self.setting("notify.bell").await?);
-            host.emit(&started.with("run_id", id).with("workflow", name).with("resumed", self.resumed))?;
+            host.emit(started.with("run_id", id).with("workflow", name).with("resumed", self.resumed))?;
         }
-        self.notices.iter().try_for_each(|notice| host.emit(notice))?;
+        self.notices.iter().try_for_each(|notice| host.emit(notice.clone()))?;
         let facts = json!({
             "id": id,
             "workflow": name,
@@ -239,11 +239,11 @@ impl Session {
             let notice = format!(
                 "{script} changed during the run. That had no effect; read it, then confirm it with `wf trust`"
             );
-            host.emit(&Event::log(Level::Warn, notice))?;
+            host.emit(Event::log(Level::Warn, notice))?;
         }
         let finished =
             Event::new("finished", Level::Info, None).with("status", finish.status).with("reason", &finish.reason);
-        host.emit(&finished.with("error", &finish.error).with("seconds", run_state.journal.borrow().history.seconds))
+        host.emit(finished.with("error", &finish.error).with("seconds", run_state.journal.borrow().history.seconds))
     }
 }
 

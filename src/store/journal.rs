@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::History;
 use super::record::{Entry, Record, Start, VERSION};
 use crate::error::{Error, IoContext, Result, kind};
-use crate::{clock, files};
+use crate::{clock, crash, files};
 
 #[derive(Default)]
 pub struct Journal {
@@ -58,13 +58,13 @@ impl Journal {
         let record = Record { time: clock::now(), entry };
         if let Some((file, path)) = &mut self.file {
             let line = files::json_line(&record);
-            crash_point();
+            crash::point();
             if let Err(cause) = file.write_all(&line) {
                 // Half a line would spoil the next one too.
                 let _ = file.set_len(self.length);
                 return Err(Error::io("write", path, &cause));
             }
-            crash_point();
+            crash::point();
             self.length += line.len() as u64;
         }
         self.history.apply(record);
@@ -74,16 +74,6 @@ impl Journal {
     /// Takes back everything appended since opening, for a session that was refused before it did anything.
     pub fn withdraw(&self) -> Result<()> {
         self.file.as_ref().map_or(Ok(()), |(file, path)| file.set_len(self.length_when_opened).during("write", path))
-    }
-}
-
-/// Lets the tests kill a debug build just before, or just after, any one record.
-fn crash_point() {
-    use std::sync::atomic::{AtomicUsize, Ordering};
-    static PASSED: AtomicUsize = AtomicUsize::new(0);
-    let is_chosen = |point: String| point.parse() == Ok(PASSED.fetch_add(1, Ordering::Relaxed));
-    if cfg!(debug_assertions) && std::env::var("WF_CRASH_POINT").is_ok_and(is_chosen) {
-        let _ = rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL);
     }
 }
 

@@ -1,5 +1,6 @@
 //! What `wf` keeps between runs, outside the work tree where no agent tidies.
 
+mod checkpoint;
 mod error_log;
 mod history;
 mod journal;
@@ -9,6 +10,7 @@ mod project;
 mod record;
 mod run_dir;
 
+pub use checkpoint::export_checkpoint;
 pub use error_log::{ErrorLog, Failure};
 pub use history::History;
 pub use journal::Journal;

@@ -45,6 +45,19 @@ impl Project {
         if relative.is_empty() { ".".to_owned() } else { relative.into_owned() }
     }
 
+    /// The checkout's git directory, and the one that it shares with other work trees. Either may lie outside it.
+    pub fn git_directories(&self) -> Vec<PathBuf> {
+        let read_pointer = |file: &Path, label: &str| {
+            let text = String::from_utf8(files::read(file).ok()?).ok()?;
+            Some(text.strip_prefix(label)?.trim_end_matches(['\r', '\n']).to_owned())
+        };
+        let entry = self.root.join(".git");
+        let own = read_pointer(&entry, "gitdir: ").map_or(entry, |path| self.root.join(path));
+        let common = read_pointer(&own.join("commondir"), "").map(|path| own.join(path));
+        // A pointer to anything else opens nothing.
+        [own].into_iter().chain(common).filter(|directory| directory.join("HEAD").is_file()).collect()
+    }
+
     pub fn create_state(&self) -> Result<()> {
         let ignore = self.state.join(".gitignore");
         if !ignore.exists() {

@@ -10,8 +10,6 @@ use super::{History, Journal, Mailbox, Project, journal};
 use crate::error::{Error, IoContext, Result, kind};
 use crate::{clock, files};
 
-const CHECKPOINTS_KEPT: usize = 3;
-
 #[derive(Clone)]
 pub struct RunDir {
     pub path: PathBuf,
@@ -93,21 +91,6 @@ impl RunDir {
     pub fn log_path(&self, number: usize, label: &str) -> PathBuf {
         let label: String = label.chars().take(48).map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
         self.logs_path().join(format!("{number:04}-{label}.log"))
-    }
-
-    /// Writes `checkpoint.json`; the ones before it become `checkpoint.1.json` and so on.
-    pub fn export_checkpoint(&self, document: &[u8]) -> Result<PathBuf> {
-        let aged = |age: usize| self.path.join(format!("checkpoint.{age}.json"));
-        let current = self.path.join("checkpoint.json");
-        if current.exists() {
-            for age in (1..CHECKPOINTS_KEPT - 1).rev().filter(|age| aged(*age).exists()) {
-                fs::rename(aged(age), aged(age + 1)).during("rename", &aged(age))?;
-            }
-            // A copy, so that `checkpoint.json` is never absent.
-            fs::copy(&current, aged(1)).during("write", &aged(1))?;
-        }
-        files::write(&current, document)?;
-        Ok(current)
     }
 
     pub fn summary(&self, live_run: Option<&str>) -> Result<Summary> {

@@ -94,6 +94,7 @@ fn generate() -> String {
     let mut files = lua_files("scripts/lib/types");
     files.sort_by_key(|path| !path.ends_with("wf.lua"));
     let definitions = files.into_iter().flat_map(|path| parse(&source(path)));
+    let definitions = definitions.filter(|item| !item.text.first().is_some_and(|text| text.starts_with("Internal.")));
     let (kernel, test): (Vec<_>, Vec<_>) = definitions.partition(|item| item.name.starts_with("wf"));
     let mut sections = vec![("The global `wf`".to_owned(), kernel)];
     sections.extend(LIBRARIES.map(|(name, public)| (format!("`require(\"{name}\")`"), library(name, public))));

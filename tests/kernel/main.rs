@@ -4,12 +4,14 @@
 pub mod common;
 
 mod commands;
+mod crash_points;
 mod exec;
 mod files;
 mod formats;
 mod json;
 mod parallel;
 mod sandbox;
+mod scopes;
 mod scripts;
 mod settings;
 mod steps;

@@ -118,6 +118,18 @@ function wf.signal() end
 ---@return any
 function wf.call(name, words, options) end
 
+---Internal. The run, or one `wf.call`.
+---@class wf.Scope
+---@field name string Empty for the run; otherwise the keys of the calls, joined with `/`.
+---@field dir string? Its own directory, which need not exist yet. Absent in a run that is not recorded, and before `run`.
+---@field locals table For state that lasts as long as this session of the scope.
+---@field parent wf.Scope?
+---@field root wf.Scope The run's.
+
+---Internal. The caller's scope. The branches of `wf.parallel` inherit it.
+---@return wf.Scope
+function wf.scope() end
+
 ---@class wf.Question
 ---@field question string
 ---@field key wf.Key? What the answer is remembered by; the question itself by default.
@@ -161,11 +173,11 @@ function wf.checkpoint.save(values, options) end
 ---@return any
 function wf.checkpoint.get(key) end
 
----The values of the run that this one replaces.
+---The values of the run that this one replaces. Within a `wf.call`, those of that call and the shared ones.
 ---@return table<string, any>
 function wf.checkpoint.previous() end
 
----Writes `checkpoint.json` in the run's directory, keeping the two before it.
+---Writes `checkpoint.json` in the run's directory, keeping the two before it. A `wf.call` has its own, below `calls/`.
 ---@param document table
 ---@return string? path
 function wf.checkpoint.export(document) end
@@ -217,7 +229,8 @@ function wf.settings(name, defaults, kinds) end
 ---@return string[]
 function wf.modules(prefix) end
 
----Files in the project, the run's directory and paths named on the command line. Relative paths start from the project.
+---Files in the project, its git directory, the run's directory and paths named on the command line.
+---Relative paths start from the project.
 ---@class wf.fs
 wf.fs = {}
 
@@ -229,6 +242,12 @@ function wf.fs.read(path) end
 ---@param path string
 ---@param text string
 function wf.fs.write(path, text) end
+
+---Copies one file of any size with its mode and modification time, and creates missing directories.
+---It does not wait for the disk.
+---@param from string
+---@param to string
+function wf.fs.copy(from, to) end
 
 ---@param path string
 ---@return boolean
@@ -254,7 +273,7 @@ function wf.fs.list(path) end
 ---@return string[]
 function wf.fs.walk(path, options) end
 
----Removes a file, a link or a whole directory, if it is there.
+---Removes a file, a link or a whole directory, read-only parts included, if it is there.
 ---@param path string
 function wf.fs.remove(path) end
 

@@ -16,13 +16,13 @@ use crate::store::Failure;
 pub(super) fn register(wf: &Module<'_>) -> mlua::Result<()> {
     wf.function("emit", emit)?;
     wf.function("log", |lua, host, (message, level): (LuaString, Value)| {
-        host.emit(&Event::log(read_level(lua, &level)?.unwrap_or_default(), message.to_string_lossy()))
+        host.emit(Event::log(read_level(lua, &level)?.unwrap_or_default(), message.to_string_lossy()))
     })?;
     wf.child("errors")?
         .function("record", record)?
         .function("entries", entries)?
-        .function("plan_fix", plan_fix)?
-        .function("resolve", resolve)?;
+        .file_function("plan_fix", plan_fix)?
+        .file_function("resolve", resolve)?;
     Ok(())
 }
 
@@ -42,7 +42,7 @@ fn emit(lua: &Lua, host: &Host, (kind, fields): (String, Option<Table>)) -> Resu
             }
         }
     }
-    host.emit(&event)
+    host.emit(event)
 }
 
 fn record(lua: &Lua, host: &Host, failure: Value) -> Result<()> {

@@ -11,13 +11,13 @@ use serde::de::IgnoredAny;
 
 use super::Module;
 use super::time::Seconds;
-use crate::clock;
 use crate::error::{Error, Result, kind};
 use crate::event::{Event, Level};
 use crate::lua::decode::decode_line;
 use crate::lua::{Host, cancellation, convert};
 use crate::process::{Child, LINE_LIMIT, Line, Progress, Spec};
 use crate::testing::{self, Scratch, VirtualClock};
+use crate::{clock, crash};
 
 const DEFAULT_KEEP: usize = 1 << 20;
 
@@ -119,6 +119,7 @@ fn spawn(
     }
     let limits = [spec.timeout.zip(Some("total")), spec.idle_timeout.zip(Some("idle"))];
     let linger = options.linger.map_or(Duration::from_secs(5), |seconds| seconds.0);
+    crash::point();
     let running = Running {
         child: Child::spawn(&run_state.pool, spec)?,
         label,
@@ -157,7 +158,7 @@ fn read_variable((name, value): (String, serde_json::Value)) -> Result<(String, 
 /// Returns the result; or `nil`, how many lines of standard output are new, their text and their JSON as far as those are
 /// wanted, and the new lines of standard error.
 async fn advance(lua: Lua, host: Rc<Host>, mut running: UserDataRefMut<Running>) -> Result<MultiValue> {
-    let warn = |message: String| host.emit(&Event::log(Level::Warn, message));
+    let warn = |message: String| host.emit(Event::log(Level::Warn, message));
     let _working = VirtualClock::current().map(VirtualClock::hold);
     loop {
         match cancellation::wait(&host, running.child.advance()).await? {

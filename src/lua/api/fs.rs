@@ -11,19 +11,20 @@ use serde_json::json;
 use super::Module;
 use crate::error::{Error, IoContext, Result, kind};
 use crate::lua::{Host, convert};
-use crate::{clock, files, text};
+use crate::{clock, crash, files, text};
 
 const WALK_LIMIT: usize = 200_000;
 
 pub(super) fn register(fs: &Module<'_>) -> mlua::Result<()> {
-    fs.function("read", |lua, host, path: String| Ok(lua.create_string(files::read(&host.confine(&path)?)?)?))?
-        .function("write", write)?
+    fs.file_function("read", |lua, host, path: String| Ok(lua.create_string(files::read(&host.confine(&path)?)?)?))?
+        .file_function("write", write)?
+        .file_function("copy", copy)?
         .function("exists", |_, host, path: String| Ok(host.confine(&path)?.exists()))?
         .function("stat", stat)?
-        .function("hash", hash)?
-        .function("list", list)?
-        .function("walk", walk)?
-        .function("remove", remove)?
+        .file_function("hash", hash)?
+        .file_function("list", list)?
+        .file_function("walk", walk)?
+        .file_function("remove", remove)?
         .function("absolute", |_, host, path: String| resolve(host, &path))?
         .function("relative", |_, host, path: String| Ok(host.project.relative(&resolve(host, &path)?)))?;
     Ok(())
@@ -44,7 +45,16 @@ fn confine_entry(host: &Host, path: &str) -> Result<PathBuf> {
 
 fn write(_: &Lua, host: &Host, (path, text): (String, LuaString)) -> Result<()> {
     host.run_state()?;
-    files::write(&host.confine(&path)?, &text.as_bytes())
+    files::write(&host.confine(&path)?, &text.as_bytes())?;
+    crash::point();
+    Ok(())
+}
+
+fn copy(_: &Lua, host: &Host, (from, to): (String, String)) -> Result<()> {
+    host.run_state()?;
+    files::copy(&host.confine(&from)?, &host.confine(&to)?)?;
+    crash::point();
+    Ok(())
 }
 
 fn remove(_: &Lua, host: &Host, path: String) -> Result<()> {
@@ -54,7 +64,9 @@ fn remove(_: &Lua, host: &Host, path: String) -> Result<()> {
         return Err(Error::new(kind::SANDBOX, format!("will not remove {}", entry.display()))
             .hint("name something inside the project or the run directory"));
     }
-    files::remove(&entry)
+    files::remove(&entry)?;
+    crash::point();
+    Ok(())
 }
 
 fn stat(lua: &Lua, host: &Host, path: String) -> Result<Value> {

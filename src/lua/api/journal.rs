@@ -1,5 +1,6 @@
 //! The natives behind steps, checkpoints, results, questions and the project's memory.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -13,22 +14,22 @@ use crate::error::{Error, Result, kind};
 use crate::event::{Event, Level};
 use crate::lua::convert::{self, from_json, to_json, to_lua};
 use crate::lua::{Host, cancellation};
-use crate::store::{Entry, Question};
+use crate::store::{self, Entry, Question};
 
 pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()> {
     kernel
-        .function("begin_step", begin_step)?
-        .function("end_step", end_step)?
-        .function("save", save)?
+        .file_function("begin_step", begin_step)?
+        .file_function("end_step", end_step)?
+        .file_function("save", save)?
         .function("saved", saved)?
-        .function("previous", previous)?
-        .function("export", export)?
+        .file_function("previous", previous)?
+        .file_function("export", export)?
         .function("set_result", set_result)?
         .function("elapsed", elapsed)?
         .async_function("ask", ask)?;
     wf.child("memory")?
         .function("get", |lua, host, key: String| to_lua(lua, host.project.memory()?.get(&key)))?
-        .function("set", |lua, host, (key, value): (String, Value)| {
+        .file_function("set", |lua, host, (key, value): (String, Value)| {
             host.run_state()?;
             host.project.remember(&key, to_json(lua, &value)?)
         })?;
@@ -51,7 +52,7 @@ fn begin_step(lua: &Lua, host: &Host, key: String) -> Result<(&'static str, Valu
     };
     super::tasks::obey_requests(host)?;
     host.emit(
-        &Event::new("step", Level::Detail, Some(format!("step {key}"))).with("key", &key).with("status", "running"),
+        Event::new("step", Level::Detail, Some(format!("step {key}"))).with("key", &key).with("status", "running"),
     )?;
     append(host, Entry::StepBegun { key }, true)?;
     Ok((state, Value::Nil))
@@ -62,7 +63,7 @@ fn end_step(lua: &Lua, host: &Host, (key, value): (String, Value)) -> Result<Val
     let value = to_json(lua, &value)?;
     let remembered = from_json(lua, &value)?;
     append(host, Entry::StepDone { key: key.clone(), value }, true)?;
-    host.emit(&Event::new("step", Level::Detail, None).with("key", key).with("status", "done"))?;
+    host.emit(Event::new("step", Level::Detail, None).with("key", key).with("status", "done"))?;
     Ok(remembered)
 }
 
@@ -84,15 +85,21 @@ fn saved(lua: &Lua, host: &Host, key: String) -> Result<Value> {
     Ok(from_json(lua, host.run_state()?.journal.borrow().history.values.get(&key).unwrap_or(&Json::Null))?)
 }
 
-fn previous(lua: &Lua, host: &Host, (): ()) -> Result<Value> {
+/// The replaced run's values, by the keys that a scope with this `prefix` knows them by.
+fn previous(lua: &Lua, host: &Host, prefix: String) -> Result<Value> {
     // A damaged journal is one reason to start anew, so it must not prevent that.
     let history = host.run_state()?.previous.as_ref().and_then(|run| run.history().ok());
-    to_lua(lua, history.map_or_else(Map::new, |history| history.values))
+    let in_scope = |(key, value): (String, Json)| match key.strip_prefix(&prefix) {
+        Some(own) => Some((own.to_owned(), value)),
+        None => key.starts_with('/').then_some((key, value)),
+    };
+    to_lua(lua, history.into_iter().flat_map(|history| history.values).filter_map(in_scope).collect::<Map<_, _>>())
 }
 
-fn export(lua: &Lua, host: &Host, document: Value) -> Result<Option<std::path::PathBuf>> {
+fn export(lua: &Lua, host: &Host, (document, directory): (Value, Option<String>)) -> Result<Option<PathBuf>> {
     let text = format!("{:#}\n", to_json(lua, &document)?);
-    host.run_state()?.dir.as_ref().map(|dir| dir.export_checkpoint(text.as_bytes())).transpose()
+    host.run_state()?;
+    directory.map(|directory| store::export_checkpoint(&host.confine(&directory)?, text.as_bytes())).transpose()
 }
 
 fn set_result(lua: &Lua, host: &Host, (value, path): (Value, Vec<Value>)) -> Result<()> {
@@ -116,13 +123,13 @@ async fn ask(lua: Lua, host: Rc<Host>, question: Value) -> Result<String> {
     })?;
     if mailbox.answer(&question.key).is_none() {
         append(&host, Entry::Question(question.clone()), true)?;
-        host.emit(&Event::new("question", Level::Info, None).with("question", &question))?;
+        host.emit(Event::new("question", Level::Info, None).with("question", &question))?;
     }
     loop {
         if let Some(text) = mailbox.answer(&question.key) {
             append(&host, Entry::Answer { key: question.key.clone(), text: text.clone() }, true)?;
             host.emit(
-                &Event::new("answer", Level::Detail, Some(format!("answer: {text}")))
+                Event::new("answer", Level::Detail, Some(format!("answer: {text}")))
                     .with("key", &question.key)
                     .with("text", &text),
             )?;

@@ -69,6 +69,15 @@ impl Module<'_> {
         Ok(self)
     }
 
+    /// For a function whose time depends on the disk, and so does not count as the script's computing.
+    fn file_function<A: FromLuaMulti, R: IntoLuaMulti>(
+        &self,
+        name: &str,
+        function: impl Fn(&Lua, &Host, A) -> Result<R> + 'static,
+    ) -> mlua::Result<&Self> {
+        self.function(name, move |lua, host, args| host.control.uncounted(|| function(lua, host, args)))
+    }
+
     fn async_function<A: FromLuaMulti, R: IntoLuaMulti, F: Future<Output = Result<R>> + 'static>(
         &self,
         name: &str,

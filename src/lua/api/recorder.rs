@@ -19,7 +19,7 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
             let top = directory.ancestors().enumerate().find(|(_, ancestor)| ancestor.join(".git").exists());
             Ok(top.map(|(depth, top)| (top.to_owned(), depth)).unzip())
         })?
-        .function("survey", |lua, host, (top, status, paths): (PathBuf, String, Vec<String>)| {
+        .file_function("survey", |lua, host, (top, status, paths): (PathBuf, String, Vec<String>)| {
             convert::to_lua(lua, recorder(host)?.map(|recorder| recorder.survey(&top, &status, paths, &host.scripts)))
         })?
         .function("record", |lua, host, note: Value| {

@@ -1,15 +1,15 @@
-//! The natives behind `wf.parallel`, `wf.signal` and requests to pause.
+//! The natives behind `wf.parallel`, `wf.scope`, `wf.signal` and requests to pause.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures_util::StreamExt;
-use mlua::{Function, Lua, UserData, UserDataRef};
+use mlua::{Function, Lua, LuaString, UserData, UserDataRef};
 use tokio::sync::Notify;
 
 use super::Module;
 use crate::error::{Error, Result, kind};
-use crate::lua::{Host, cancellation};
+use crate::lua::{Host, cancellation, scope};
 
 struct Signal(Rc<Notify>);
 
@@ -19,6 +19,10 @@ pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()>
     wf.function("pause_requested", |_, host, ()| Ok(pause_requested(host)))?;
     kernel
         .async_function("run_branches", run_branches)?
+        .function("name_scope", |_, _, name: Option<LuaString>| {
+            scope::set_name(name.map(|name| name.to_string_lossy()));
+            Ok(())
+        })?
         .function("new_signal", |_, _, ()| Ok(Signal(Rc::default())))?
         .function("notify", |_, _, signal: UserDataRef<Signal>| {
             signal.0.notify_waiters();
@@ -59,7 +63,7 @@ async fn run_branches(_: Lua, _: Rc<Host>, (branch, count, limit): (Function, us
         if cancel.is_cancelled() {
             return;
         }
-        let outcome = cancellation::within(cancel.clone(), branch.call_async::<bool>(index)).await;
+        let outcome = cancellation::within(cancel.clone(), scope::track(branch.call_async::<bool>(index))).await;
         if outcome.map_err(|error| failure.replace(Some(error))).unwrap_or(true) {
             cancel.cancel();
         }

@@ -4,17 +4,7 @@
 local kernel = ...
 local api = kernel.api ---@type table<string, any> The table `wf`, whose types are in scripts/lib/types.
 
-local running = coroutine.running
-
----What `wf.call` puts before the keys of the workflow that it runs, by coroutine.
----@type table<thread, string>
-local prefixes = setmetatable({}, { __mode = "k" })
 local used = {} ---@type table<string, boolean>
-
----@return string
-local function prefix()
-  return prefixes[running()] or ""
-end
 
 ---@param name string
 ---@param key wf.Key
@@ -26,19 +16,7 @@ local function full_key(name, key)
     parts[index] = type(part) == "number" and math.tointeger(part) or part
   end
   local text = table.concat(parts, "/")
-  return text:sub(1, 1) == "/" and text or prefix() .. text
-end
-
----Runs `fn` with its keys kept apart under `name`.
----@param name string
----@param fn function
----@return any
-function kernel.within(name, fn)
-  local outer = prefix()
-  prefixes[running()] = outer .. name .. "/"
-  local ok, value = kernel.protect(fn)
-  prefixes[running()] = outer
-  return (ok or error(value)) and value
+  return text:sub(1, 1) == "/" and text or kernel.key_prefix() .. text
 end
 
 function api.step(key, fn)
@@ -64,7 +42,15 @@ function api.step(key, fn)
   return (kernel.end_step(name, result))
 end
 
-api.checkpoint = { export = kernel.export, previous = kernel.previous }
+api.checkpoint = {}
+
+function api.checkpoint.export(document)
+  return (kernel.export(document, kernel.scope().dir))
+end
+
+function api.checkpoint.previous()
+  return (kernel.previous(kernel.key_prefix()))
+end
 
 function api.checkpoint.save(values, options)
   kernel.expect("wf.checkpoint.save: the values", values, "table")
@@ -80,7 +66,7 @@ function api.checkpoint.get(key)
 end
 
 function api.result(value, ...)
-  if prefix() == "" then
+  if not kernel.scope().parent then
     kernel.set_result(value, { ... })
   end
 end
@@ -103,12 +89,14 @@ function api.parallel(fns, options)
   if not limit or limit < 1 then
     kernel.raise("api", "wf.parallel: `limit` must be a whole number, 1 or more")
   end
-  local results, inherited, failure = wf.json.array(), prefix(), nil
+  local results = wf.json.array()
+  local scope = kernel.scope()
+  local failure
   kernel.run_branches(function(index)
     if failure then
       return false
     end
-    prefixes[running()] = inherited
+    kernel.enter(scope)
     local ok, value = kernel.protect(fns[index])
     if ok then
       results[index] = value or false

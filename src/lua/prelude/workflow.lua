@@ -195,6 +195,7 @@ function kernel.run(facts)
     wf.run[name] = value
   end
   kernel.watch_idle_copies()
+  kernel.scope().dir = wf.run.dir
   return run(main, main_args)
 end
 
