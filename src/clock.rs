@@ -1,13 +1,29 @@
 //! The time as scripts and stored records see it.
 
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::testing::VirtualClock;
+use futures_util::future::LocalBoxFuture;
+
+static SIMULATION: OnceLock<&'static dyn Simulation> = OnceLock::new();
+
+/// A clock that stands in for the real one.
+pub trait Simulation: Sync {
+    /// How many seconds it is ahead of the real clock.
+    fn lead(&self) -> f64;
+
+    fn sleep_until(&self, end: f64) -> LocalBoxFuture<'_, ()>;
+}
+
+/// Makes this process follow `simulation` from now on.
+pub fn simulate(simulation: &'static dyn Simulation) {
+    SIMULATION.get_or_init(|| simulation);
+}
 
 /// Seconds since the Unix epoch, to the millisecond.
 pub fn now() -> f64 {
     let real = seconds(SystemTime::now());
-    VirtualClock::current().map_or(real, |clock| ((real + clock.lead()) * 1000.0).round() / 1000.0)
+    SIMULATION.get().map_or(real, |clock| ((real + clock.lead()) * 1000.0).round() / 1000.0)
 }
 
 pub fn seconds(time: SystemTime) -> f64 {
@@ -22,7 +38,7 @@ pub fn timestamp(seconds: f64) -> jiff::Timestamp {
 pub async fn sleep(duration: Duration) {
     const LONGEST_NAP: f64 = 10.0;
     let end = now() + duration.as_secs_f64();
-    if let Some(clock) = VirtualClock::current() {
+    if let Some(clock) = SIMULATION.get() {
         return clock.sleep_until(end).await;
     }
     loop {

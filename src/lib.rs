@@ -14,6 +14,7 @@ mod lua;
 mod markdown;
 mod mcp;
 mod process;
+mod recorder;
 mod report;
 mod runner;
 mod scripts;

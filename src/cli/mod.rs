@@ -104,6 +104,7 @@ pub fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|word| word == "__guard") {
         return crate::process::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
+    crate::testing::install();
     let exit = dispatch(Cli::parse().command).unwrap_or_else(|error| {
         print_error(&error);
         if error.is_refusal() { Exit::Refused } else { Exit::Failed }

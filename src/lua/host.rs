@@ -55,7 +55,7 @@ impl Host {
         self.roots.borrow_mut().allow(path);
     }
 
-    pub(super) fn confine(&self, path: &str) -> Result<PathBuf> {
+    pub fn confine(&self, path: &str) -> Result<PathBuf> {
         self.roots.borrow().confine(Path::new(path))
     }
 

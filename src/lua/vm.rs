@@ -4,13 +4,14 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
-use mlua::debug::DebugEvent;
+use mlua::debug::{Debug, DebugEvent};
 use mlua::state::{GcGenParams, GcIncParams, GcMode};
 use mlua::{Function, HookTriggers, Lua, LuaOptions, StdLib, Table, Value, VmState};
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::coverage::Tracer;
+use super::api::Module;
+use super::harness::{self, LineHook};
 use super::{Host, api, cancellation, convert, error, prelude, scope};
 use crate::control::CLEANUP_TIME;
 use crate::error::{Error, Result, kind};
@@ -18,6 +19,9 @@ use crate::error::{Error, Result, kind};
 const INSTRUCTIONS_PER_CHECK: u32 = 10_000;
 /// At Lua's own limit there is no room left in which to find the line.
 const DEEPEST_CALL: usize = 10_000;
+
+/// Adds functions to the table `kernel`.
+type Natives = fn(&Module<'_>) -> mlua::Result<()>;
 
 pub struct Vm {
     lua: Lua,
@@ -28,33 +32,34 @@ pub struct Vm {
 
 impl Vm {
     pub fn new(host: &Rc<Host>) -> Result<Self> {
-        Self::create(host, false)
+        Self::create(host, None)
     }
 
-    /// A state in which `require("test")` works.
-    pub fn for_tests(host: &Rc<Host>) -> Result<Self> {
-        Self::create(host, true)
+    /// A state in which `require("test")` works, given the `natives` that it needs.
+    pub fn for_tests(host: &Rc<Host>, natives: Natives) -> Result<Self> {
+        Self::create(host, Some(natives))
     }
 
-    fn create(host: &Rc<Host>, for_tests: bool) -> Result<Self> {
+    fn create(host: &Rc<Host>, test_natives: Option<Natives>) -> Result<Self> {
         let libraries = StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::UTF8 | StdLib::COROUTINE;
         let lua = Lua::new_with(libraries, LuaOptions::default())?;
         let (wf, kernel) = api::register(&lua, host)?;
         kernel.set("api", &wf)?;
         lua.globals().set("wf", wf)?;
-        if for_tests {
-            api::register_for_tests(&lua, host, &kernel)?;
+        if let Some(register) = test_natives {
+            register(&Module::new(&lua, host, kernel.clone()))?;
         }
-        for part in prelude::parts(for_tests) {
+        for part in prelude::parts(test_natives.is_some()) {
             prelude::load(&lua, part)?.call::<()>(&kernel)?;
         }
         bound_garbage(&lua);
-        let (watched, tracer) = (Rc::clone(host), Tracer::if_wanted()?);
+        let watched = Rc::clone(host);
+        let line_hook = harness::current().map_or(Ok(None), |harness| harness.line_hook())?;
         let mut triggers = HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK);
-        triggers.every_line = tracer.is_some();
+        triggers.every_line = line_hook.is_some();
         lua.set_global_hook(triggers, move |lua, debug| {
-            if let Some(tracer) = tracer.as_ref().filter(|_| debug.event() == DebugEvent::Line) {
-                tracer.note(&watched.scripts, debug)?;
+            if let Some(hook) = line_hook.as_ref().filter(|_| debug.event() == DebugEvent::Line) {
+                report_line(hook, &watched, debug)?;
                 return Ok(VmState::Continue);
             }
             let mut latch = watched.latch.borrow_mut();
@@ -106,6 +111,12 @@ impl Vm {
             error
         })
     }
+}
+
+fn report_line(hook: &LineHook, host: &Host, debug: &Debug<'_>) -> Result<()> {
+    let source = debug.source().source;
+    let chunk = source.as_deref().and_then(|source| source.strip_prefix('@'));
+    chunk.zip(debug.current_line()).map_or(Ok(()), |(chunk, line)| hook(&host.scripts, chunk, line))
 }
 
 /// Most garbage dies young, and by default it may grow to the size of the live data.

@@ -6,14 +6,16 @@
 mod child;
 mod descendants;
 mod guard;
+mod identity;
 mod ledger;
 mod output;
 mod pool;
 mod protocol;
 
-pub use child::{Child, Progress, Spec};
+pub use child::{Child, Ending, Progress, Spec};
 pub use descendants::end_guards;
 pub use guard::serve;
+pub use identity::{identity, shell_command};
 pub use ledger::Ledger;
 pub use output::{LINE_LIMIT, Line};
 pub use pool::Pool;

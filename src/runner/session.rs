@@ -247,7 +247,7 @@ impl Session {
     }
 }
 
-/// Whether the run stopped before it reached a verdict of its own.
+/// Whether the run stopped before it reached an end of its own.
 fn was_cut_short(run: &Summary) -> bool {
     matches!(run.status, Status::Interrupted | Status::Paused) || run.reason() == Some("error")
 }

@@ -7,8 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
+use futures_util::future::LocalBoxFuture;
+
 use super::Scratch;
-use crate::clock;
+use crate::clock::{self, Simulation};
 use crate::error::{IoContext, Result};
 
 pub struct VirtualClock {
@@ -31,14 +33,6 @@ impl VirtualClock {
         CURRENT.get_or_init(open).as_ref()
     }
 
-    /// In seconds; negative when a recorded run is replayed.
-    pub fn lead(&self) -> f64 {
-        let mut bytes = [0; 8];
-        // The file is empty until the clock is first moved.
-        let _ = self.file.read_exact_at(&mut bytes, 0);
-        f64::from_le_bytes(bytes)
-    }
-
     pub fn advance(&self, seconds: f64) -> Result<()> {
         // Rounded up as `now` is rounded, so that a sleep never ends early.
         let lead = self.lead() + (seconds * 1000.0).ceil() / 1000.0;
@@ -52,7 +46,7 @@ impl VirtualClock {
     }
 
     /// Jumps to `end` once nothing else in this process can happen first.
-    pub async fn sleep_until(&self, end: f64) {
+    async fn jump_to(&self, end: f64) {
         self.alarms().push(end);
         let _alarm = OnDrop(|| {
             let mut alarms = self.alarms();
@@ -71,6 +65,20 @@ impl VirtualClock {
 
     fn alarms(&self) -> MutexGuard<'_, Vec<f64>> {
         self.alarms.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Simulation for VirtualClock {
+    /// Negative when a recorded run is replayed.
+    fn lead(&self) -> f64 {
+        let mut bytes = [0; 8];
+        // The file is empty until the clock is first moved.
+        let _ = self.file.read_exact_at(&mut bytes, 0);
+        f64::from_le_bytes(bytes)
+    }
+
+    fn sleep_until(&self, end: f64) -> LocalBoxFuture<'_, ()> {
+        Box::pin(self.jump_to(end))
     }
 }
 

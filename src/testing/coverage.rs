@@ -30,10 +30,11 @@ impl HitLog {
     }
 
     /// `None` unless it was requested.
-    pub fn open() -> Result<Option<Self>> {
-        let Some(path) = Scratch::current().map(|scratch| scratch.path(LOG)).filter(|path| path.exists()) else {
+    pub(super) fn open(scratch: &Scratch) -> Result<Option<Self>> {
+        let path = scratch.path(LOG);
+        if !path.exists() {
             return Ok(None);
-        };
+        }
         Ok(Some(Self { file: OpenOptions::new().append(true).open(&path).during("write", &path)?, path }))
     }
 

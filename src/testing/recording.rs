@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::recorder::{Begun, Commit, Content, Ended, Note, Recorder, Survey};
 use crate::error::Result;
+use crate::recorder::{Begun, Commit, Content, Ended, Note, Recorder, Survey};
 use crate::store::{RunDir, Status, Summary};
 use crate::{files, text};
 

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 use crate::error::{Error, IoContext, Result, kind};
-use crate::process::Spec;
+use crate::process::{Spec, identity, shell_command};
 use crate::text;
 
 const VARIABLE: &str = "WF_TEST_DIR";
@@ -83,8 +83,7 @@ impl Scratch {
     }
 
     /// Leads to its stand-in what PATH would not: a whole shell command, a recorded program, one named by its path.
-    pub fn redirect(&self, spec: &mut Spec, label: &str, is_logged: bool) {
-        spec.env.insert("WF_TEST_LABEL".to_owned(), Some(label.to_owned()));
+    pub(super) fn lead_to_stand_in(&self, spec: &mut Spec, is_logged: bool) {
         let existing = |path: PathBuf| path.is_file().then(|| path.to_string_lossy().into_owned());
         let (program, identity) = (Path::new(&spec.argv[0]), identity(&spec.argv));
         let is_shell = shell_command(&spec.argv).is_some();
@@ -102,17 +101,5 @@ impl Scratch {
 
     fn command_path(&self, command: &str) -> PathBuf {
         self.path("commands").join(text::hash(command))
-    }
-}
-
-/// What a test calls a command: its text if a shell runs it, and otherwise the program's name.
-pub fn identity(argv: &[String]) -> &str {
-    shell_command(argv).unwrap_or_else(|| argv[0].rsplit('/').next().unwrap_or_default())
-}
-
-fn shell_command(argv: &[String]) -> Option<&str> {
-    match argv {
-        [shell, flag, command] if shell.ends_with("sh") && (flag == "-c" || flag == "-ec") => Some(command),
-        _ => None,
     }
 }

@@ -35,7 +35,7 @@ pub struct Suite {
 
 /// How a test ended. A file that does not load is a failed test with no name.
 #[derive(Serialize)]
-pub struct Verdict {
+pub struct TestResult {
     pub file: String,
     pub line: Option<usize>,
     pub name: Option<String>,
@@ -119,7 +119,7 @@ impl Subject {
 
 impl Suite {
     /// Runs `case`. Without one, loads the file and returns its tests.
-    pub async fn run(&self, file: &Path, case: Option<Case>) -> Result<(Verdict, Vec<Case>)> {
+    pub async fn run(&self, file: &Path, case: Option<Case>) -> Result<(TestResult, Vec<Case>)> {
         if self.cancel.is_cancelled() {
             return Err(Error::cancelled());
         }
@@ -138,8 +138,8 @@ impl Suite {
         let kept = (self.keep && answer.is_err()).then(|| directory.keep().join("project"));
         let (name, line) = order.case.map_or((None, None), |case| (Some(case.name), case.line));
         let error = answer.as_ref().err().cloned();
-        let verdict = Verdict { file: order.file, line, name, error, output, seconds, kept };
-        Ok((verdict, answer.unwrap_or_default()))
+        let result = TestResult { file: order.file, line, name, error, output, seconds, kept };
+        Ok((result, answer.unwrap_or_default()))
     }
 
     /// The worker's answer, and what else it printed.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Scratch;
+use super::{Scratch, natives};
 use crate::control::Control;
 use crate::error::{Error, IoContext, Result, kind};
 use crate::lua::{Host, RunState, Sink, Vm};
@@ -41,7 +41,7 @@ pub async fn obey(order: &Order, sink: Sink) -> Answer {
     host.allow(&scratch.root);
     let facts = json!({ "order": order, "scratch": scratch.root, "state": project.state });
     let obey = async {
-        let vm = Vm::for_tests(&host)?;
+        let vm = Vm::for_tests(&host, natives::register)?;
         vm.call_loading("configure", [""; 0]).await?;
         let cases = vm.call("load_tests", facts).await?;
         if order.case.is_some() {

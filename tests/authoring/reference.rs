@@ -57,10 +57,15 @@ fn library(module: &str, public: &str) -> Vec<Item> {
     public.split_whitespace().map(pick).collect()
 }
 
+fn is_internal(text: &str) -> bool {
+    text.starts_with("Internal.")
+}
+
 fn describe(item: &Item) -> String {
     let mut paragraphs = vec![format!("### `{}`", item.name)];
     let types = item.types.join(", ");
     let mut members = Vec::from_iter(&item.members);
+    members.retain(|member| !is_internal(&member.text));
     match item.kind {
         Kind::Function => {
             let parameters: Vec<_> = members.iter().map(|one| format!("{}: {}", one.name, one.type_)).collect();
@@ -94,7 +99,7 @@ fn generate() -> String {
     let mut files = lua_files("scripts/lib/types");
     files.sort_by_key(|path| !path.ends_with("wf.lua"));
     let definitions = files.into_iter().flat_map(|path| parse(&source(path)));
-    let definitions = definitions.filter(|item| !item.text.first().is_some_and(|text| text.starts_with("Internal.")));
+    let definitions = definitions.filter(|item| !item.text.first().is_some_and(|text| is_internal(text)));
     let (kernel, test): (Vec<_>, Vec<_>) = definitions.partition(|item| item.name.starts_with("wf"));
     let mut sections = vec![("The global `wf`".to_owned(), kernel)];
     sections.extend(LIBRARIES.map(|(name, public)| (format!("`require(\"{name}\")`"), library(name, public))));

@@ -5,4 +5,5 @@ pub mod common;
 
 mod bundled;
 mod from_run;
+mod recorder;
 mod runner;

@@ -68,7 +68,7 @@ function wf.run.elapsed() end
 ---@field log boolean? `false` keeps no log.
 ---@field keep integer? How many bytes of the end of each stream the result holds; 1 MiB by default.
 ---@field merge_stderr boolean? Send standard error to standard output.
----@field record_changes boolean|table? Keep what it does to the files of its git work tree, for `wf test --from-run`. The table form is internal.
+---@field record_changes boolean|table? Keep what it does to the files of its git work tree, for `wf test --from-run`. A table counts as `true`.
 ---@field keep_background boolean? Let what it leaves running live on, such as a build daemon.
 
 ---@class wf.ExecResult
@@ -83,6 +83,7 @@ function wf.run.elapsed() end
 ---@field truncated boolean Only the end of the output is here; all of it is in the log.
 ---@field log string? The file with its standard output. Input and standard error are beside it, as `.in` and `.err`.
 ---@field seconds number
+---@field status string? Internal. The recorder's `git status` after the program, if it ran one. `record_changes = { status = TEXT }` spares it the one before.
 
 ---Runs a program, with no shell. Nothing that it starts outlives it. A non-zero exit is a result; a failed start raises.
 ---@param argv (string|number)[]

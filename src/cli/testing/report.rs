@@ -8,66 +8,66 @@ use crate::cli::{Exit, print_json};
 use crate::clock;
 use crate::error::kind;
 use crate::testing::coverage::FileCoverage;
-use crate::testing::suite::Verdict;
+use crate::testing::suite::TestResult;
 use crate::ui::{self, Stream};
 
 pub struct Report {
     json: bool,
     stream: Stream,
-    verdicts: Vec<Verdict>,
+    results: Vec<TestResult>,
 }
 
 impl Report {
     pub fn new(json: bool) -> Self {
-        Self { json, stream: if json { Stream::Stderr } else { Stream::Stdout }, verdicts: Vec::new() }
+        Self { json, stream: if json { Stream::Stderr } else { Stream::Stdout }, results: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.verdicts.is_empty()
+        self.results.is_empty()
     }
 
     pub fn say(&self, remark: &str) {
         self.stream.say(remark);
     }
 
-    pub fn add(&mut self, verdict: Verdict) {
-        self.stream.say(headline(&verdict));
-        self.verdicts.push(verdict);
+    pub fn add(&mut self, result: TestResult) {
+        self.stream.say(headline(&result));
+        self.results.push(result);
     }
 
     pub fn finish(mut self, coverage: Option<Vec<FileCoverage>>, with_missed: bool, took: Duration) -> Exit {
-        self.verdicts.sort_by(|a, b| (&a.file, a.line, &a.name).cmp(&(&b.file, b.line, &b.name)));
-        let failed = self.verdicts.iter().filter(|verdict| verdict.error.is_some()).count();
-        let passed = self.verdicts.len() - failed;
-        self.verdicts.iter().for_each(|verdict| self.explain(verdict));
+        self.results.sort_by(|a, b| (&a.file, a.line, &a.name).cmp(&(&b.file, b.line, &b.name)));
+        let failed = self.results.iter().filter(|result| result.error.is_some()).count();
+        let passed = self.results.len() - failed;
+        self.results.iter().for_each(|result| self.explain(result));
         if let Some(files) = &coverage {
             self.stream.say(format!("\n{}", coverage_table(files, with_missed)));
         }
         self.stream
             .say(format!("\n{passed} passed, {failed} failed, in {}", clock::format_duration(took.as_secs_f64())));
         if self.json {
-            print_json(&json!({ "passed": passed, "failed": failed, "tests": self.verdicts, "coverage": coverage }));
+            print_json(&json!({ "passed": passed, "failed": failed, "tests": self.results, "coverage": coverage }));
         }
         if failed == 0 { Exit::Done } else { Exit::Failed }
     }
 
-    fn explain(&self, verdict: &Verdict) {
-        let Some(mut error) = verdict.error.clone() else { return };
-        self.stream.say(format!("\n{}", headline(verdict)));
-        verdict.output.lines().for_each(|line| self.stream.say(format!("    {line}")));
+    fn explain(&self, result: &TestResult) {
+        let Some(mut error) = result.error.clone() else { return };
+        self.stream.say(format!("\n{}", headline(result)));
+        result.output.lines().for_each(|line| self.stream.say(format!("    {line}")));
         // Whatever its kind, an error that ends a test is shown with its line.
         error.kind = kind::RUNTIME.to_owned();
         let _ = self.stream.write(&format!("{}\n", ui::render_error(&error, self.stream.takes_colour())));
-        if let Some(kept) = &verdict.kept {
+        if let Some(kept) = &result.kept {
             self.stream.say(format!("Its repository is kept in {}", kept.display()));
         }
     }
 }
 
-fn headline(verdict: &Verdict) -> String {
-    let mark = if verdict.error.is_some() { "FAIL" } else { "ok  " };
-    let line = verdict.line.map(|line| format!(":{line}")).unwrap_or_default();
-    format!("{mark}  {}{line}  {}", verdict.file, verdict.name.as_deref().unwrap_or("(while loading)"))
+fn headline(result: &TestResult) -> String {
+    let mark = if result.error.is_some() { "FAIL" } else { "ok  " };
+    let line = result.line.map(|line| format!(":{line}")).unwrap_or_default();
+    format!("{mark}  {}{line}  {}", result.file, result.name.as_deref().unwrap_or("(while loading)"))
 }
 
 fn coverage_table(files: &[FileCoverage], with_missed: bool) -> String {

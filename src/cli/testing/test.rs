@@ -110,8 +110,8 @@ async fn run_all(suite: &Suite, files: &[PathBuf], args: &Args, report: &mut Rep
     let listings: Vec<_> = stream::iter(files).map(|file| suite.run(file, None)).buffered(jobs).collect().await;
     let mut cases = Vec::new();
     for (file, listing) in files.iter().zip(listings) {
-        let (verdict, listed) = listing?;
-        verdict.error.is_some().then(|| report.add(verdict));
+        let (result, listed) = listing?;
+        result.error.is_some().then(|| report.add(result));
         let wanted = listed.into_iter().filter(|case| args.filter.as_ref().is_none_or(|text| case.name.contains(text)));
         cases.extend(wanted.map(|case| (file, case)));
     }
@@ -120,10 +120,10 @@ async fn run_all(suite: &Suite, files: &[PathBuf], args: &Args, report: &mut Rep
             .hint("--filter takes a part of a name, as it is written"));
     }
     // Every worker is awaited even after an error, so that its scratch directory is removed after it has gone.
-    let mut verdicts = stream::iter(cases).map(|(file, case)| suite.run(file, Some(case))).buffer_unordered(jobs);
+    let mut results = stream::iter(cases).map(|(file, case)| suite.run(file, Some(case))).buffer_unordered(jobs);
     let mut outcome = Ok(());
-    while let Some(verdict) = verdicts.next().await {
-        outcome = outcome.and(verdict.map(|(verdict, _)| report.add(verdict)));
+    while let Some(result) = results.next().await {
+        outcome = outcome.and(result.map(|(result, _)| report.add(result)));
     }
     outcome
 }

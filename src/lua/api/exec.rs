@@ -14,9 +14,9 @@ use super::time::Seconds;
 use crate::error::{Error, Result, kind};
 use crate::event::{Event, Level};
 use crate::lua::decode::decode_line;
+use crate::lua::harness::{self, Deadline};
 use crate::lua::{Host, cancellation, convert};
-use crate::process::{Child, LINE_LIMIT, Line, Progress, Spec};
-use crate::testing::{self, Scratch, VirtualClock};
+use crate::process::{self, Child, LINE_LIMIT, Line, Progress, Spec};
 use crate::{clock, crash};
 
 const DEFAULT_KEEP: usize = 1 << 20;
@@ -72,8 +72,8 @@ struct Running {
     wants_json: bool,
     linger: Duration,
     notice_after: Duration,
-    /// The time limit that silence would pass first, and its name.
-    first_limit: Option<(Duration, &'static str)>,
+    /// The one that silence would pass first.
+    first_deadline: Option<Deadline>,
 }
 
 impl UserData for Running {}
@@ -99,7 +99,7 @@ fn spawn(
     let command = log
         .as_ref()
         .and_then(|log| log.file_stem()?.to_str())
-        .map(|log| serde_json::json!({ "log": log, "label": label, "program": testing::identity(&argv) }));
+        .map(|log| serde_json::json!({ "log": log, "label": label, "program": process::identity(&argv) }));
     let mut spec = Spec {
         argv,
         cwd: options.cwd.map_or_else(|| host.project.root.clone(), |cwd| host.project.root.join(cwd)),
@@ -114,8 +114,8 @@ fn spawn(
         keep_background: options.keep_background,
         split_lines: [options.on_line.or(options.on_json).is_some(), options.on_stderr.is_some()],
     };
-    if let Some(scratch) = Scratch::current() {
-        scratch.redirect(&mut spec, &label, options.log != Some(false));
+    if let Some(harness) = harness::current() {
+        harness.redirect(&mut spec, &label, options.log != Some(false));
     }
     let limits = [spec.timeout.zip(Some("total")), spec.idle_timeout.zip(Some("idle"))];
     let linger = options.linger.map_or(Duration::from_secs(5), |seconds| seconds.0);
@@ -127,7 +127,7 @@ fn spawn(
         wants_json: options.on_json.is_some(),
         linger,
         notice_after: notice_after.unwrap_or_default(),
-        first_limit: limits.into_iter().flatten().min(),
+        first_deadline: limits.into_iter().flatten().min(),
     };
     Ok((running, convert::to_lua(lua, command)?))
 }
@@ -159,7 +159,7 @@ fn read_variable((name, value): (String, serde_json::Value)) -> Result<(String, 
 /// wanted, and the new lines of standard error.
 async fn advance(lua: Lua, host: Rc<Host>, mut running: UserDataRefMut<Running>) -> Result<MultiValue> {
     let warn = |message: String| host.emit(Event::log(Level::Warn, message));
-    let _working = VirtualClock::current().map(VirtualClock::hold);
+    let _waiting = harness::current().map(|harness| harness.while_waiting());
     loop {
         match cancellation::wait(&host, running.child.advance()).await? {
             Progress::Slow => {
@@ -167,11 +167,8 @@ async fn advance(lua: Lua, host: Rc<Host>, mut running: UserDataRefMut<Running>)
                 warn(format!("{} is still running after {after}", running.label))?;
             }
             Progress::Ended(mut ending) => {
-                // This is how a scripted agent says that it would have stayed silent until its time was up.
-                let virtual_clock = VirtualClock::current().filter(|_| ending.signal == Some(libc::SIGALRM));
-                if let Some((clock, (limit, deadline))) = virtual_clock.zip(running.first_limit) {
-                    clock.advance(limit.as_secs_f64())?;
-                    (ending.timed_out, ending.deadline, ending.seconds) = (true, Some(deadline), limit.as_secs_f64());
+                if let Some(harness) = harness::current() {
+                    harness.amend(&mut ending, running.first_deadline)?;
                 }
                 return Ok(convert::to_lua(&lua, ending)?.into_lua_multi(&lua)?);
             }

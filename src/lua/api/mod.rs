@@ -10,7 +10,6 @@ mod mcp;
 mod recorder;
 mod tasks;
 mod template;
-mod testing;
 mod text;
 mod time;
 
@@ -18,13 +17,14 @@ use std::rc::Rc;
 
 use mlua::{FromLuaMulti, IntoLuaMulti, Lua, Table};
 
+pub use self::time::Seconds;
 use super::Host;
 use crate::error::Result;
 
 /// Returns the tables `wf` and `kernel`.
 pub fn register(lua: &Lua, host: &Rc<Host>) -> mlua::Result<(Table, Table)> {
-    let wf = Module { lua, host, table: lua.create_table()? };
-    let kernel = Module { lua, host, table: lua.create_table()? };
+    let wf = Module::new(lua, host, lua.create_table()?);
+    let kernel = Module::new(lua, host, lua.create_table()?);
     data::register(&wf)?;
     events::register(&wf)?;
     exec::register(&wf, &kernel)?;
@@ -40,26 +40,25 @@ pub fn register(lua: &Lua, host: &Rc<Host>) -> mlua::Result<(Table, Table)> {
     Ok((wf.table, kernel.table))
 }
 
-/// Adds to `kernel` what only the VM of a test has.
-pub fn register_for_tests(lua: &Lua, host: &Rc<Host>, kernel: &Table) -> mlua::Result<()> {
-    testing::register(&Module { lua, host, table: kernel.clone() })
-}
-
 /// A Lua table that is being filled with functions of the host.
-struct Module<'a> {
+pub struct Module<'a> {
     lua: &'a Lua,
     host: &'a Rc<Host>,
     table: Table,
 }
 
-impl Module<'_> {
+impl<'a> Module<'a> {
+    pub(super) fn new(lua: &'a Lua, host: &'a Rc<Host>, table: Table) -> Self {
+        Self { lua, host, table }
+    }
+
     fn child(&self, name: &str) -> mlua::Result<Self> {
         let table = self.lua.create_table()?;
         self.table.set(name, &table)?;
         Ok(Self { table, ..*self })
     }
 
-    fn function<A: FromLuaMulti, R: IntoLuaMulti>(
+    pub fn function<A: FromLuaMulti, R: IntoLuaMulti>(
         &self,
         name: &str,
         function: impl Fn(&Lua, &Host, A) -> Result<R> + 'static,
@@ -78,7 +77,7 @@ impl Module<'_> {
         self.function(name, move |lua, host, args| host.control.uncounted(|| function(lua, host, args)))
     }
 
-    fn async_function<A: FromLuaMulti, R: IntoLuaMulti, F: Future<Output = Result<R>> + 'static>(
+    pub fn async_function<A: FromLuaMulti, R: IntoLuaMulti, F: Future<Output = Result<R>> + 'static>(
         &self,
         name: &str,
         function: impl Fn(Lua, Rc<Host>, A) -> F + 'static,

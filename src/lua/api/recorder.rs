@@ -6,9 +6,8 @@ use mlua::Value;
 
 use super::Module;
 use crate::error::Result;
-use crate::lua::{Host, convert};
-use crate::testing::Scratch;
-use crate::testing::recorder::Recorder;
+use crate::lua::{Host, convert, harness};
+use crate::recorder::Recorder;
 
 pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
     kernel
@@ -31,5 +30,5 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
 
 /// `None` for a run that has no directory, and for one under test.
 fn recorder(host: &Host) -> Result<Option<Recorder<'_>>> {
-    Ok(host.run_state()?.dir.as_ref().filter(|_| Scratch::current().is_none()).map(Recorder))
+    Ok(host.run_state()?.dir.as_ref().filter(|_| harness::current().is_none()).map(Recorder))
 }

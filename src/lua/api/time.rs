@@ -15,7 +15,7 @@ use crate::lua::{Host, cancellation, convert};
 /// A number of seconds, or text such as `"15m"`.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "serde_json::Value")]
-pub(super) struct Seconds(pub Duration);
+pub struct Seconds(pub Duration);
 
 impl Seconds {
     /// As a limit, where zero means none.

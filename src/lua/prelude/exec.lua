@@ -28,10 +28,10 @@ local function for_the_kernel(options)
 end
 
 ---@param child userdata
----@param verdict any What a callback returned.
-local function obey(child, verdict)
-  if verdict == "finished" or verdict == "stop" then
-    kernel.expect_exit(child, verdict == "stop")
+---@param reply any What a callback returned.
+local function obey(child, reply)
+  if reply == "finished" or reply == "stop" then
+    kernel.expect_exit(child, reply == "stop")
   end
 end
 
@@ -48,8 +48,8 @@ local function follow(child, options)
       return result
     end
     for index = 1, count do
-      local verdict, value = on_line and on_line(lines[index]), values[index]
-      obey(child, on_json and value and on_json(value) or verdict)
+      local reply, value = on_line and on_line(lines[index]), values[index]
+      obey(child, on_json and value and on_json(value) or reply)
     end
     for _, line in ipairs(error_lines) do
       obey(child, on_stderr and on_stderr(line))

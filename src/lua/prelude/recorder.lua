@@ -1,5 +1,6 @@
 -- Notes what `wf test --from-run` needs beside the logs: how the work tree began, how each logged command ended, and
--- what those with `record_changes` did to files. A note that cannot be made never stops the run.
+-- what those with `record_changes` did to files. A note that cannot be made never stops the run,
+-- and no run reads one.
 
 ---@type table<string, any>
 local kernel = ...
@@ -44,11 +45,11 @@ end
 
 ---@param top string
 ---@param before kernel.Survey
----@param shared git.Shared
+---@param status string
 ---@return table
-local function survey_changes(top, before, shared)
-  local status, paths, commit = git(top, STATUS), kernel.keys(before.files), nil
-  shared.after = status
+local function survey_changes(top, before, status)
+  local paths = kernel.keys(before.files)
+  local commit
   local head = status:match("^# branch%.oid (%x+)")
   if head and before.head and head ~= before.head then
     commit = { message = git(top, { "log", "-1", "--no-show-signature", "--format=%B" }), paths = wf.json.array() }
@@ -74,6 +75,15 @@ local function record_start()
   return top and kernel.record({ start = survey(top) })
 end
 
+---The output of `STATUS`, if the caller has just obtained it and passed it on.
+---@param record_changes true|table
+---@return string?
+local function known_status(record_changes)
+  if type(record_changes) == "table" and type(record_changes.status) == "string" then
+    return record_changes.status
+  end
+end
+
 ---Called before a command starts. What it returns is called once it has started, and that result once it has ended.
 ---@param options table
 ---@return (fun(command: table): fun(result: wf.ExecResult))?
@@ -85,17 +95,16 @@ function kernel.prepare_record(options)
     if_possible(record_start)
   end
   local top, depth, before
-  local shared = type(options.record_changes) == "table" and options.record_changes or {}
   if options.record_changes and options.log ~= false and settings.files then
     top, depth = kernel.work_tree(type(options.cwd) == "string" and options.cwd or nil)
-    before = top and if_possible(survey, top, shared.before)
-    shared.before, shared.after = nil, nil
+    before = top and if_possible(survey, top, known_status(options.record_changes))
   end
   return function(command)
     command.tree, command.top, command.depth = before, top and wf.text.hash(top):sub(1, 12), depth
     if_possible(kernel.record, { begun = command })
     return function(result)
-      local ended = before and if_possible(survey_changes, top, before, shared) or {}
+      result.status = before and if_possible(git, top, STATUS)
+      local ended = result.status and if_possible(survey_changes, top, before, result.status) or {}
       ended.log, ended.seconds, ended.timed_out = command.log, result.seconds, result.timed_out
       ended.code = result.lingered and 0 or result.code or 128 + result.signal
       if_possible(kernel.record, { ended = ended })

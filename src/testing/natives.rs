@@ -7,14 +7,12 @@ use std::rc::Rc;
 
 use mlua::{Lua, LuaString, UserData, UserDataRef, UserDataRefMut, Value};
 
-use super::Module;
-use super::time::Seconds;
+use super::stand_in::{Caller, Switchboard};
+use super::{Scratch, VirtualClock};
 use crate::error::{IoContext, Result};
 use crate::files;
-use crate::lua::decode::decode_line;
-use crate::lua::{Host, cancellation, convert};
-use crate::testing::stand_in::{Caller, Switchboard};
-use crate::testing::{Scratch, VirtualClock};
+use crate::lua::Host;
+use crate::lua::natives::{Module, Seconds, decode_line, options, to_lua, wait};
 
 impl UserData for Switchboard {}
 impl UserData for Caller {}
@@ -32,7 +30,7 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
         .function("decode_line", |lua, _, line: String| Ok(decode_line(lua, &line)?))?
         .function("write_quickly", write_quickly)?
         .function("advance_clock", |lua, _, duration: Value| {
-            let Seconds(duration) = convert::options(lua, "a duration", &duration)?;
+            let Seconds(duration) = options(lua, "a duration", &duration)?;
             VirtualClock::current().map_or(Ok(()), |clock| clock.advance(duration.as_secs_f64()))
         })?
         .function("set_clock", |_, _, time: f64| {
@@ -62,6 +60,6 @@ fn write_quickly(_: &Lua, host: &Host, (path, text): (String, LuaString)) -> Res
 }
 
 async fn next_call(lua: Lua, host: Rc<Host>, switchboard: UserDataRef<Switchboard>) -> Result<(Value, Caller)> {
-    let (call, caller) = cancellation::wait(&host, switchboard.next()).await?;
-    Ok((convert::to_lua(&lua, call)?, caller))
+    let (call, caller) = wait(&host, switchboard.next()).await?;
+    Ok((to_lua(&lua, call)?, caller))
 }

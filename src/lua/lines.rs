@@ -1,52 +1,11 @@
-//! Which lines of a script can run, and which did.
+//! Which lines of a script can run.
 
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use mlua::Lua;
 use mlua::chunk::ChunkMode;
-use mlua::debug::Debug;
 
 use crate::error::Result;
-use crate::scripts::Scripts;
-use crate::testing::coverage::{HitLog, fingerprint};
-
-/// Logs each line of a script the first time that it runs.
-pub(super) struct Tracer {
-    log: HitLog,
-    /// By the chunk's name; `None` for a chunk that is no script.
-    chunks: RefCell<HashMap<String, Option<Traced>>>,
-}
-
-struct Traced {
-    fingerprint: String,
-    seen: Vec<bool>,
-}
-
-impl Tracer {
-    /// `None` unless this process belongs to `wf test --coverage`.
-    pub fn if_wanted() -> Result<Option<Self>> {
-        Ok(HitLog::open()?.map(|log| Self { log, chunks: RefCell::default() }))
-    }
-
-    pub fn note(&self, scripts: &Scripts, debug: &Debug<'_>) -> Result<()> {
-        let source = debug.source().source;
-        let Some(name) = source.as_deref().and_then(|source| source.strip_prefix('@')) else { return Ok(()) };
-        let mut chunks = self.chunks.borrow_mut();
-        let traced = match chunks.get_mut(name) {
-            Some(traced) => traced,
-            None => chunks.entry(name.to_owned()).or_insert(scripts.named(name).map(|script| Traced {
-                fingerprint: fingerprint(&script.text),
-                seen: vec![false; script.text.lines().count() + 1],
-            })),
-        };
-        let (Some(traced), Some(line)) = (traced, debug.current_line()) else { return Ok(()) };
-        match traced.seen.get_mut(line).map(|seen| std::mem::replace(seen, true)) {
-            Some(false) => self.log.record(&traced.fingerprint, line),
-            _ => Ok(()),
-        }
-    }
-}
 
 /// The lines for which the compiler emits an instruction, in every function, other than those that only close a block.
 pub fn executable_lines(name: &str, text: &str) -> Result<BTreeSet<usize>> {

@@ -45,7 +45,7 @@ pub struct Begun {
     /// The name of its files under `logs/`.
     pub log: String,
     pub label: String,
-    /// Its [`super::identity`].
+    /// Its [`crate::process::identity`].
     pub program: String,
     pub tree: Option<Survey>,
     /// Tells one work tree from another.
