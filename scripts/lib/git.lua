@@ -91,12 +91,6 @@ function git.with_paths(args, paths, except)
   return list.concat(args, { "--pathspec-from-file=-", "--pathspec-file-nul" }), { stdin = table.concat(specs, "\0") }
 end
 
----Internal. The output of `git status` before and after an agent's call, which both a build and the recording of its
----run need: whichever has it first passes it on, and saves two commands a phase.
----@class git.Shared
----@field before string?
----@field after string?
-
 ---@class git.Status
 ---@field output string? As git printed it.
 ---@field head string? Absent before the first commit.
@@ -139,14 +133,6 @@ function git.status(dir, output)
   return status
 end
 
----Internal. What `git.status` would read where nothing is uncommitted.
----@param head string
----@param branch string
----@return string
-function git.clean_status(head, branch)
-  return ("# branch.oid %s\0# branch.head %s\0"):format(head, branch)
-end
-
 ---Internal. Whether `dir` is the top of a work tree. It is listed, since its `.git` may be a link out of the project.
 ---@param dir string
 ---@return boolean
@@ -176,23 +162,6 @@ end
 ---@return boolean
 function git.descends(dir, ancestor, commit)
   return ancestor == commit or git.try(dir, { "merge-base", "--is-ancestor", ancestor, commit }).ok
-end
-
-local hooks_are_configured ---@type boolean?
-
----Internal. False only if a commit in the project is sure to run no hook. It reads files, as it is asked at every commit.
----@return boolean
-function git.may_have_hooks()
-  if hooks_are_configured == nil then
-    hooks_are_configured = git.try(wf.run.project, { "config", "--get-regexp", "hook" }).code ~= 1
-  end
-  local readable, found = pcall(function()
-    return wf.fs.read(".git/config"):lower():find("hook", 1, true)
-      or list.find(wf.fs.list(".git/hooks"), function(name)
-        return not name:find("%.sample$")
-      end)
-  end)
-  return hooks_are_configured or not readable or found ~= nil
 end
 
 ---Refuses a git that is absent, too old, or unable to commit.

@@ -7,23 +7,23 @@
 --       prompt -> agent -> claim -> checks -> review, if asked for -> record -> commit
 --   test -> debug if that fails -> document
 --
--- The numbers are in lib/context.lua and lib/build/settings.lua, the words in lib/prompts.lua.
+-- The numbers are in lib/context.lua and lib/wf/build/settings.lua, the words in lib/prompts.lua.
 
 local agent = require("agent")
-local builds = require("build")
+local builds = require("wf.build")
+local dispatch = require("wf.build.dispatch")
 local errors = require("wf.errors")
-local finish = require("build.finish")
-local forecast = require("build.forecast")
-local iteration = require("build.iteration")
-local lanes = require("build.lanes")
+local finish = require("wf.build.finish")
+local forecast = require("wf.build.forecast")
+local iteration = require("wf.build.iteration")
 local list = require("list")
 local machine = require("machine")
-local people = require("build.people")
+local people = require("wf.build.people")
 local phase_review = require("wf.review.phase")
-local phases = require("build.phase")
-local records = require("build.records")
-local schedule = require("build.schedule")
-local summary = require("build.summary")
+local phases = require("wf.build.phase")
+local schedule = require("wf.build.schedule")
+local standing = require("wf.build.standing")
+local summary = require("wf.build.summary")
 
 ---@type (wf.Argument|wf.Argument[])[]
 local ARGS = {
@@ -40,7 +40,7 @@ local ARGS = {
 }
 
 ---Conditions of your own on a phase whose checks have passed. Return what is wrong, and it goes back to the agent:
----  function(build, evidence) return #evidence.files > 40 and "the change is too large" or nil end
+---  function(build, change) return #change.files > 40 and "the change is too large" or nil end
 ---@type build.Judge[]
 local JUDGES = {}
 
@@ -60,7 +60,7 @@ local function implement(build)
       iteration.give_up(build)
     end
     iteration.begin(build)
-    lanes.run(build, { next = next_phase, work = phases.implement })
+    dispatch.run(build, { next = next_phase, work = phases.implement })
     if schedule.has_work(build) then
       iteration.finish(build)
     end
@@ -100,6 +100,6 @@ return {
     machine.go(build.machine, "document")
     summary.write(build)
     machine.go(build.machine, "complete")
-    return records.result(build)
+    return standing.result(build)
   end,
 }

@@ -6,25 +6,24 @@
 --     on a failure: Retry, Skip or Abort. A crash of the agent aborts.
 
 local agent = require("agent")
-local build_settings = require("build.settings")
-local builds = require("build")
+local builds = require("wf.build")
 local checkpoints = require("wf.gsd.checkpoints")
-local failures = require("ralph.failures")
-local finish = require("build.finish")
-local iteration = require("build.iteration")
-local judges = require("ralph.judges")
-local lanes = require("build.lanes")
+local dispatch = require("wf.build.dispatch")
+local failures = require("wf.ralph.failures")
+local finish = require("wf.build.finish")
+local iteration = require("wf.build.iteration")
+local judges = require("wf.ralph.judges")
 local list = require("list")
 local machine = require("machine")
-local pause = require("ralph.pause")
-local people = require("build.people")
-local phases = require("build.phase")
+local pause = require("wf.ralph.pause")
+local people = require("wf.build.people")
+local phases = require("wf.build.phase")
 local plans = require("plan")
-local preview = require("ralph.preview")
-local records = require("build.records")
-local schedule = require("build.schedule")
-local settings = require("ralph.settings")
-local summary = require("build.summary")
+local preview = require("wf.ralph.preview")
+local schedule = require("wf.build.schedule")
+local settings = require("wf.ralph.settings")
+local standing = require("wf.build.standing")
+local summary = require("wf.build.summary")
 
 ---@type (wf.Argument|wf.Argument[])[]
 local ARGS = {
@@ -44,7 +43,7 @@ local ARGS = {
 }
 
 ---@type build.Judge[]
-local JUDGES = { judges.summary, judges.must_haves, judges.person, pause.keep_uncommitted }
+local JUDGES = { judges.summary, judges.must_haves, judges.person }
 
 ---@param args table
 ---@return string
@@ -62,19 +61,22 @@ local function open(args)
     local hint = "run it in a GSD project, or use `wf build` for a plan of another kind"
     wf.fail({ kind = "plan", message = ("there is no %s here"):format(args.plan), hint = hint })
   end
-  build_settings.max_iterations = settings.max_iterations
-  checkpoints.verify_afterwards()
-  local build = builds.open(args)
+  local build = builds.open(args, {
+    max_iterations = settings.max_iterations,
+    timeout = settings.timeout,
+    tries_once = true,
+    question = function(plan)
+      ---@cast plan gsd.Phase
+      return checkpoints.before(plan.document, true)
+    end,
+  })
   -- A plan with a lower number that runs after the first one is not left out.
   local has_started = false
   for _, plan in ipairs(build.plan.order) do
     has_started = has_started or plan.id == args.start_from
     build.before_start[plan.id] = not has_started and build.before_start[plan.id] or nil
   end
-  build.judges, build.timeout = JUDGES, settings.timeout
-  function build.gives_up(record)
-    return record.rejections > 0
-  end
+  build.judges = JUDGES
   return build
 end
 
@@ -90,26 +92,19 @@ end
 ---Each try is an iteration of its own, and so has a fresh agent.
 ---@param build build.Build
 ---@param plan plan.Phase
----@param tree build.Tree
-local function execute(build, plan, tree)
-  local record = records.of(build, plan.id)
+---@param space workspace.Workspace
+local function execute(build, plan, space)
+  local task = standing.task(build, plan.id)
   repeat
-    if record.outcome == "failed" and not failures.decide(build, plan) then
+    if task.state == "failed" and not failures.decide(build, plan) then
       return
-    elseif record.stage ~= "claimed" then
+    elseif task.state ~= "claimed" and task.state ~= "landing" then
       iteration.finish(build)
       iteration.begin(build)
+      dispatch.join_iteration(build, plan)
     end
-    record.iteration, record.rejections, record.partials, record.set_aside = build.state.iteration, 0, 0, nil
-    record = phases.implement(build, plan, tree)
-    if record.outcome == "pending" and record.set_aside then
-      record.outcome, record.problem = "failed", "the agent is still only partly done"
-    end
-    if record.outcome == "failed" then
-      record.set_aside = nil -- A resume must come back to it, for the decision.
-      records.save(build, { phase = plan })
-    end
-  until record.outcome ~= "failed"
+    phases.implement(build, plan, space)
+  until task.state ~= "failed"
 end
 
 ---@type wf.Workflow
@@ -130,7 +125,7 @@ return {
     builds.introduce(build)
 
     repeat
-      lanes.run(build, { next = next_plan, work = execute })
+      dispatch.run(build, { next = next_plan, work = execute })
     until not people.unblock(build)
     iteration.finish(build)
     failures.report_skips(build)
@@ -145,6 +140,6 @@ return {
     machine.go(build.machine, "document")
     summary.write(build)
     machine.go(build.machine, "complete")
-    return records.result(build)
+    return standing.result(build)
   end,
 }

@@ -1,12 +1,12 @@
 -- Reading a plan in any dialect, and recording progress in it.
 --
 -- A dialect says which bytes record progress (its marks) and what they read once a phase is done; the writing is
--- done here. docs/plans.md says how to add one.
+-- done for it. docs/plans.md says how to add one.
 
 local graph = require("plan.graph")
 local list = require("list")
+local marks = require("wf.plan.marks")
 local sources = require("plan.source")
-local writer = require("wf.plan.writer")
 
 local plans = {}
 
@@ -214,123 +214,10 @@ function plans.read(path, options)
   return plan
 end
 
----Whether the files are still as this plan last read or wrote them. It is much cheaper than reading them again.
----@param plan plan.Plan
----@return boolean
-function plans.is_current(plan)
-  for path, text in pairs(plan.texts) do
-    local ok, on_disk = pcall(wf.fs.read, path)
-    if (ok and on_disk or "") ~= text then
-      return false
-    end
-  end
-  return not list.find(plan.proven, function(phase)
-    return wf.fs.exists(phase.proof) ~= (phase.status == "done")
-  end)
-end
-
----The text of each proof file that this process has seen, to put back one that an agent deletes.
-local proofs = {} ---@type table<string, string>
-
----@class plan.Completion
----@field finished boolean Whether the whole plan is done with this.
----@field proof string? What the agent wrote in the phase's `proof` file.
----@field account string? What the agent said that it did.
-
----Records that `phase` is done; with no phase, only how the whole plan stands. The plan must be current.
----@param plan plan.Plan
----@param phase plan.Phase?
----@param completion plan.Completion
-function plans.complete(plan, phase, completion)
-  local texts = {}
-  if phase and phase.status ~= "done" then
-    if phase.proof then
-      local compose = dialect_named(plan.dialect).proof
-      proofs[phase.proof] = completion.proof or proofs[phase.proof] or compose and compose(phase, completion) or ""
-      wf.fs.write(phase.proof, proofs[phase.proof])
-    end
-    phase.status, plan.recorded[#plan.recorded + 1] = "done", phase
-    for _, mark in ipairs(phase.marks) do
-      local done = mark.done
-      texts[mark] = type(done) == "function" and done(completion) or done
-    end
-  end
-  for _, mark in ipairs(plan.marks) do
-    texts[mark] = mark.now and mark.now(completion.finished)
-  end
-  writer.set(plan, texts)
-end
-
----The text of each mark by its key, for each phase by its id. The id "" has the marks of the plan as a whole.
----@alias plan.Snapshot table<string, table<string, string>>
-
----@param marks plan.Mark[]
----@return table<string, string>
-local function texts_of(marks)
-  local texts = {}
-  for _, mark in ipairs(marks) do
-    texts[mark.key] = mark.text
-  end
-  return texts
-end
-
----How the plan recorded progress when it was read.
----@param plan plan.Plan
----@return plan.Snapshot
-function plans.snapshot(plan)
-  local snapshot, since = { [""] = texts_of(plan.marks) }, list.set(plan.recorded)
-  for _, phase in ipairs(plan.phases) do
-    snapshot[phase.id] = texts_of(phase.marks)
-    if phase.proof then
-      local present = phase.status == "done" and not since[phase]
-      snapshot[phase.id].proof = present and "present" or "absent"
-      if present and not proofs[phase.proof] and wf.fs.exists(phase.proof) then
-        proofs[phase.proof] = wf.fs.read(phase.proof)
-      end
-    end
-  end
-  return snapshot
-end
-
----@param phase plan.Phase
----@param was string?
----@return boolean changed
-local function restore_proof(phase, was)
-  if was == "absent" and phase.status == "done" then
-    wf.fs.remove(phase.proof)
-    proofs[phase.proof] = nil
-    return true
-  elseif was == "present" and phase.status ~= "done" and proofs[phase.proof] then
-    wf.fs.write(phase.proof, proofs[phase.proof])
-    return true
-  end
-  return false
-end
-
----Puts the marks of the phases in `snapshot` back as it has them, and nothing else. The plan must be freshly read.
----@param plan plan.Plan
----@param snapshot plan.Snapshot
----@return string[] ids Those that had changed. If there are any, the plan must be read again.
----@return boolean only_proofs No mark had changed: an agent wrote a `proof` file, as it is asked to.
-function plans.restore(plan, snapshot)
-  local texts, changed = {}, {}
-  local function restore_marks(id, marks)
-    for _, mark in ipairs(snapshot[id] and marks or {}) do
-      local text = snapshot[id][mark.key] or mark.blank or mark.text
-      if text ~= mark.text then
-        texts[mark], changed[id] = text, true
-      end
-    end
-  end
-  restore_marks("", plan.marks)
-  for _, phase in ipairs(plan.phases) do
-    restore_marks(phase.id, phase.marks)
-    if phase.proof and snapshot[phase.id] and restore_proof(phase, snapshot[phase.id].proof) then
-      changed[phase.id] = true
-    end
-  end
-  writer.set(plan, texts)
-  return list.keys(changed), next(texts) == nil
-end
+-- Internal.
+plans.is_current = marks.is_current
+plans.complete = marks.complete
+plans.snapshot = marks.snapshot
+plans.restore = marks.restore
 
 return plans

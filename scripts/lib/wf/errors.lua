@@ -1,6 +1,6 @@
 -- Filtering, grouping and showing the error log, with no model.
 
-local checkout = require("build.checkout")
+local handover = require("wf.workspace.handover")
 local list = require("list")
 
 local errors = {}
@@ -203,7 +203,7 @@ end
 ---Tells a later build that wf changed these logs, where they are in the project.
 ---@param logs string[]
 function errors.note_rewritten(logs)
-  checkout.note_written(list.filter(logs, function(path)
+  handover.note_written(list.filter(logs, function(path)
     return path:sub(1, 1) ~= "/"
   end))
 end

@@ -2,13 +2,10 @@
 
 local shell = {}
 
-local program ---@type string?
-
 ---bash, since plans are mostly written for it; sh where there is none.
 ---@return string
 function shell.program()
-  program = program or wf.which("bash") and "bash" or "sh"
-  return program
+  return wf.which("bash") and "bash" or "sh"
 end
 
 ---Says how a command that failed ended.

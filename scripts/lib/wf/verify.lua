@@ -3,13 +3,18 @@
 local checks = require("checks")
 local config = require("wf.migration.config")
 local consult = require("wf.consult")
+local conversations = require("wf.conversation")
+local finally = require("wf.finally")
+local handover = require("wf.workspace.handover")
 local list = require("list")
 local plans = require("plan")
 local prompts = require("wf.consult.prompts")
 local settings = require("wf.consult.settings")
+local surveys = require("wf.workspace.survey")
+local tasks = require("wf.task")
 local topics = require("wf.planning.topic")
 local verdicts = require("wf.review.verdict")
-local watch = require("wf.consult.watch")
+local workspaces = require("wf.workspace")
 
 local verification = {}
 
@@ -20,7 +25,6 @@ local verification = {}
 ---@field verifier consult.Seat
 ---@field fixer consult.Seat
 ---@field limit integer
----@field conversation agent.Conversation The fixer's.
 
 ---@class verify.Finding
 ---@field verdict "approve"|"reject"
@@ -63,7 +67,7 @@ function verification.open(args)
     job = { path = plan.path, text = table.concat(texts, "\n\n"), checks = checks_of(plan, args.check) }
     wf.checkpoint.save({ plan = job })
   end
-  job.verifier, job.fixer, job.limit, job.conversation = verifier, fixer, limit, {}
+  job.verifier, job.fixer, job.limit = verifier, fixer, limit
   return job
 end
 
@@ -141,29 +145,85 @@ function verification.verify(job, round)
   end)
 end
 
+---A fix as a task. The next round judges it, so it has no checks, and only a call that fails is made again.
+---@param job verify.Job
+---@param task task.Task
+---@param finding verify.Finding
+---@return task.Job
+local function fix_job(job, task, finding)
+  local seat, policy = job.fixer, job.fixer.policy or settings.failures
+  local fix = { id = task.id, name = "the fix", agent = seat.agent, attempts = policy.max_retries + 1 }
+  function fix.heading()
+    return "Fixing with " .. seat.agent.name
+  end
+  function fix.conversation()
+    if task.rejections > 0 then
+      wf.sleep(consult.backoff(policy, task.rejections))
+    end
+    local conversation = conversations.load("fixer")
+    if seat.stateless then
+      conversations.restart(conversation, task.id)
+    end
+    return conversation
+  end
+  function fix.call(_, feedback)
+    local prompt = wf.render(prompts.fix, { path = job.path, findings = finding.findings })
+    return {
+      role = "fix",
+      prompt = feedback and prompt .. "\n" .. feedback or prompt,
+      args = seat.args,
+      max_turns = seat.max_turns,
+      env = { WF_PLAN = wf.fs.absolute(job.path), WF_ATTEMPT = task.rejections + 1 },
+    }
+  end
+  function fix.checks()
+    return {}
+  end
+  return fix --[[@as task.Job]]
+end
+
+---@param job verify.Job
+---@param project workspace.Project
+---@param id string
+---@param finding verify.Finding
+local function run_fix(job, project, id, finding)
+  local task = tasks.load(id)
+  local fix = fix_job(job, task, finding)
+  local _ <close> = workspaces.occupy()
+  workspaces.begin(project, { allow_dirty = true })
+  local _ <close> = finally(function()
+    workspaces.close(project, false)
+  end)
+  if task.state == "failed" then
+    tasks.transition(task, "renew", {}, fix)
+  end
+  tasks.run(task, fix, project.checkout)
+  if task.state == "failed" then
+    wf.fail({
+      kind = "agent_error",
+      message = "the fix agent gave no usable answer: " .. task.problem,
+      hint = "`wf resume` asks again, and takes another --agent",
+      context = { role = "fix" },
+    })
+  end
+end
+
 ---@param job verify.Job
 ---@param round integer
 ---@param finding verify.Finding
 ---@return string[] changed
 function verification.fix(job, round, finding)
-  local key = "fix/" .. round
+  local key, dir = "fix/" .. round, wf.run.project
+  local project = workspaces.open({ edits_personal = true, documents = handover.written })
   local before = wf.step(key .. "/before", function()
-    return watch.snapshot()
+    local survey = surveys.take(dir, project.git)
+    return { head = survey.head, hashes = survey.hashes }
   end)
-  consult.ask(key, job.fixer, {
-    role = "fix",
-    doing = "Fixing",
-    prompt = wf.render(prompts.fix, { path = job.path, findings = finding.findings }),
-    -- The next round judges the work, so the fixer need not say anything.
-    read = function()
-      return true
-    end,
-    writes = true,
-    conversation = job.conversation,
-    call = { env = { WF_PLAN = wf.fs.absolute(job.path) } },
-  })
+  wf.step(key, function()
+    run_fix(job, project, key, finding)
+  end)
   return wf.step(key .. "/after", function()
-    local changed = watch.changes(before)
+    local changed = surveys.changed(dir, before, surveys.take(dir, project.git))
     wf.log("  the fix changed " .. (changed[1] and list.show(changed) or "nothing"))
     return changed
   end)

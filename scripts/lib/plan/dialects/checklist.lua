@@ -4,9 +4,6 @@ local boxes = require("wf.plan.boxes")
 local items = require("wf.plan.items")
 local list = require("list")
 
----For each plan that this process has read, the title that each id was given to.
-local numbering = {} ---@type table<string, string[]>
-
 ---Gives each item the id whose title it has, then one whose title it extends, then its own place if that is free.
 ---@param found plan.Item[]
 ---@param titles string[] Brought up to date.
@@ -50,10 +47,12 @@ return {
   read = function(source, reader)
     local found, key = items.find(source), "checklist:" .. source.path
     local stored = wf.run.id and wf.checkpoint.get(key)
-    local is_first = not numbering[source.path]
-    local titles = wf.run.id and numbering[source.path] or stored or wf.json.array()
+    -- The title that each id was given to, as this scope last read it.
+    local numbering = wf.scope().locals
+    local is_first = not numbering[key]
+    local titles = wf.run.id and numbering[key] or stored or wf.json.array()
     number(found, titles)
-    numbering[source.path] = titles
+    numbering[key] = titles
     -- The first reading is the one that may yet be refused, which must leave no run behind.
     if wf.run.id and not is_first and table.concat(titles, "\n") ~= table.concat(stored or {}, "\n") then
       wf.checkpoint.save({ [key] = titles })

@@ -29,13 +29,13 @@ function budget.left()
   return spent and limits.max_cost - spent.cost - (spent.estimated or 0)
 end
 
-local reserved = { dollars = 0, calls = 0 }
-
 ---Sets aside a call's share of what is left, until the result is closed.
 ---@param lanes integer How many calls may be under way at once.
 ---@return { dollars: number? }
 function budget.reserve(lanes)
-  local left = budget.left()
+  local run = wf.scope().root.locals
+  run.reserved = run.reserved or { dollars = 0, calls = 0 }
+  local left, reserved = budget.left(), run.reserved
   local dollars = left and lanes > 1 and math.max(left - reserved.dollars, 0) / math.max(lanes - reserved.calls, 1)
   local function adjust(sign)
     if dollars then

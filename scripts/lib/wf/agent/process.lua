@@ -65,7 +65,6 @@ local process = {}
 
 -- A flood of output must not become a flood of events.
 local REPORTS_PER_SECOND = 20
-local warned_of_key = {} ---@type table<string, boolean>
 
 ---@param call agent.Call
 ---@param reply agent.Reply
@@ -105,11 +104,11 @@ local function environment(adapter, call, own)
       env[name] = value
     end
   end
-  local key = adapter.api_key
+  local key, run = adapter.api_key, wf.scope().root.locals
   if key and settings.api_key == "remove" then
     env[key] = false
-  elseif key and not settings.api_key and (wf.env(key) or "") ~= "" and not warned_of_key[key] then
-    warned_of_key[key] = true
+  elseif key and not settings.api_key and (wf.env(key) or "") ~= "" and not run["warned of " .. key] then
+    run["warned of " .. key] = true
     wf.log(
       ('%s is set, so calls are billed to that key and not to a subscription; set agent.api_key to "remove" or "keep"'):format(
         key

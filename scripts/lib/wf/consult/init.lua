@@ -29,7 +29,6 @@ local consult = {}
 ---@field briefing string? Follows the prompt when the conversation is new.
 ---@field read (fun(text: string): any, string?)? Gives the value of an answer, or nil and what is wrong with it.
 ---@field tries integer? How many answers `read` may turn down; 1 by default.
----@field writes boolean? The agent may change files.
 ---@field guarded consult.Files? Put back if an agent that is only to read changes them.
 ---@field conversation agent.Conversation? Updated, on a resume too.
 ---@field call table? More fields for `agent.call`.
@@ -96,7 +95,7 @@ local function call_for(seat, request, answer)
     briefing = last and wf.render(prompts.recap, { prompt = prompt, briefing = request.briefing, answer = last.text })
       or request.briefing,
     conversation = answer.conversation,
-    read_only = not request.writes,
+    read_only = true,
     args = seat.args,
     max_turns = seat.max_turns,
   }
@@ -106,6 +105,13 @@ local function call_for(seat, request, answer)
   call.env = call.env or {}
   call.env.WF_ATTEMPT = #answer.refused + answer.errors + 1
   return call
+end
+
+---@param policy consult.Policy
+---@param failures integer
+---@return number seconds To wait before the next call.
+function consult.backoff(policy, failures)
+  return math.min(policy.backoff * 2 ^ (failures - 1), 300)
 end
 
 ---Makes one call, and notes in `answer` what came of it.
@@ -141,7 +147,7 @@ local function exchange(seat, request, answer)
     answer.errors = answer.errors + 1
     answer.failure = answer.errors > policy.max_retries and failure or nil
     wf.log(("  %s%s"):format(failure, answer.failure and "" or "; trying again"))
-    return not answer.failure and math.min(policy.backoff * 2 ^ (answer.errors - 1), 300) or nil
+    return not answer.failure and consult.backoff(policy, answer.errors) or nil
   end
 end
 

@@ -3,43 +3,17 @@
 local agent = require("agent")
 local git = require("git")
 local list = require("list")
-local trees = require("build.tree")
+local surveys = require("wf.workspace.survey")
 
 local watch = {}
 
 ---The adapters that enforce `read_only`. While one of those works, a change is a person's.
 local ENFORCING = list.set({ "claude", "codex", "gemini" })
 
----@class consult.Snapshot
----@field dir string
----@field head string?
----@field hashes table<string, string> Of the uncommitted files.
-
----How the checkout stands, or a build's lane.
----@param lane integer?
----@return consult.Snapshot
-function watch.snapshot(lane)
-  local tree = {
-    key = lane and "lane-" .. lane or "checkout",
-    lane = lane,
-    git = git.is_repository(".") and wf.which("git") ~= nil,
-  }
-  ---@cast tree build.Tree
-  local status = trees.status(tree)
-  return { dir = trees.dir(tree), head = status.head, hashes = trees.hashes(tree, status.paths) }
-end
-
----The files that have been changed or committed since a snapshot.
----@param before consult.Snapshot
----@param lane integer?
----@return string[]
-function watch.changes(before, lane)
-  local after = watch.snapshot(lane)
-  local edited = list.filter(list.concat(list.keys(before.hashes), list.keys(after.hashes)), function(path)
-    return before.hashes[path] ~= after.hashes[path]
-  end)
-  local has_moved = before.head and after.head and before.head ~= after.head
-  return list.keys(list.set(list.concat(edited, has_moved and git.changed(after.dir, before.head, after.head) or {})))
+---@param dir string
+---@return workspace.Survey
+local function survey(dir)
+  return surveys.take(dir, git.is_repository(dir) and wf.which("git") ~= nil)
 end
 
 ---The texts of files, with `false` for one that is absent.
@@ -94,10 +68,10 @@ function watch.call(chosen, call, guarded)
   if not call.read_only or ENFORCING[chosen.name] then
     return agent.call(chosen, call), {}
   end
-  local lane = call.cwd and call.lane
-  local before = watch.snapshot(lane)
+  local dir = call.cwd or wf.run.project
+  local before = survey(dir)
   local reply = agent.call(chosen, call)
-  local changed = watch.changes(before, lane)
+  local changed = surveys.changed(dir, before, survey(dir))
   if changed[1] then
     local message = ("files changed while the %s agent was working, though it was only to read: %s"):format(
       call.role,

@@ -14,8 +14,6 @@ do
   TAGS[tag] = true
 end
 
-local verifies_afterwards = false
-
 ---A task's tags as labelled lines. Other markup, which may be what the person is to look for, stays.
 ---@param text string
 ---@return string
@@ -39,15 +37,11 @@ local function describe(document, wanted)
   return texts[1] and table.concat(texts, "\n\n")
 end
 
----For a workflow that will itself ask `checkpoints.after` once the work is there to look at.
-function checkpoints.verify_afterwards()
-  verifies_afterwards = true
-end
-
 ---What to ask before the agent starts.
 ---@param document gsd.Document
+---@param verifies_afterwards boolean? The workflow will ask `checkpoints.after` once the work is there to look at.
 ---@return string?
-function checkpoints.before(document)
+function checkpoints.before(document, verifies_afterwards)
   local tasks = describe(document, function(is_verification)
     return not (is_verification and verifies_afterwards)
   end)

@@ -44,22 +44,37 @@ local function cut(plan)
   return files
 end
 
----Gives the marks these texts and writes the files that this changes.
+---The files that giving the marks these texts would change, as they would then read.
 ---@param plan plan.Plan
 ---@param texts table<plan.Mark, string>
-function writer.set(plan, texts)
-  local changed = {}
+---@return table<string, string> files
+---@return table<string, plan.Pieces> pieces
+function writer.preview(plan, texts)
+  local files, changed = {}, {}
   for mark, text in pairs(texts) do
     plan.pieces = plan.pieces or cut(plan)
     local pieces = plan.pieces[mark.path]
     if pieces[pieces.slots[mark]] ~= text then
-      pieces[pieces.slots[mark]], changed[mark.path] = text, pieces
+      changed[mark.path] = changed[mark.path] or table.move(pieces, 1, #pieces, 1, { slots = pieces.slots })
+      changed[mark.path][pieces.slots[mark]] = text
     end
   end
   for path, pieces in pairs(changed) do
-    local text = table.concat(pieces)
-    wf.fs.write(path, text)
-    plan.texts[path] = text
+    files[path] = table.concat(pieces)
+  end
+  return files, changed
+end
+
+---Gives the marks these texts. A file is written only if it still reads as the plan has it.
+---@param plan plan.Plan
+---@param texts table<plan.Mark, string>
+function writer.set(plan, texts)
+  local files, pieces = writer.preview(plan, texts)
+  for path, text in pairs(files) do
+    if (wf.fs.exists(path) and wf.fs.read(path) or "") == plan.texts[path] then
+      wf.fs.write(path, text)
+    end
+    plan.texts[path], plan.pieces[path] = text, pieces[path]
   end
 end
 

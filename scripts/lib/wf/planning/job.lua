@@ -1,15 +1,15 @@
 -- The start and the end of `wf plan`: everything that can refuse it, and the build that may follow.
 
 local agent = require("agent")
-local checkout = require("build.checkout")
 local config = require("wf.migration.config")
 local consult = require("wf.consult")
-local git = require("git")
+local handover = require("wf.workspace.handover")
 local import = require("wf.migration.session")
 local list = require("list")
 local panels = require("wf.review.panel")
 local settings = require("wf.consult.settings")
 local topics = require("wf.planning.topic")
+local workspaces = require("wf.workspace")
 
 local jobs = {}
 
@@ -71,8 +71,9 @@ end
 ---@param planner consult.Seat
 local function preflight_build(args, planner)
   agent.choose("implement", builder(args, planner))
-  local build = { tree = checkout.open({}), known = { paths = checkout.written() } }
-  local _, unexpected = checkout.uncommitted(build, build.tree.git and git.status(wf.run.project) or { paths = {} })
+  local project = workspaces.open({ commits = true, documents = handover.written })
+  workspaces.require_ready(project, { allow_dirty = true })
+  local unexpected = workspaces.unexpected_files(project)
   if unexpected[1] and not args.allow_dirty then
     wf.fail({
       kind = "usage",

@@ -1,7 +1,7 @@
 -- `wf revise`: changing a plan that may be partly built, and may be spread over several files.
 
-local checkout = require("build.checkout")
 local consult = require("wf.consult")
+local handover = require("wf.workspace.handover")
 local list = require("list")
 local messages = require("wf.consult.message")
 local prompts = require("wf.consult.prompts")
@@ -189,7 +189,7 @@ local function write(key, files, title)
   wf.step(key, function()
     watch.write(files)
     for _, path in ipairs(list.keys(files)) do
-      local note = files[path] and checkout.note_written or checkout.note_residue
+      local note = files[path] and handover.note_written or handover.note_leftovers
       note(path:find("^/") and {} or { path })
       if files[path] then
         wf.emit("document", { message = "  wrote " .. path, title = title, path = wf.fs.absolute(path) })

@@ -1,7 +1,7 @@
 -- A topic's folder, `specs/NNN_name/`, and the documents that workflows keep in it.
 
-local checkout = require("build.checkout")
 local consult = require("wf.consult")
+local handover = require("wf.workspace.handover")
 local list = require("list")
 local messages = require("wf.consult.message")
 local prompts = require("wf.consult.prompts")
@@ -206,7 +206,7 @@ function topics.save(key, path, text, title)
   return wf.step(key .. "/save", function()
     wf.fs.write(chosen, text:sub(-1) == "\n" and text or text .. "\n")
     if wf.fs.relative(chosen):sub(1, 1) ~= "/" then
-      checkout.note_written({ chosen })
+      handover.note_written({ chosen })
     end
     if title then
       wf.emit("document", { message = "  wrote " .. chosen, title = title, path = wf.fs.absolute(chosen) })

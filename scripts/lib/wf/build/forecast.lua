@@ -1,0 +1,160 @@
+-- What a build would do: `--dry-run`, and the warning that a plan is too long for the iteration limit.
+
+local checks = require("checks")
+local context = require("context")
+local gates = require("wf.build.gates")
+local graph = require("plan.graph")
+local list = require("list")
+local standing = require("wf.build.standing")
+local schedule = require("wf.build.schedule")
+
+local forecast = {}
+
+---The iteration of each of `count` phases, if all go well.
+---@param build build.Build
+---@param count integer
+---@return integer[]
+local function iterations(build, count)
+  local state, numbers = build.state, {}
+  local number, completed = state.iteration + (state.open and 0 or 1), state.open and state.completed or 0
+  local continuing = state.summary ~= nil
+  for index = 1, count do
+    if context.is_full(completed, continuing) then
+      number, completed, continuing = number + 1, 0, true
+    end
+    numbers[index], completed = number, completed + 1
+  end
+  return numbers
+end
+
+---@param build build.Build
+function forecast.warn_of_limit(build)
+  local numbers, limit = iterations(build, #schedule.remaining(build)), build.state.limit
+  if limit > 0 and (numbers[#numbers] or 0) > limit then
+    wf.log(
+      ("%d phases need about %d iterations, so the run will stop at the limit of %d; --max-iterations 0 lifts it"):format(
+        #numbers,
+        numbers[#numbers],
+        limit
+      ),
+      "warn"
+    )
+  end
+end
+
+---The phases that would start together, if each took as long as any other.
+---@param build build.Build
+---@return plan.Phase[][]
+local function rounds(build)
+  local started, all = {}, {}
+  local function is_settled(phase)
+    return started[phase] or standing.is_settled(build, phase)
+  end
+  while true do
+    local ready, round =
+      graph.ready(build.plan, is_settled, function()
+        return true
+      end, build.jobs == 1 and 1 or nil), {}
+    while #round < build.jobs and ready[1] do
+      local phase = schedule.most_urgent(build, ready) --[[@as plan.Phase]]
+      round[#round + 1], started[phase] = phase, true
+      ready = list.filter(ready, function(other)
+        return other ~= phase
+      end)
+    end
+    if not round[1] then
+      return all
+    end
+    all[#all + 1] = round
+  end
+end
+
+---@param build build.Build
+---@return string[]
+local function critical_path(build)
+  local _, successors = graph.chains(build.plan, function(phase)
+    return not standing.is_settled(build, phase)
+  end)
+  local path, phase = {}, schedule.most_urgent(build, schedule.remaining(build))
+  while phase do
+    path[#path + 1] = not standing.is_settled(build, phase) and phase.id or nil
+    phase = successors[phase]
+  end
+  return wf.json.array(path)
+end
+
+---@param build build.Build
+---@param phase plan.Phase
+---@return string
+local function describe(build, phase)
+  local own = list.map(list.concat(gates.own(build, phase.id)), checks.name)
+  local remarks = {}
+  if phase.depends_on and phase.depends_on[1] then
+    table.insert(remarks, "after " .. table.concat(phase.depends_on, ", "))
+  end
+  if own[1] then
+    table.insert(remarks, "check: " .. table.concat(own, "; "))
+  end
+  if standing.outcome(build, phase) == "blocked" then
+    table.insert(remarks, "needs a person")
+  end
+  return ("Phase %s: %s%s"):format(
+    phase.id,
+    phase.title,
+    remarks[1] and ("  (%s)"):format(table.concat(remarks, "; ")) or ""
+  )
+end
+
+---The first lines of a dry run: what is to do, what the run has done already, and the project's checks.
+---@param build build.Build
+---@param nouns string What the workflow calls its phases.
+function forecast.introduce(build, nouns)
+  local plan, project = build.plan, list.map(gates.project(build), checks.name)
+  local kept = list.map(plan.phases, function(phase)
+    return standing.is_accepted(build, phase.id) and phase.id or nil
+  end)
+  local count = ("%d of %d %s to do"):format(#schedule.remaining(build), #plan.phases, nouns)
+  print(("%s: %s. This is a dry run; nothing changes."):format(plan.path, count))
+  if kept[1] then
+    print(("Accepted in this run, and kept: %s"):format(list.show(kept, 30)))
+  end
+  print("Project checks: " .. (project[1] and table.concat(project, "; ") or "none"))
+end
+
+---Prints the order, the checks and the number of iterations, and returns them as the result.
+---@param build build.Build
+---@return table
+function forecast.show(build)
+  local planned = rounds(build)
+  local order = list.concat(table.unpack(planned))
+  local numbers, path = iterations(build, #order), critical_path(build)
+  forecast.introduce(build, "phases")
+  local position = 0
+  for number, round in ipairs(planned) do
+    for _, phase in ipairs(round) do
+      position = position + 1
+      if numbers[position] ~= numbers[position - 1] then
+        print("Iteration " .. numbers[position])
+      end
+      print(("  %s%s"):format(build.jobs > 1 and ("round %d  "):format(number) or "", describe(build, phase)))
+    end
+  end
+  local result = standing.result(build)
+  result.iterations, result.order, result.critical_path =
+    numbers[#numbers] or build.state.iteration, list.pluck(order, "id"), path
+  if path[1] then
+    print(
+      ("Critical path: %s (%d long; %d round(s) with --jobs %d)"):format(
+        list.show(path, 30):gsub(", ", " -> "),
+        #path,
+        #planned,
+        build.jobs
+      )
+    )
+  end
+  print(("Forecast: %d iteration%s"):format(result.iterations, result.iterations == 1 and "" or "s"))
+  forecast.warn_of_limit(build)
+  return result
+end
+
+return forecast

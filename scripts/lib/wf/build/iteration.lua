@@ -1,0 +1,363 @@
+-- Iterations: stretches of phases that share a conversation, with a summary and a checkpoint between them.
+
+local checkpoint = require("wf.build.checkpoint")
+local context = require("context")
+local conversations = require("wf.conversation")
+local list = require("list")
+local prompts = require("prompts")
+local schedule = require("wf.build.schedule")
+local scope = require("wf.scope")
+local settings = require("wf.build.settings")
+local standing = require("wf.build.standing")
+
+local iteration = {}
+
+---How far the build has come. Only this module changes it.
+---@class build.State
+---@field iteration integer
+---@field open boolean? Whether that iteration is under way.
+---@field completed integer Phases accepted in it.
+---@field progressed boolean?
+---@field idle integer Iterations running without progress.
+---@field allowance integer The `max_iterations` from which `limit` was worked out.
+---@field limit integer
+---@field summary string? The last iteration's summary: a file in the scope's folder.
+---@field recent string[] The ids of the phases accepted last.
+---@field growth { tokens: integer, phases: integer }
+---@field stopped string? Why the last session stopped, if it did so in order.
+
+local RECENT = 12
+
+---@param build build.Build
+local function save(build)
+  scope.save({ build = build.state })
+end
+
+---A run that stopped at its limit gets as many iterations again.
+---@param state build.State
+local function extend_limit(state)
+  local was_at_limit = state.stopped == "max_iterations" or state.stopped == "stuck"
+  while state.limit > 0 and (state.iteration > state.limit or was_at_limit and state.iteration == state.limit) do
+    state.limit = state.limit + state.allowance
+  end
+end
+
+---@param allowance integer
+---@return build.State
+function iteration.load(allowance)
+  local state = scope.get("build")
+    or { iteration = 0, completed = 0, idle = 0, recent = wf.json.array(), growth = { tokens = 0, phases = 0 } }
+  if state.allowance ~= allowance then
+    state.allowance, state.limit = allowance, allowance
+  end
+  extend_limit(state)
+  return state
+end
+
+---Takes over the count and the summary from the checkpoint of another run or tool.
+---@param build build.Build
+---@param fields checkpoint.Fields
+function iteration.import(build, fields)
+  local state = build.state
+  state.iteration, state.stopped = fields.iteration, "max_iterations"
+  state.limit = state.allowance > 0 and math.max(fields.max_iterations or 0, state.allowance) or 0
+  extend_limit(state)
+  if fields.continuation_context then
+    state.summary = "imported_summary.md"
+    local text = wf.exec({ "cat", "--", fields.continuation_context }, { keep = 20000, log = false }).stdout
+    wf.fs.write(scope.path(state.summary), text)
+  end
+  wf.log(
+    ("Continuing after iteration %d of the checkpoint; the plan says which phases are done"):format(state.iteration)
+  )
+end
+
+---Notes that a session has begun or, with `reason`, that it is ending in order.
+---@param build build.Build
+---@param reason string?
+function iteration.note_session(build, reason)
+  local state = build.state
+  if state.summary and not wf.fs.exists(scope.path(state.summary)) then
+    state.summary = nil
+  end
+  if state.stopped == "stuck" then
+    state.idle = 0
+  end
+  state.stopped = reason
+  save(build)
+end
+
+---Notes that a phase is partly done, which keeps this iteration from counting as idle.
+---@param build build.Build
+function iteration.note_progress(build)
+  build.state.progressed = true
+  save(build)
+end
+
+---Notes that a person has answered, which gives a stuck run another chance.
+---@param build build.Build
+function iteration.note_answer(build)
+  build.state.idle = 0
+  save(build)
+end
+
+---@param build build.Build
+---@return integer
+local function taken(build)
+  local count = build.state.completed
+  for _, round in pairs(build.running) do
+    count = count + (round == build.state.iteration and 1 or 0)
+  end
+  return count
+end
+
+---@param build build.Build
+---@return integer
+local function estimate(build)
+  return math.floor(context.estimate(taken(build), 1, build.state.summary ~= nil))
+end
+
+---Whether the formula leaves no room for another phase.
+---@param build build.Build
+---@return boolean
+function iteration.is_full(build)
+  return context.is_full(taken(build), build.state.summary ~= nil)
+end
+
+---@param build build.Build
+---@return boolean
+function iteration.is_stuck(build)
+  return not build.state.open and build.state.idle >= settings.stuck_after
+end
+
+---Fails the run as stuck.
+---@param build build.Build
+function iteration.give_up(build)
+  local failed = list.filter(schedule.remaining(build), function(phase)
+    return standing.task(build, phase.id).problem
+  end)
+  local ids, problem = list.pluck(failed, "id"), failed[1] and standing.task(build, failed[1].id).problem
+  wf.fail({
+    reason = "stuck",
+    message = ("stuck: no progress in %d iterations. Phase %s: %s"):format(
+      build.state.idle,
+      ids[1],
+      wf.text.head(problem or "", 1000)
+    ),
+    hint = "mend the cause or reword the phase, then run `wf resume`",
+    context = { iteration = build.state.iteration, phases = ids },
+  })
+end
+
+---@param build build.Build
+---@return boolean
+function iteration.is_last(build)
+  return build.state.limit > 0 and build.state.iteration >= build.state.limit
+end
+
+---@param build build.Build
+---@return string[]
+local function work_remaining(build)
+  return list.map(schedule.remaining(build), function(phase)
+    return "phase_" .. phase.id
+  end)
+end
+
+---@param build build.Build
+---@param reason string? Why the run stops, if it does.
+function iteration.export(build, reason)
+  local state = build.state
+  local path = checkpoint.export({
+    plan_path = build.plan.path,
+    iteration = state.iteration,
+    max_iterations = state.limit,
+    continuation_context = state.summary and scope.path(state.summary),
+    work_remaining = work_remaining(build),
+    last_work_remaining = scope.get("remaining"),
+    context_estimate = estimate(build),
+    halt_reason = reason,
+  })
+  wf.result(path, "checkpoint")
+end
+
+---Where the build stands, for a conversation that has not seen it.
+---@param build build.Build
+---@return string
+local function summarize(build)
+  local remaining = schedule.remaining(build)
+  local lines = {
+    ("%d of the %d phases of %s are done."):format(
+      #build.plan.phases - #remaining,
+      #build.plan.phases,
+      build.plan.path
+    ),
+  }
+  for _, id in ipairs(build.state.recent) do
+    local phase, task = build.plan.by_id[id], standing.task(build, id)
+    lines[#lines + 1] = ("- Phase %s, %s: %s. %s"):format(
+      id,
+      phase and phase.title or "",
+      task.outcome or "pending",
+      task.account or ""
+    )
+  end
+  for _, phase in ipairs(remaining) do
+    local problem = standing.task(build, phase.id).problem
+    lines[#lines + 1] = problem
+      and ("- Phase %s, %s: not accepted: %s"):format(phase.id, phase.title, problem:match("[^\n]*"))
+  end
+  lines[#lines + 1] = remaining[1] and ("Still to do: phase %s."):format(list.show(list.pluck(remaining, "id"), 20))
+  return table.concat(lines, "\n")
+end
+
+---What a fresh conversation is told beside its first prompt.
+---@param build build.Build
+---@return string?
+function iteration.briefing(build)
+  local state = build.state
+  local path = state.summary and scope.path(state.summary)
+  if not (path or state.recent[1]) then
+    return nil
+  end
+  local handed_on = path and state.completed == 0 and wf.fs.exists(path) and wf.fs.read(path)
+  return wf.render(prompts.briefing, { summary = handed_on or summarize(build), path = path })
+end
+
+---Starts an iteration, unless one is under way. Fails at the limit.
+---@param build build.Build
+function iteration.begin(build)
+  local state = build.state
+  if state.open then
+    return
+  elseif iteration.is_last(build) then
+    wf.fail({
+      reason = "max_iterations",
+      message = ("reached the limit of %d iteration(s) with %d phase(s) to do"):format(
+        state.limit,
+        #schedule.remaining(build)
+      ),
+      hint = ("`wf resume` allows %d more; --max-iterations 0 lifts the limit"):format(state.allowance),
+    })
+  end
+  state.iteration = state.iteration + 1
+  state.open = true
+  state.completed = 0
+  state.progressed = nil
+  scope.save({ build = state, remaining = work_remaining(build) })
+  wf.result(state.iteration, "iterations")
+  local message = ("Iteration %d%s"):format(state.iteration, state.limit > 0 and " of at most " .. state.limit or "")
+  wf.emit("iteration", {
+    message = message,
+    number = state.iteration,
+    limit = state.limit,
+    threshold = context.limit(),
+    window = context.window,
+    formula = {
+      base = context.base,
+      per_completed = context.per_completed,
+      per_remaining = context.per_remaining,
+      continuation = context.continuation,
+    },
+  })
+end
+
+---Ends the iteration that is under way with a summary and a checkpoint.
+---@param build build.Build
+function iteration.finish(build)
+  local state = build.state
+  if not state.open then
+    return
+  end
+  local name = ("iteration_%d_summary.md"):format(state.iteration)
+  wf.fs.write(scope.path(name), summarize(build) .. "\n")
+  state.idle = (state.progressed or next(build.running)) and 0 or state.idle + 1
+  state.open, state.summary = nil, name
+  save(build)
+  iteration.export(build)
+end
+
+---@param message string
+local function halt(message)
+  wf.errors.record({ type = "execution_error", message = "Context threshold halt: " .. message, source = "context" })
+  wf.pause({ reason = "context_threshold", message = message, expected = true })
+end
+
+---Ends a full iteration and starts the next, or halts if that was asked for.
+---@param build build.Build
+function iteration.roll_over(build)
+  local message = ("the estimated context, %d tokens, has reached the threshold of %d"):format(
+    estimate(build),
+    context.limit()
+  )
+  iteration.finish(build)
+  if settings.on_threshold == "halt" and not iteration.is_last(build) then
+    halt(message)
+  end
+  iteration.begin(build)
+end
+
+---@param build build.Build
+---@param space workspace.Workspace
+---@return conversation.Conversation
+local function conversation_of(build, space)
+  build.conversations[space.name] = build.conversations[space.name] or conversations.load(space.name)
+  return build.conversations[space.name]
+end
+
+---The conversation for the next call in `space`: the one it has, unless that is an earlier iteration's or too full.
+---@param build build.Build
+---@param space workspace.Workspace
+---@param task task.Task
+---@return conversation.Conversation
+function iteration.conversation(build, space, task)
+  local conversation, growth = conversation_of(build, space), build.state.growth
+  local topic = ("%s %s"):format(task.round, settings.fresh and task.id or "")
+  local live, phase_cost = conversation.thread.context or 0, growth.tokens / math.max(growth.phases, 1)
+  if conversation.topic ~= topic then
+    conversations.restart(conversation, topic)
+  elseif context.is_crowded(live, phase_cost) then
+    local message = ("the measured context, %d tokens, leaves no room for a phase of about %.0f"):format(
+      live,
+      phase_cost
+    )
+    conversations.restart(conversation, topic)
+    if settings.on_threshold == "halt" then
+      halt(message)
+    end
+    wf.log(("  %s, so a fresh conversation starts"):format(message))
+  end
+  return conversation
+end
+
+---Counts an accepted phase, and reports how the formula compares with the conversation that built it.
+---@param build build.Build
+---@param space workspace.Workspace
+---@param task task.Task
+function iteration.count(build, space, task)
+  local state, conversation = build.state, conversation_of(build, space)
+  if state.recent[#state.recent] == task.id and not task.generation then
+    return -- A session that was then killed has counted it.
+  end
+  state.completed = state.completed + (task.round == state.iteration and 1 or 0)
+  state.progressed = true
+  table.insert(state.recent, task.id)
+  if #state.recent > RECENT then
+    table.remove(state.recent, 1)
+  end
+  if task.growth then
+    state.growth = { tokens = state.growth.tokens + task.growth, phases = state.growth.phases + 1 }
+  end
+  save(build)
+  local continuing = state.summary ~= nil
+  wf.emit("context", {
+    task = task.id,
+    iteration = task.round,
+    completed = conversation.finished,
+    continuing = continuing,
+    estimated = math.floor(context.estimate(conversation.finished, 1, continuing)),
+    measured = conversation.thread.context,
+  })
+  conversations.count_finished(conversation)
+end
+
+return iteration

@@ -1,0 +1,92 @@
+-- The account of a build that its user reads in the morning.
+
+local budget = require("wf.agent.budget")
+local list = require("list")
+local scope = require("wf.scope")
+local standing = require("wf.build.standing")
+
+local summary = {}
+
+local ORDER = { "verified", "unverified", "unchanged", "failed", "blocked", "skipped", "pending", "already done" }
+local WORTH_A_LINE = list.set({ "unchanged", "failed", "blocked" })
+
+---@param build build.Build
+---@param phase plan.Phase
+---@return string outcome
+---@return string detail
+local function describe(build, phase)
+  local task, outcome, note = standing.task(build, phase.id), standing.outcome(build, phase)
+  local ref = standing.parked(phase.id)
+  local detail = note
+    or outcome == "blocked" and (task.question or standing.question(build, phase))
+    or task.problem
+    or task.account
+    or ref and "unfinished"
+    or ""
+  local parked = ref and (" (its work is at %s)"):format(ref) or ""
+  return note == "already done" and note or outcome, wf.text.head(detail:match("[^\n]*"), 200) .. parked
+end
+
+---@param build build.Build
+---@return string
+local function totals(build)
+  local spent, count = budget.spent(), build.state.iteration
+  local parts = { ("%d iteration%s"):format(count, count == 1 and "" or "s"), wf.time.span(wf.run.elapsed()) }
+  parts[#parts + 1] = spent.tokens > 0 and budget.show_tokens(spent.tokens) .. " tokens" or nil
+  parts[#parts + 1] = spent.cost > 0 and ("$%.2f"):format(spent.cost) or nil
+  parts[#parts + 1] = next(spent.unpriced)
+    and "no cost reported by " .. list.show(list.keys(spent.unpriced)):gsub("^command$", "the agent")
+  return table.concat(parts, ", ")
+end
+
+---A few lines: the phases by outcome, and all that needs a look.
+---@param build build.Build
+---@return string
+function summary.brief(build)
+  local ids, details = {}, {}
+  for _, phase in ipairs(build.plan.phases) do
+    local outcome, detail = describe(build, phase)
+    ids[outcome] = ids[outcome] or {}
+    table.insert(ids[outcome], phase.id)
+    if WORTH_A_LINE[outcome] or standing.parked(phase.id) then
+      details[#details + 1] = ("  phase %s (%s): %s"):format(phase.id, outcome, detail)
+    end
+  end
+  local lines = list.map(ORDER, function(outcome)
+    local remark = outcome == "unverified" and " (no check covered them)" or ""
+    return ids[outcome] and ("  %3d %s%s: %s"):format(#ids[outcome], outcome, remark, list.show(ids[outcome], 12))
+  end)
+  local notices = list.map(scope.notices(), function(notice)
+    return "  note: " .. notice
+  end)
+  return table.concat(
+    list.concat({ ("Summary of %s (%s)"):format(build.plan.path, totals(build)) }, lines, details, notices),
+    "\n"
+  )
+end
+
+---Writes the full account to the run's directory.
+---@param build build.Build
+function summary.write(build)
+  local lines = { "# Build of " .. build.plan.path, "", totals(build) .. ".", "" }
+  for _, phase in ipairs(build.plan.phases) do
+    local task, outcome, detail = standing.task(build, phase.id), describe(build, phase)
+    local commit = task.commit and " in " .. task.commit:sub(1, 7) or ""
+    lines[#lines + 1] = ("- Phase %s, %s: **%s**%s, %d attempt(s). %s"):format(
+      phase.id,
+      phase.title,
+      outcome,
+      commit,
+      task.attempts,
+      detail
+    )
+  end
+  for index, notice in ipairs(scope.notices()) do
+    lines[#lines + 1] = (index == 1 and "\n## Notes\n\n- " or "- ") .. notice
+  end
+  local path = scope.path("summary.md")
+  wf.fs.write(path, wf.text.printable(table.concat(lines, "\n")) .. "\n")
+  wf.emit("document", { message = "Wrote " .. path, level = "detail", title = "Summary", path = path })
+end
+
+return summary

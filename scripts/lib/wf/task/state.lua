@@ -1,0 +1,306 @@
+-- A task's record, and the one function that changes it.
+--
+--   ready -> working -> claimed -> landing -> accepted
+--     ^                    |          |
+--     +--------------------+----------+--> blocked, failed
+
+local list = require("list")
+local scope = require("wf.scope")
+
+local states = {}
+
+---@alias task.State "ready"|"working"|"claimed"|"landing"|"accepted"|"blocked"|"failed"
+---@alias task.Outcome "verified"|"unverified"|"unchanged"
+
+---@class task.Acceptance
+---@field outcome task.Outcome
+---@field files string[]
+---@field passed string[] The checks that passed.
+
+---@class task.Task
+---@field id string
+---@field state task.State
+---@field attempts integer
+---@field round any The caller's name for the stretch within which the next two count.
+---@field rejections integer
+---@field partials integer
+---@field generation integer? How often it has been reopened.
+---@field continues boolean? The next call belongs to the same attempt.
+---@field claim task.Claim?
+---@field problem string? Why the last attempt was rejected.
+---@field progress string? The fingerprint of the work at the last `partial`.
+---@field question string?
+---@field answer string?
+---@field approvable boolean? The question is whether to accept it unchanged.
+---@field approved boolean? A person has said so.
+---@field acceptance task.Acceptance? While it is landing.
+---@field outcome task.Outcome?
+---@field commit string?
+---@field account string? What the agent said that it did.
+---@field cost number?
+---@field tokens integer?
+---@field growth integer? Tokens that it added to conversations.
+
+---What displays are told of a task.
+---@class task.View
+---@field name string Such as "phase 2".
+---@field lane integer?
+---@field is_listed boolean? It has a row of its own among the run's tasks.
+---@field on_change fun(task: task.Task)?
+
+---@class task.Event
+---@field from task.State[]
+---@field to task.State? By default it stays as it is.
+---@field apply fun(task: task.Task, facts: table)? The other changes to the record.
+---@field tell (fun(task: task.Task, facts: table, name: string): table)? The fields of the event for displays.
+
+local UNACCEPTED = { "ready", "working", "claimed", "landing", "blocked", "failed" }
+local FILES_SHOWN = 200
+
+---@param task task.Task
+---@param reply agent.Reply
+local function charge(task, reply)
+  for _, name in ipairs({ "cost", "tokens", "growth" }) do
+    local amount = reply[name]
+    if amount and (amount > 0 or name ~= "tokens") then
+      task[name] = amount + (task[name] or 0)
+    end
+  end
+end
+
+---@param task task.Task
+---@param facts { problem: string, is_free: boolean? }
+local function note_problem(task, facts)
+  task.problem = facts.problem
+  task.rejections = task.rejections + (facts.is_free and 0 or 1)
+  task.approved = nil
+  task.acceptance = nil
+end
+
+---@param result string
+---@return fun(task: task.Task, facts: table, name: string): table
+local function tell_problem(result)
+  return function(_, facts, name)
+    local headline, detail = facts.problem:match("^([^\n]*)\n?(.*)$")
+    local last_lines = detail ~= "" and ("\n" .. wf.text.tail(detail, 400)):gsub("\n", "\n    | ") or ""
+    return { message = ("  %s %s: %s%s"):format(name, result, headline, last_lines), note = facts.problem }
+  end
+end
+
+---@param task task.Task
+---@param kept string[]
+local function forget_all_but(task, kept)
+  local is_kept = list.set(kept)
+  for name in pairs(task) do
+    if not is_kept[name] then
+      task[name] = nil
+    end
+  end
+  task.rejections = 0
+  task.partials = 0
+end
+
+---@type table<string, task.Event>
+local EVENTS = {
+  -- A new round, with all its attempts.
+  renew = {
+    from = UNACCEPTED,
+    apply = function(task, facts)
+      task.state = task.state == "failed" and "ready" or task.state
+      task.round = facts.round
+      task.rejections = 0
+      task.partials = 0
+    end,
+  },
+  start = {
+    from = { "ready", "working" },
+    to = "working",
+    apply = function(task)
+      if task.state == "ready" and not task.continues then
+        task.attempts = task.attempts + 1
+      end
+    end,
+    tell = function(_, facts)
+      return { status = "running", message = facts.heading }
+    end,
+  },
+  -- The agent has answered without a claim, and is asked once more.
+  remind = { from = { "working" }, apply = charge },
+  claim = {
+    from = { "working" },
+    to = "claimed",
+    apply = function(task, facts)
+      charge(task, facts.reply)
+      task.claim = facts.claim
+      task.continues = nil
+    end,
+  },
+  continue = {
+    from = { "claimed" },
+    to = "ready",
+    apply = function(task, facts)
+      task.partials = task.partials + 1
+      task.continues = true
+      task.progress = facts.fingerprint
+    end,
+    tell = function(_, _, name)
+      return { message = ("  %s is partly done"):format(name) }
+    end,
+  },
+  reject = {
+    from = { "claimed", "landing" },
+    to = "ready",
+    apply = note_problem,
+    tell = tell_problem("goes back to the agent"),
+  },
+  fail = {
+    from = { "ready", "claimed", "landing" },
+    to = "failed",
+    apply = note_problem,
+    tell = tell_problem("has failed"),
+  },
+  block = {
+    from = { "claimed" },
+    to = "blocked",
+    apply = function(task, facts)
+      task.question = facts.question
+      task.approvable = facts.approvable
+      task.answer = nil
+      task.problem = nil
+    end,
+    tell = function(task, _, name)
+      return { message = ("  %s is blocked: %s"):format(name, task.question), note = task.question }
+    end,
+  },
+  answer = {
+    from = UNACCEPTED,
+    to = "ready",
+    apply = function(task, facts)
+      task.question = facts.question
+      task.answer = facts.answer
+      task.rejections = 0
+    end,
+    tell = function()
+      return {}
+    end,
+  },
+  approve = {
+    from = { "ready" },
+    to = "claimed",
+    apply = function(task)
+      task.approved = true
+    end,
+  },
+  -- Whoever wanted it no longer does.
+  withdraw = { from = { "claimed" }, to = "ready" },
+  pass = {
+    from = { "claimed" },
+    to = "landing",
+    apply = function(task, acceptance)
+      task.acceptance = acceptance
+    end,
+  },
+  -- After a stop the work is weighed again, against the branch as it is by then.
+  reweigh = {
+    from = { "ready", "landing" },
+    to = "claimed",
+    apply = function(task, facts)
+      task.claim = facts.claim or task.claim
+      task.acceptance = nil
+    end,
+  },
+  -- From any state, since git may know of a commit that the journal has lost.
+  accept = {
+    from = UNACCEPTED,
+    to = "accepted",
+    apply = function(task, facts)
+      local account = task.claim and wf.text.head(task.claim.text:gsub("%s+", " "), 300)
+      forget_all_but(task, { "id", "attempts", "generation", "cost", "tokens" })
+      task.attempts = math.max(task.attempts, 1)
+      task.outcome = facts.outcome
+      task.commit = facts.commit
+      task.account = account
+    end,
+    tell = function(task, facts, name)
+      local count = #facts.files
+      local details = { task.commit and task.commit:sub(1, 7) }
+      local changed = ("%d file%s"):format(count, count == 1 and "" or "s")
+      table.insert(details, task.outcome == "unchanged" and task.account or changed)
+      table.insert(details, task.cost and ("$%.2f"):format(task.cost))
+      return {
+        message = ("  %s is %s: %s"):format(name, task.outcome, table.concat(details, ", ")),
+        commit = task.commit,
+        note = task.account,
+        files = wf.json.array(table.move(facts.files, 1, FILES_SHOWN, 1, {})),
+        file_count = count,
+      }
+    end,
+  },
+  -- A person has rebased its commit.
+  relocate = {
+    from = { "accepted" },
+    apply = function(task, facts)
+      task.commit = facts.commit
+    end,
+    tell = function(task)
+      return { commit = task.commit }
+    end,
+  },
+  reopen = {
+    from = { "accepted" },
+    to = "ready",
+    apply = function(task)
+      forget_all_but(task, { "id", "generation" })
+      task.attempts = 0
+      task.generation = (task.generation or 0) + 1
+    end,
+  },
+}
+
+---@param id string
+---@return task.Task
+function states.load(id)
+  return scope.get("task:" .. id) or { id = id, state = "ready", attempts = 0, rejections = 0, partials = 0 }
+end
+
+---The word for how it stands, as results and displays have it.
+---@param task task.Task
+---@return task.Outcome|"blocked"|"failed"|"pending"
+function states.status(task)
+  if task.state == "blocked" or task.state == "failed" then
+    return task.state --[[@as "blocked"|"failed"]]
+  end
+  return task.outcome or "pending"
+end
+
+---Changes the task, journals it, and tells displays.
+---@param task task.Task
+---@param event_name string
+---@param facts table
+---@param view task.View
+function states.transition(task, event_name, facts, view)
+  local event = EVENTS[event_name]
+  if not list.set(event.from)[task.state] then
+    local message = ("%s is %s, so `%s` cannot happen to it"):format(view.name, task.state, event_name)
+    wf.fail({ kind = "state_error", message = message })
+  end
+  if event.apply then
+    event.apply(task, facts)
+  end
+  task.state = event.to or task.state
+  -- Git keeps a commit; without one, nothing but the journal says that the work was accepted.
+  scope.save({ ["task:" .. task.id] = task }, { sync = event_name == "accept" and not task.commit })
+  local fields = event.tell and event.tell(task, facts, view.name)
+  if fields and view.on_change then
+    view.on_change(task)
+  end
+  if fields and view.is_listed then
+    fields.id, fields.lane, fields.status = task.id, view.lane, fields.status or states.status(task)
+    fields.attempt, fields.cost, fields.tokens = task.attempts, task.cost, task.tokens
+    wf.emit("task", fields)
+  elseif fields and fields.message and event_name ~= "accept" then
+    wf.log(fields.message)
+  end
+end
+
+return states

@@ -1,0 +1,157 @@
+-- Weighing a claim against the evidence: the change, the checks and the judges.
+
+local checks = require("checks")
+local list = require("list")
+local workspaces = require("wf.workspace")
+
+local weighing = {}
+
+---@class task.Check
+---@field command string
+---@field illustrative boolean?
+---@field advisory boolean? It counts for the work if it passes, and not against it if it fails.
+
+---What is to happen to the task next.
+---@class task.Decision
+---@field event "pass"|"reject"|"continue"|"block"
+---@field facts table
+---@field survey workspace.Survey? For `pass`: the latest, and whether the checks have seen the files as it has them.
+---@field is_checked boolean?
+
+---@param result checks.Result
+---@param job task.Job?
+function weighing.log_failure(result, job)
+  wf.errors.record({
+    type = result.kind == "timeout" and "timeout_error" or "execution_error",
+    message = ("%sthe check `%s` %s"):format(
+      job and job.name .. ": " or "",
+      checks.name(result.command),
+      result.failure
+    ),
+    source = "check",
+    context = {
+      phase = job and job.id,
+      command = result.command,
+      kind = result.kind,
+      output = wf.text.tail(result.output, 2000),
+    },
+  })
+end
+
+---Runs the job's checks, as far as the first that fails and counts.
+---@param job task.Job
+---@param space workspace.Workspace
+---@return string[] passed
+---@return string? problem
+function weighing.run_checks(job, space)
+  local passed, results = wf.json.array(), {}
+  for _, check in ipairs(job.checks(space)) do
+    local result = results[check.command]
+    if not result then
+      local options =
+        { env = job.env(space), task = job.is_listed and job.id or nil, illustrative = check.illustrative }
+      result = workspaces.check(space, check.command, options)
+      results[check.command] = result
+      table.insert(passed, result.ok and check.command or nil)
+    end
+    if not result.ok and not check.advisory then
+      weighing.log_failure(result, job)
+      return passed, checks.explain(result)
+    end
+  end
+  return passed
+end
+
+---@param job task.Job
+---@param problem string
+---@return task.Decision
+local function reject(job, problem)
+  wf.errors.record({
+    type = "validation_error",
+    message = ("%s: %s"):format(job.name, problem:match("[^\n]*")),
+    source = "claim",
+    context = { phase = job.id },
+  })
+  return { event = "reject", facts = { problem = problem } }
+end
+
+---What follows from the claim and the change alone, if anything does.
+---@param task task.Task
+---@param job task.Job
+---@param change workspace.Change
+---@return task.Decision?
+local function weigh_claim(task, job, change)
+  local claim = task.claim --[[@as task.Claim]]
+  if claim.status == "error" then
+    return { event = "reject", facts = { problem = "the agent failed: " .. claim.text } }
+  elseif claim.status == "none" then
+    return reject(job, "the agent gave no phase-status tag, though it was asked twice")
+  elseif claim.status == "blocked" then
+    local question = claim.text ~= "" and claim.text or "The agent gave no reason. How should it go on?"
+    return { event = "block", facts = { question = question } }
+  elseif claim.status == "partial" and (not change.files[1] or change.fingerprint == task.progress) then
+    return reject(job, "the agent claimed partial progress, but no file changed")
+  elseif claim.status == "partial" then
+    return { event = "continue", facts = { fingerprint = change.fingerprint } }
+  elseif change.flaw then
+    return reject(job, change.flaw)
+  elseif change.any or not job.needs_claim then
+    return nil
+  elseif claim.status == "done" and not job.agent.adapter.scripted then
+    return reject(
+      job,
+      "the agent claimed to be done, but nothing changed apart from the plan and any files that git ignores"
+    )
+  elseif claim.status == "no-change" and claim.text == "" then
+    return reject(job, "the agent claimed that no change was needed, but gave no reason")
+  end
+end
+
+---@param task task.Task It is claimed.
+---@param job task.Job
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return task.Decision
+function weighing.weigh(task, job, space, survey)
+  workspaces.stop_if_touched(space, job.name)
+  local change = workspaces.change(space, survey)
+  local decision = weigh_claim(task, job, change)
+  if decision then
+    return decision
+  end
+
+  local passed, problem, altered = wf.json.array(), nil, {}
+  if job.checks(space)[1] then
+    survey, altered = workspaces.observe(space, survey, function()
+      passed, problem = weighing.run_checks(job, space)
+    end)
+  end
+  local is_unchanged = task.claim.status == "no-change" and not change.any
+  if problem then
+    return { event = "reject", facts = { problem = problem } }
+  elseif altered[1] and change.files[1] and not workspaces.change(space, survey).any then
+    return reject(job, "the checks undid the whole change")
+  elseif is_unchanged and not passed[1] and not task.approved then
+    local question = "The agent says that nothing needs changing, and no check has confirmed it: " .. task.claim.text
+    return { event = "block", facts = { question = question, approvable = true } }
+  end
+
+  if job.judge then
+    local after, _, changed = workspaces.observe(space, survey, function()
+      problem = job.judge(change, space)
+    end)
+    survey, altered = after, list.concat(altered, changed)
+  end
+  if problem then
+    return reject(job, problem)
+  end
+  local outcome = is_unchanged and "unchanged" or passed[1] and "verified" or "unverified"
+  return {
+    event = "pass",
+    facts = { outcome = outcome, files = change.files, passed = passed },
+    survey = survey,
+    is_checked = not altered[1],
+  }
+end
+
+return weighing

@@ -1,0 +1,147 @@
+-- What a task has done to its workspace, as evidence.
+
+local git = require("git")
+local history = require("wf.workspace.history")
+local list = require("list")
+local ownership = require("wf.workspace.ownership")
+local plumbing = require("wf.workspace.plumbing")
+local scope = require("wf.scope")
+local snapshots = require("wf.workspace.snapshot")
+local states = require("wf.workspace.state")
+local surveys = require("wf.workspace.survey")
+
+local changes = {}
+
+---@class workspace.Change
+---@field dir string
+---@field base string? The commit that it starts from.
+---@field files string[] Committed or not.
+---@field any boolean Whether files, refs or history changed.
+---@field fingerprint string Tells one stage of the work from the next.
+---@field flaw string? Why it could not be committed as it is.
+---@field diff fun(): string? Absent outside git.
+
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@param is_own table<string, true>
+---@return string?
+local function find_flaw(space, survey, is_own)
+  local function own(path)
+    return is_own[path]
+  end
+  local unresolved = list.filter(states.work(space.state.holder).conflicts or {}, function(path)
+    local readable, text = pcall(wf.fs.read, space.dir .. "/" .. path)
+    return readable and ("\n" .. text):find("\n<<<<<<< ", 1, true)
+  end)
+  local nested, submodules = ownership.inner(survey)
+  if unresolved[1] then
+    return "a merge conflict is not resolved: markers remain in " .. list.show(unresolved)
+  elseif space.state.fault or not space.project.commits then
+    return space.state.fault
+  elseif list.find(submodules, own) then
+    local message = "the changes inside the submodule %s would be in no commit; commit them there"
+    return message:format(list.show(list.filter(submodules, own)))
+  elseif list.find(nested, own) then
+    local message = "%s is a git repository of its own, so its files would be in no commit; %s"
+    return message:format(list.show(list.filter(nested, own)), "remove its .git, ignore it, or make it a submodule")
+  end
+end
+
+---Says what the workspace holds that will be in no commit.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@param is_own table<string, true>
+local function report_left_out(space, survey, is_own)
+  local exposed = ownership.exposed(space, survey)
+  if exposed[1] then
+    scope.notice("no longer ignored by git, and left out of the commits: %s", list.show(exposed))
+  end
+  local inside = list.filter(list.concat(ownership.inner(survey)), function(path)
+    return not is_own[path] and not space.state.personal[path]
+  end)
+  if space.project.commits and inside[1] then
+    scope.notice("changes inside these repositories are in no commit: %s", list.show(inside))
+  end
+end
+
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return workspace.Change
+function changes.of(space, survey)
+  local state, own = space.state, ownership.own(space, survey)
+  local is_own = list.set(list.concat(own, states.work(state.holder).carried or {}))
+  local files = list.keys(is_own)
+  report_left_out(space, survey, is_own)
+  local versions = list.map(own, function(path)
+    return path .. (survey.hashes[path] or surveys.fingerprint(space.dir, path))
+  end)
+  return {
+    dir = space.dir,
+    base = state.base,
+    files = files,
+    any = files[1] ~= nil or state.moved_refs == true,
+    fingerprint = wf.text.hash(table.concat(versions, "\0")),
+    flaw = find_flaw(space, survey, is_own),
+    diff = function()
+      if state.base then
+        local left_out = list.concat(space.project.documents(), ownership.untouched(space, survey))
+        local tree = snapshots.take(space, survey, state.base, left_out)
+        return git.try(space.dir, { "diff-tree", "-r", "--patch", "-M", state.base, tree }).stdout
+      end
+    end,
+  }
+end
+
+---Leaves out what moves by itself: remotes, and a branch that is checked out in another work tree.
+---@param refs string[]
+---@return string
+local function settled_refs(refs)
+  local settled = list.filter(refs, function(line)
+    return not line:find(" refs/remotes/", 1, true) and not line:find(" %*$")
+  end)
+  return table.concat(settled, "\n")
+end
+
+---Whether the agent that has just had the workspace changed refs or history, for a task that changed no file.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return boolean
+function changes.moved_refs(space, survey)
+  if not space.project.git then
+    return false
+  elseif survey.head ~= space.state.base then
+    -- A commit that only ticks the plan is no more evidence than the ticks.
+    return not (space.state.base and survey.head and plumbing.diff(space.dir, space.state.base, survey.head)[1])
+  end
+  return not space.lane and settled_refs(history.other_refs(space)) ~= settled_refs(space.refs)
+end
+
+---Runs checks or hooks. What they leave behind is no evidence of the task, though it lands with it.
+---@param space workspace.Workspace
+---@param before workspace.Survey
+---@param run fun()
+---@return workspace.Survey after
+---@return string[] altered The files of the task, or of its base, that are no longer as they were.
+---@return string[] changed Those, and what was left behind.
+function changes.observe(space, before, run)
+  local is_own = list.set(space.state.holder and ownership.own(space, before) or {})
+  run()
+  local after = history.look(space)
+  local leftovers, altered = space.state.leftovers, {}
+  local changed = surveys.changed(space.dir, before, after)
+  for _, path in ipairs(changed) do
+    local is_output = after.status.untracked[path] or leftovers[path] or not space.project.git
+    if is_own[path] or not is_output then
+      table.insert(altered, path)
+    end
+    if not is_own[path] then
+      leftovers[path] = after.hashes[path]
+    end
+  end
+  if changed[1] then
+    states.update(space, { leftovers = leftovers })
+  end
+  return after, altered, changed
+end
+
+return changes

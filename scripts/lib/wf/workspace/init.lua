@@ -1,0 +1,228 @@
+-- Workspaces: the checkout and its lanes. Everything that reads or changes a work tree goes through this module and
+-- those below it, which know nothing of agents or plans. docs/architecture.md has the words and the rules.
+
+local admission = require("wf.workspace.admission")
+local changes = require("wf.workspace.change")
+local checks = require("checks")
+local commits = require("wf.workspace.commit")
+local documents = require("wf.workspace.documents")
+local git = require("git")
+local history = require("wf.workspace.history")
+local landings = require("wf.workspace.landing")
+local lanes = require("wf.workspace.lanes")
+local list = require("list")
+local loans = require("wf.workspace.loan")
+local locks = require("wf.workspace.locks")
+local ownership = require("wf.workspace.ownership")
+local parking = require("wf.workspace.parking")
+local personal = require("wf.workspace.personal")
+local plumbing = require("wf.workspace.plumbing")
+local scope = require("wf.scope")
+local sessions = require("wf.workspace.session")
+local states = require("wf.workspace.state")
+local turns = require("wf.turns")
+
+local workspaces = {
+  occupy = sessions.occupy,
+  begin = sessions.begin,
+  admit = sessions.admit,
+  report_edits = sessions.report_edits,
+  close = sessions.close,
+  lane = lanes.open,
+  look = history.look,
+  lend = loans.lend,
+  change = changes.of,
+  keep_document_edits = documents.keep_edits,
+  land = landings.land,
+  work = states.work,
+}
+
+---@class workspace.Options
+---@field commits boolean? Where there is git.
+---@field beside boolean?
+---@field edits_personal boolean?
+---@field branch string?
+---@field documents fun(): string[]
+---@field unseen string[]?
+---@field set_up fun(dir: string)?
+
+---Reads what is stored, and refuses options that cannot be met. It changes nothing.
+---@param options workspace.Options
+---@return workspace.Project
+function workspaces.open(options)
+  local is_git = git.is_repository(".")
+  local project = {
+    git = is_git,
+    commits = is_git and options.commits == true,
+    beside = options.beside == true,
+    edits_personal = options.edits_personal == true,
+    documents = options.documents,
+    unseen = options.unseen or {},
+    set_up = options.set_up,
+    state = states.load_project(),
+    lanes = {},
+    turn = turns.new(),
+    adding_turn = turns.new(),
+  }
+  admission.require_options(project, options.branch)
+  local args = { "rev-parse", "--git-dir", "--git-common-dir" }
+  local dirs = list.map(is_git and plumbing.lines(wf.run.project, args) or {}, wf.fs.absolute)
+  project.git_dir = dirs[2]
+  project.checkout = states.load(project, "checkout", wf.fs.absolute("."), dirs[1])
+  return project
+end
+
+---Refuses now what `workspaces.begin` would, so that a refused run has changed nothing.
+---@param project workspace.Project
+---@param start workspace.Start
+function workspaces.require_ready(project, start)
+  local checkout = project.checkout
+  if not project.git then
+    return
+  end
+  local survey = ownership.survey(checkout)
+  admission.require_history(checkout, survey, start.branch)
+  if not wf.run.resumed then
+    local was_unfinished = ((start.previous or {})["workspace:checkout"] or {}).holder
+    local remark = was_unfinished and "; they may be the work of the unfinished run, which `wf resume` continues"
+    admission.require_clean(admission.personal_files(checkout, survey), start.allow_dirty, remark)
+  elseif
+    project.commits
+    and not (project.beside or project.state.advancing or checkout.state.holder and not start.holder_is_done)
+  then
+    admission.require_clean(admission.personal_files(checkout, survey), start.allow_dirty)
+  end
+end
+
+---The uncommitted files for which a run would be refused without `--allow-dirty`.
+---@param project workspace.Project
+---@return string[]
+function workspaces.unexpected_files(project)
+  local checkout = project.checkout
+  return project.git and admission.unexpected(admission.personal_files(checkout, ownership.survey(checkout))) or {}
+end
+
+---What the checkout has and a lane lacks.
+---@param project workspace.Project
+---@return string[]
+function workspaces.uncarried_files(project)
+  return list.concat(list.keys(project.checkout.ignored), list.keys(project.checkout.state.personal))
+end
+
+---Why the run cannot use the checkout now, if a person is in its way.
+---@param project workspace.Project
+---@return { message: string, hint: string }?
+function workspaces.obstacle(project)
+  return project.commits and history.obstacle(project.checkout, ownership.survey(project.checkout)) or nil
+end
+
+---What the person's `commit-msg` hook says against a message.
+---@param project workspace.Project
+---@param message string
+---@return string? objection
+function workspaces.try_message(project, message)
+  local path = scope.path("sample-message")
+  wf.fs.write(path, message .. "\n")
+  local objection = commits.run_hook(project.checkout, { "commit-msg", path })
+  wf.fs.remove(path)
+  return objection
+end
+
+---What a commit's message must hold for `workspaces.sealed` to know it.
+---@param project workspace.Project
+---@param key string
+---@return string
+function workspaces.seal(project, key)
+  return wf.text.hash(project.state.secret .. key):sub(1, 12)
+end
+
+---The run's commits that are on its branch now, by their seals. A rebase changes a commit, but not its seal.
+---@param project workspace.Project
+---@return table<string, { commit: string, message: string }>
+function workspaces.sealed(project)
+  local state, found = project.state, {}
+  if project.commits and state.since then
+    local range = ("%s..%s"):format(state.since, state.branch and "refs/heads/" .. state.branch or "HEAD")
+    local args = { "log", "--reverse", "-z", "--no-show-signature", "--format=%H%n%B", "--grep=^Wf-Seal:", range, "--" }
+    for _, entry in ipairs(git.split(git.try(project.checkout.dir, args).stdout)) do
+      for seal in entry:gmatch("\nWf%-Seal: (%x+)") do
+        found[seal] = { commit = entry:match("^%x+"), message = entry }
+      end
+    end
+  end
+  return found
+end
+
+---Parks the holder's work, if there is a holder. Where nothing is committed, its files stay.
+---@param space workspace.Workspace
+---@return workspace.Work?
+function workspaces.park(space)
+  if space.state.vacating then
+    parking.vacate(space)
+  elseif space.state.holder and space.project.commits then
+    return parking.park(space, history.look(space))
+  elseif space.state.holder then
+    states.update(space, states.vacant(space.state.head))
+  end
+end
+
+---Gives the workspace to task `id`, with whatever work it had parked on top of HEAD.
+---@param space workspace.Workspace
+---@param id string
+---@return workspace.Survey
+function workspaces.take(space, id)
+  if space.state.holder == id then
+    return history.look(space)
+  end
+  workspaces.park(space)
+  local survey = history.look(space)
+  ownership.note_ignored(space, survey)
+  local leftovers = ownership.unclaimed(space, survey)
+  if not states.work(id).parked then
+    states.update(space, { holder = id, leftovers = leftovers })
+    return survey
+  end
+  states.update(space, { leftovers = leftovers })
+  parking.bring_back(space, survey, id)
+  return ownership.survey(space)
+end
+
+---Pauses, once, if the holder's agent has changed a person's uncommitted files.
+---@param space workspace.Workspace
+---@param name string The holder's.
+function workspaces.stop_if_touched(space, name)
+  local touched = space.state.touched
+  if touched and touched[1] then
+    states.update(space, { touched = false })
+    personal.stop_for(name, touched)
+  end
+end
+
+---Runs checks. See `changes.observe`.
+---@param space workspace.Workspace
+---@param survey workspace.Survey? If one has just been taken.
+---@param run fun()
+---@return workspace.Survey after
+---@return string[] altered
+---@return string[] changed
+function workspaces.observe(space, survey, run)
+  survey = survey or history.look(space)
+  personal.protect(space, survey)
+  return changes.observe(space, survey, run)
+end
+
+---@param space workspace.Workspace
+---@param command string
+---@param options checks.Options
+---@return checks.Result
+function workspaces.check(space, command, options)
+  local began = wf.now()
+  options.cwd = space.dir
+  local result = checks.run(command, options)
+  if result.kind == "timeout" or result.kind == "signal" then
+    locks.clear(space, began, wf.now())
+  end
+  return result
+end
+
+return workspaces

@@ -1,0 +1,249 @@
+-- Landing: the one way by which work becomes a commit on the run's branch.
+--
+--   catch up with the branch -> check what has changed -> write the documents -> hooks -> check what they changed
+--   -> commit -> move the branch from where it was; and if a person moved it first, again
+
+local advance = require("wf.workspace.advance")
+local changes = require("wf.workspace.change")
+local commits = require("wf.workspace.commit")
+local documents = require("wf.workspace.documents")
+local finally = require("wf.finally")
+local git = require("git")
+local history = require("wf.workspace.history")
+local list = require("list")
+local ownership = require("wf.workspace.ownership")
+local parking = require("wf.workspace.parking")
+local plumbing = require("wf.workspace.plumbing")
+local rewriting = require("wf.workspace.rewriting")
+local snapshots = require("wf.workspace.snapshot")
+local states = require("wf.workspace.state")
+
+local landings = {}
+
+local MOST_TRIES = 5
+local MOST_HOOK_RUNS = 3
+
+---@class workspace.Description
+---@field message string
+---@field documents workspace.Texts? What these read in the commit.
+---@field optional boolean? Make no commit if it would be empty.
+
+---@class workspace.Landing
+---@field name string The task's, for messages.
+---@field survey workspace.Survey The latest.
+---@field is_checked boolean Whether the checks have seen the files as they are.
+---@field check fun(): string? Runs them again, and returns what is wrong.
+---@field describe fun(): workspace.Description?, string? Or says why it must not land after all.
+---@field landed fun(commit: string?) Is called before anything else can land.
+
+---@class workspace.Refusal
+---@field by "merge"|"check"|"hook"|"caller" `merge` is through no fault of the task's.
+---@field problem string
+
+---@class workspace.Candidate
+---@field survey workspace.Survey
+---@field tree string
+---@field message string
+---@field is_altered boolean? A hook has changed it.
+---@field objection string?
+
+---Takes the snapshot and shows it to the person's hooks. One that mends files and refuses is shown the mended ones.
+---@param space workspace.Workspace
+---@param candidate workspace.Candidate
+---@param left_out string[]
+local function run_hooks(space, candidate, left_out)
+  local first_tree, message = nil, candidate.message
+  for _ = 1, MOST_HOOK_RUNS do
+    local before, altered = ownership.survey(space), nil
+    local tree, index = snapshots.take(space, before, space.lane and space.state.base or nil, left_out)
+    first_tree = first_tree or tree
+    candidate.survey, altered = changes.observe(space, before, function()
+      candidate.message, candidate.objection = commits.run_hooks(space, message, index)
+    end)
+    if candidate.survey.head ~= before.head then
+      return
+    end
+    local is_in_commit = list.set(git.changed(space.dir, before.head --[[@as string]], tree))
+    local mended = list.filter(altered, function(path)
+      return is_in_commit[path]
+    end)
+    if not candidate.objection then
+      local paths = { env = index.env, stdin = table.concat(mended, "\0") }
+      plumbing.run(space.dir, { "update-index", "--remove", "-z", "--stdin" }, paths)
+      candidate.tree = plumbing.run(space.dir, { "write-tree" }, index)
+      candidate.is_altered = candidate.tree ~= first_tree
+    end
+    if not (candidate.objection and mended[1]) then
+      return
+    end
+  end
+end
+
+---@param space workspace.Workspace
+---@param landing workspace.Landing
+---@return string? problem
+local function check(space, landing)
+  local problem
+  local head = landing.survey.head
+  landing.survey = changes.observe(space, landing.survey, function()
+    problem = landing.check()
+  end)
+  landing.is_checked = landing.survey.head == head
+  return problem
+end
+
+---Puts a lane's work on top of what has landed since it began, and checks whatever the checks have not seen.
+---@param space workspace.Workspace
+---@param landing workspace.Landing
+---@param tip string?
+---@return workspace.Refusal?
+local function catch_up(space, landing, tip)
+  local is_behind, id = space.lane and tip ~= space.state.base, space.state.holder --[[@as string]]
+  if is_behind then
+    local work = parking.park(space, landing.survey)
+    parking.move_lane(space, tip --[[@as string]])
+    states.update(space, { leftovers = {} })
+    local conflicts = work.parked and parking.bring_back(space, ownership.survey(space), id) or {}
+    states.update(space, { holder = id })
+    if conflicts[1] then
+      return { by = "merge", problem = "the work conflicts with what was merged meanwhile, in " .. list.show(conflicts) }
+    end
+    landing.survey, landing.is_checked = ownership.survey(space), false
+  end
+  local problem = not landing.is_checked and check(space, landing)
+  if problem and is_behind then
+    return { by = "merge", problem = "after merging with other work, " .. problem }
+  end
+  return problem and { by = "check", problem = problem } or nil
+end
+
+---Forgets the holder, whose work is on the branch as `commit`.
+---@param space workspace.Workspace
+---@param commit string?
+function landings.conclude(space, commit)
+  local id = space.state.holder --[[@as string]]
+  local work = states.work(id)
+  if space.lane and commit then
+    parking.go_home(space, { home = commit })
+    rewriting.reset_index(space, { only_staged = {} } --[[@as workspace.Survey]], commit)
+  end
+  if work.ref then
+    plumbing.run(space.dir, { "update-ref", "-d", work.ref })
+  end
+  if next(work) then
+    states.forget_work(id)
+  end
+  states.update(space, states.vacant(commit or space.state.head))
+end
+
+---@param space workspace.Workspace
+---@param landing workspace.Landing
+---@param candidate workspace.Candidate
+---@param commit string
+---@return boolean moved
+local function move_branch(space, landing, candidate, commit)
+  local reason = "commit: " .. candidate.message:match("[^\n]*")
+  if space.lane then
+    snapshots.keep_staged(space, candidate.survey)
+    return advance.to(space, commit, landing.name, reason)
+  end
+  rewriting.reset_index(space, candidate.survey, commit)
+  return plumbing.move(space.dir, space.project.state.branch, candidate.survey.head --[[@as string]], commit, reason)
+end
+
+---@param space workspace.Workspace
+---@param landing workspace.Landing
+---@param description workspace.Description
+---@param checkout_survey workspace.Survey
+---@return boolean|workspace.Refusal landed False if it must be tried again.
+local function commit_work(space, landing, description, checkout_survey)
+  local head, settings = landing.survey.head, commits.settings(space)
+  local placed <close> = documents.place(space, checkout_survey, description.documents or {})
+
+  local candidate = { survey = landing.survey, message = description.message }
+  local has_hooks = commits.has_hooks(settings)
+  if description.optional or not has_hooks then
+    candidate.tree = snapshots.take(space, landing.survey, space.lane and space.state.base or nil, placed.others)
+  end
+  if description.optional and candidate.tree == plumbing.resolve(space.dir, space.state.base .. "^{tree}") then
+    placed.keep()
+    landings.conclude(space, nil)
+    landing.landed(nil)
+    return true
+  elseif has_hooks then
+    if space.lane then
+      commits.provide_hooks(space, settings)
+    end
+    run_hooks(space, candidate, placed.others)
+    landing.survey = candidate.survey
+  end
+  if candidate.objection and landing.survey.head == head then
+    return { by = "hook", problem = "a git hook refused the commit\n" .. candidate.objection }
+  end
+  local problem = candidate.is_altered and check(space, landing)
+  if problem then
+    return { by = "check", problem = "after a git hook changed the files, " .. problem }
+  elseif landing.survey.head ~= head then
+    return false
+  end
+
+  local commit = commits.create(space, settings, { tree = candidate.tree, parent = head, message = candidate.message })
+  if not move_branch(space, landing, candidate, commit) then
+    return false
+  end
+  placed.keep()
+  landings.conclude(space, commit)
+  landing.landed(commit)
+  if settings.may_have("post-commit") then
+    commits.run_hook(space, { "post-commit" })
+  end
+  return true
+end
+
+---@param space workspace.Workspace
+---@param landing workspace.Landing
+---@return boolean|workspace.Refusal landed
+local function try(space, landing)
+  local checkout_survey = space.lane and history.look(space.project.checkout) or landing.survey
+  local refusal = catch_up(space, landing, checkout_survey.head)
+  if refusal or not landing.is_checked then
+    return refusal or false
+  end
+  local description, problem = landing.describe()
+  if not description then
+    return { by = "caller", problem = problem }
+  elseif space.project.commits then
+    return commit_work(space, landing, description, checkout_survey)
+  end
+  landing.landed(nil)
+  landings.conclude(space, nil)
+  return true
+end
+
+---Lands the holder's work, or says why not. Where nothing is committed, it only checks the work and lets it go.
+---@param space workspace.Workspace
+---@param landing workspace.Landing
+---@return workspace.Refusal?
+function landings.land(space, landing)
+  local project = space.project
+  local _ <close> = project.turn()
+  local _ <close> = finally(function(err)
+    project.halted = project.halted or err
+  end)
+  if project.halted then
+    wf.fail(project.halted)
+  end
+  for _ = 1, MOST_TRIES do
+    local landed = try(space, landing)
+    if landed then
+      return landed ~= true and landed --[[@as workspace.Refusal]] or nil
+    end
+    landing.survey, landing.is_checked = history.look(space), false
+  end
+  wf.pause({
+    message = ("%s cannot land, since the branch or the checkout keeps changing"):format(landing.name),
+    hint = "wf resume, when they are at rest",
+  })
+end
+
+return landings

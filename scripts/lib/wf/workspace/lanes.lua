@@ -1,0 +1,140 @@
+-- Lanes: git work trees in the scope's folder, in which tasks run beside each other and beside the person.
+
+local commits = require("wf.workspace.commit")
+local git = require("git")
+local inner = require("wf.workspace.inner")
+local ownership = require("wf.workspace.ownership")
+local parking = require("wf.workspace.parking")
+local plumbing = require("wf.workspace.plumbing")
+local scope = require("wf.scope")
+local states = require("wf.workspace.state")
+
+local lanes = {}
+
+---@param number integer
+---@return string name
+---@return string dir
+local function locate(number)
+  return "lane-" .. number, wf.fs.absolute(scope.path("lanes/" .. number))
+end
+
+---@param project workspace.Project
+---@param number integer
+---@return workspace.Workspace?
+local function load(project, number)
+  local name, dir = locate(number)
+  local git_dir = wf.fs.exists(dir .. "/.git") and git.try(dir, { "rev-parse", "--absolute-git-dir" })
+  if git_dir and git_dir.ok then
+    local lane = states.load(project, name, dir, wf.text.trim(git_dir.stdout))
+    lane.lane = number
+    return lane
+  end
+end
+
+---The lanes that an earlier session left. One that is no longer a work tree has its files set aside.
+---@param project workspace.Project
+function lanes.load_all(project)
+  for number = 1, project.state.lanes or 0 do
+    local name, dir = locate(number)
+    if states.is_stored(name) then
+      project.lanes[number] = load(project, number)
+      if not project.lanes[number] and wf.fs.exists(dir) then
+        scope.notice("lane %d is no longer a git work tree; its files are kept in %s", number, inner.set_aside(dir))
+      end
+    end
+  end
+end
+
+---@param project workspace.Project
+---@param number integer
+local function remove(project, number)
+  local name, dir = locate(number)
+  project.lanes[number] = nil
+  states.forget(name)
+  wf.fs.remove(dir)
+  git.try(project.checkout.dir, { "worktree", "remove", "--force", "--force", dir })
+end
+
+---@param project workspace.Project
+---@param number integer
+---@param commit string
+---@return workspace.Workspace
+local function create(project, number, commit)
+  local name, dir = locate(number)
+  states.update_project(project, { lanes = math.max(project.state.lanes or 0, number) }, { sync = true })
+  if states.is_stored(name) or wf.fs.exists(dir) then
+    remove(project, number)
+  end
+  do
+    local _ <close> = project.adding_turn()
+    plumbing.run(project.checkout.dir, { "worktree", "add", "--quiet", "--force", "--force", "--detach", dir, commit })
+  end
+  local lane = assert(load(project, number))
+  commits.provide_hooks(lane, commits.settings(lane))
+  if project.set_up then
+    project.set_up(dir)
+  end
+  local survey = ownership.survey(lane)
+  states.update(lane, { base = survey.head, head = survey.head, personal = survey.hashes })
+  project.lanes[number] = lane
+  return lane
+end
+
+---A lane at the tip of the run's branch, with no holder.
+---@param project workspace.Project
+---@param number integer
+---@return workspace.Workspace
+function lanes.open(project, number)
+  local branch = project.state.branch
+  local tip =
+    plumbing.run(project.checkout.dir, { "rev-parse", "--verify", branch and "refs/heads/" .. branch or "HEAD" })
+  local lane = project.lanes[number]
+  if not lane then
+    return create(project, number, tip)
+  end
+  parking.move_lane(lane, tip)
+  return lane
+end
+
+---Removes the lanes, none of which has a holder.
+---@param project workspace.Project
+function lanes.remove_all(project)
+  for number = 1, project.state.lanes or 0 do
+    if project.lanes[number] then
+      parking.empty(project.lanes[number])
+    end
+    remove(project, number)
+  end
+  states.update_project(project, { lanes = false })
+end
+
+---Removes the lanes of the run that this one replaces, keeping their work under that run's refs.
+---They are out of this run's reach, so only git looks at them, and one with a repository inside stays where it is.
+---@param project workspace.Project
+---@param previous table<string, any>
+function lanes.remove_predecessors(project, previous)
+  local count = project.git and previous.project and previous.project.lanes or 0
+  for number = 1, count do
+    local name, own_dir = locate(number)
+    local dir = wf.fs.absolute(
+      ("%s/../%s%s"):format(wf.run.dir, previous.scope.run, own_dir:sub(#wf.fs.absolute(wf.run.dir) + 1))
+    )
+    local function try(args)
+      return git.try(project.checkout.dir, { "-C", dir, "--git-dir=.git", table.unpack(args) })
+    end
+    local is_work_tree = try({ "rev-parse", "HEAD" }).ok
+    local inside = is_work_tree
+      and try({ "add", "--all", "--sparse" }).ok
+      and try({ "submodule", "foreach", "--quiet", "echo x" })
+    if inside and inside.ok and inside.stdout == "" then
+      local ref = scope.ref(name):gsub("^refs/wf/[^/]*", "refs/wf/" .. previous.scope.run)
+      git.run(dir, { "update-ref", ref, plumbing.hold(dir, git.run(dir, { "write-tree" }), { "HEAD" }) })
+      wf.log(("The work in lane %d of run %s is kept at %s"):format(number, previous.scope.run, ref))
+      git.try(project.checkout.dir, { "worktree", "remove", "--force", "--force", dir })
+    elseif is_work_tree then
+      scope.notice("the work tree %s of an earlier run holds a repository, so it is left for you to remove", dir)
+    end
+  end
+end
+
+return lanes

@@ -1,0 +1,125 @@
+-- Whose each uncommitted file is: a person's, the caller's, a task's, or nobody's.
+
+local git = require("git")
+local list = require("list")
+local states = require("wf.workspace.state")
+local surveys = require("wf.workspace.survey")
+
+local ownership = {}
+
+---The entry of `space.ignored` that is `path`, or a directory above it.
+---@param space workspace.Workspace
+---@param path string
+---@return string?
+function ownership.ignored_entry(space, path)
+  for position in path:gmatch("()/") do
+    local directory = path:sub(1, tonumber(position))
+    if space.ignored[directory] then
+      return directory
+    end
+  end
+  return space.ignored[path] and path or nil
+end
+
+---Whether the file was ignored when a task began. It is no task's, even if the rule has gone since.
+---Only one that was written later in an ignored directory, and then added to git on purpose, is.
+---@param space workspace.Workspace
+---@param path string
+---@param is_added boolean
+---@return boolean
+function ownership.was_ignored(space, path, is_added)
+  local entry = ownership.ignored_entry(space, path)
+  if not entry or entry == path or not is_added then
+    return entry ~= nil
+  end
+  local reachable, stat = pcall(wf.fs.stat, space.dir .. "/" .. path)
+  return reachable and stat ~= nil and stat.modified < space.ignored[entry]
+end
+
+---@param space workspace.Workspace
+---@return workspace.Survey
+function ownership.survey(space)
+  local unseen = list.set(space.project.unseen)
+  return surveys.take(space.dir, space.project.git, function(path, status)
+    return unseen[path] or ownership.was_ignored(space, path, not status.untracked[path])
+  end)
+end
+
+---The ignored entries that git now shows.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return string[]
+function ownership.exposed(space, survey)
+  return list.keys(list.set(list.map(survey.hidden, function(path)
+    return ownership.ignored_entry(space, path)
+  end)))
+end
+
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+function ownership.note_ignored(space, survey)
+  local ignored = {}
+  for _, entry in ipairs(list.concat(survey.ignored, ownership.exposed(space, survey))) do
+    ignored[entry] = space.ignored[entry] or wf.now()
+  end
+  states.replace(space, "ignored", ignored)
+end
+
+---@param space workspace.Workspace
+---@return table<string, true>
+function ownership.documents(space)
+  return list.set(space.project.documents())
+end
+
+---The uncommitted files that are neither a person's nor the caller's.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return workspace.Fingerprints
+function ownership.unclaimed(space, survey)
+  local documents, unclaimed = ownership.documents(space), {}
+  for path, hash in pairs(survey.hashes) do
+    if not documents[path] and not space.state.personal[path] then
+      unclaimed[path] = hash
+    end
+  end
+  return unclaimed
+end
+
+---The files that the holder's agent has changed.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return string[]
+function ownership.own(space, survey)
+  local state, documents = space.state, ownership.documents(space)
+  local changed = surveys.changed(space.dir, { head = state.base, hashes = state.leftovers }, survey)
+  return list.filter(changed, function(path)
+    return not documents[path] and not state.personal[path]
+  end)
+end
+
+---The leftovers that the holder has not touched.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return string[]
+function ownership.untouched(space, survey)
+  return list.filter(list.keys(space.state.leftovers), function(path)
+    return space.state.leftovers[path] == survey.hashes[path]
+  end)
+end
+
+---The repositories inside the workspace that git does not track, or that have uncommitted changes.
+---@param survey workspace.Survey
+---@return string[] nested
+---@return string[] submodules
+function ownership.inner(survey)
+  return list.filter(list.keys(survey.hashes), git.is_nested), survey.status.submodules
+end
+
+---Whether it is one of the files with which a person sets wf up. A build never stops for those.
+---@param path string
+---@return boolean
+function ownership.is_tooling(path)
+  return path:find("^%.wf/") ~= nil or path == ".luarc.json"
+end
+
+return ownership

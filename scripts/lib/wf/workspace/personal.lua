@@ -1,0 +1,82 @@
+-- A person's uncommitted files in a checkout that they share with an agent. wf never writes them; it keeps a copy
+-- of each, in case the agent does.
+
+local list = require("list")
+local ownership = require("wf.workspace.ownership")
+local scope = require("wf.scope")
+local snapshots = require("wf.workspace.snapshot")
+local states = require("wf.workspace.state")
+local surveys = require("wf.workspace.survey")
+
+local personal = {}
+
+---@param path string
+---@param fingerprint string
+---@return string
+local function copy_path(path, fingerprint)
+  return scope.path(("personal/%s/%s"):format(wf.text.hash(path .. fingerprint):sub(1, 12), path:match("[^/]*$")))
+end
+
+---Call it before a program runs in the checkout. What has become of the files since the last one is the person's doing.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+function personal.protect(space, survey)
+  if space.lane or not next(space.state.personal) then
+    return
+  end
+  local current = {}
+  for path in pairs(space.state.personal) do
+    current[path] = survey.hashes[path]
+    local reachable, stat = pcall(wf.fs.stat, path)
+    if current[path] and reachable and stat and stat.kind == "file" then
+      local copy = copy_path(path, current[path])
+      if (wf.fs.stat(copy) or {}).size ~= stat.size then
+        wf.fs.copy(path, copy)
+      end
+    end
+  end
+  snapshots.keep_staged(space, survey, current)
+  states.update(space, { personal = current })
+end
+
+---The personal files that have been changed or committed since `personal.protect`. It says where their copies are.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return string[]
+function personal.touched(space, survey)
+  local before = space.state.personal
+  if space.lane or not next(before) then
+    return {}
+  end
+  local committed = list.set(surveys.committed(space.dir, space.state, survey))
+  return list.filter(list.keys(before), function(path)
+    local is_changed = before[path] ~= (survey.hashes[path] or surveys.fingerprint(space.dir, path))
+    local is_expected = space.project.edits_personal and survey.hashes[path]
+    if is_changed and not is_expected and wf.fs.exists(copy_path(path, before[path])) then
+      scope.notice("your version of %s is kept in %s", path, copy_path(path, before[path]))
+    end
+    return (is_changed or committed[path]) and not ownership.is_tooling(path) and not space.project.edits_personal
+  end)
+end
+
+---Stops for a person whose uncommitted files a task has changed, or would change.
+---@param name string The task's.
+---@param paths string[]
+function personal.stop_for(name, paths)
+  wf.pause({
+    message = ("%s touched %s, where you had uncommitted changes"):format(name, list.show(paths)),
+    hint = "wf resume, once you have looked; what you leave uncommitted there stays out of wf's commits",
+  })
+end
+
+---Removes the copies of the files that are still as they were.
+---@param space workspace.Workspace
+function personal.release(space)
+  for path, fingerprint in pairs(space.state.personal) do
+    if surveys.fingerprint(space.dir, path) == fingerprint then
+      wf.fs.remove(copy_path(path, fingerprint):match("^(.*)/"))
+    end
+  end
+end
+
+return personal

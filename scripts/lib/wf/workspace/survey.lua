@@ -1,0 +1,118 @@
+-- Seeing what has changed in a directory: where HEAD is, and a fingerprint of each file that differs from it.
+
+local git = require("git")
+local list = require("list")
+
+local surveys = {}
+
+---@alias workspace.Fingerprints table<string, string> By path; "" for a file that is absent.
+
+---@class workspace.Survey
+---@field head string?
+---@field branch string?
+---@field hashes workspace.Fingerprints Of all that is uncommitted and not ignored. Outside git, of every file.
+---@field status git.Status
+---@field hidden string[] Files that git now shows, though they were ignored before. They have no fingerprints.
+---@field ignored string[] What git ignores now, with a "/" after a whole directory.
+---@field unmerged string[]
+---@field only_staged plumbing.Entry[] Versions that are in the index, but in neither HEAD nor a file.
+
+local HEAVY = { "node_modules", "target", ".venv", "__pycache__" }
+local LARGEST_HASHED = 32 << 20
+local STATUS = {
+  "status",
+  "--porcelain=v2",
+  "--branch",
+  "--no-ahead-behind",
+  "-z",
+  "-uall",
+  "--no-renames",
+  "--ignored=matching",
+  "--ignore-submodules=untracked",
+}
+
+---Changes whenever the file does; for a repository inside the directory, whenever its state does.
+---@param dir string
+---@param path string
+---@return string
+function surveys.fingerprint(dir, path)
+  local place = dir .. "/" .. path
+  -- A directory on the way may have become a link out of the project.
+  local reachable, stat = pcall(wf.fs.stat, place)
+  if reachable and stat and stat.kind == "directory" and git.is_repository(place) then
+    local status = git.try(place, { "status", "--porcelain=v2", "--branch", "-uall" })
+    return wf.text.hash(status.stdout .. git.try(place, { "diff" }).stdout)
+  elseif reachable and stat and stat.size > LARGEST_HASHED then
+    return ("%d-%.3f"):format(stat.size, stat.modified)
+  end
+  local readable, hash = pcall(wf.fs.hash, place)
+  return readable and hash or ""
+end
+
+---Reads what `git.status` passes over.
+---@param survey workspace.Survey
+local function read_details(survey)
+  for _, line in ipairs(git.split(survey.status.output or "")) do
+    local mode, id, path = line:match("^1 [MAT][MTD] N%.%.%. %d+ (%d+) %d+ %x+ (%x+) (.*)$")
+    if path then
+      table.insert(survey.only_staged, { path = path, mode = mode, id = id })
+    elseif line:find("^! ") then
+      table.insert(survey.ignored, line:sub(3))
+    elseif line:find("^u ") then
+      table.insert(survey.unmerged, line:match("^" .. ("%S+ "):rep(10) .. "(.*)$"))
+    end
+  end
+end
+
+---@param dir string
+---@param is_git boolean
+---@param hides (fun(path: string, status: git.Status): boolean)?
+---@return workspace.Survey
+function surveys.take(dir, is_git, hides)
+  local status = is_git and git.status(dir, git.run(dir, STATUS))
+    or { paths = wf.fs.walk(dir, { skip = HEAVY }), untracked = {}, submodules = {}, unmerged = false }
+  local survey = {
+    head = status.head,
+    branch = status.branch,
+    status = status,
+    hashes = {},
+    hidden = {},
+    ignored = {},
+    unmerged = {},
+    only_staged = {},
+  }
+  read_details(survey)
+  for _, path in ipairs(status.paths) do
+    if hides and hides(path, status) then
+      table.insert(survey.hidden, path)
+    else
+      survey.hashes[path] = surveys.fingerprint(dir, path)
+    end
+  end
+  return survey
+end
+
+---@param dir string
+---@param before { head: string? }
+---@param after workspace.Survey
+---@return string[] paths Those that differ between the two HEADs.
+function surveys.committed(dir, before, after)
+  local has_moved = before.head and after.head and before.head ~= after.head
+  return has_moved and git.changed(dir, before.head, after.head) or {}
+end
+
+---The files whose content has changed since `before`, whether or not the change has been committed.
+---@param dir string
+---@param before { head: string?, hashes: workspace.Fingerprints }
+---@param after workspace.Survey
+---@return string[]
+function surveys.changed(dir, before, after)
+  local candidates =
+    list.concat(list.keys(before.hashes), list.keys(after.hashes), surveys.committed(dir, before, after))
+  return list.filter(list.keys(list.set(candidates)), function(path)
+    local was = before.hashes[path]
+    return not was or was ~= (after.hashes[path] or surveys.fingerprint(dir, path))
+  end)
+end
+
+return surveys
