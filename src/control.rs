@@ -8,11 +8,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+use signal_hook::iterator::Signals;
 use tokio_util::sync::CancellationToken;
 
-use crate::error::{Error, kind};
+use crate::error::{Error, Result, kind};
 use crate::store::{Mailbox, Request};
-use crate::{clock, process};
+use crate::{clock, process, threads};
 
 /// How long a cancelled script may spend cleaning up.
 pub const CLEANUP_TIME: Duration = Duration::from_secs(6);
@@ -154,14 +155,11 @@ impl Control {
     }
 
     /// Starts the threads that watch for signals and overruns. `abort` reports the error and ends the process.
-    pub fn watch(self: &Arc<Self>, abort: impl FnOnce(Error) + Send + 'static) -> std::io::Result<()> {
-        // Catching SIGXFSZ turns a file-size limit into an ordinary write error.
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGQUIT, SIGXFSZ])?;
-        if !hangup_is_ignored() {
-            signals.add_signal(SIGHUP)?;
-        }
+    pub fn watch(self: &Arc<Self>, abort: impl FnOnce(Error) + Send + 'static) -> Result<()> {
+        let mut signals =
+            catch_signals().map_err(|cause| Error::new(kind::STATE, format!("cannot watch for signals: {cause}")))?;
         let control = Arc::clone(self);
-        thread::spawn(move || {
+        threads::spawn("watch for signals", move || {
             for signal in signals.forever().filter(|signal| *signal != SIGXFSZ) {
                 if matches!(signal, SIGINT | SIGQUIT) && control.age_ms() < control.deaf_until.load(Relaxed) {
                     continue;
@@ -170,13 +168,13 @@ impl Control {
                 control.interrupts.fetch_add(usize::from(signal == SIGINT), Relaxed);
                 control.cancel.cancel();
             }
-        });
+        })?;
         let control = Arc::clone(self);
-        thread::spawn(move || {
+        threads::spawn("enforce the limits on scripts", move || {
             let error = control.wait_for_emergency();
             process::end_guards();
             abort(error);
-        });
+        })?;
         Ok(())
     }
 
@@ -200,6 +198,15 @@ impl Control {
             }
         }
     }
+}
+
+fn catch_signals() -> std::io::Result<Signals> {
+    // Catching SIGXFSZ turns a file-size limit into an ordinary write error.
+    let signals = Signals::new([SIGINT, SIGTERM, SIGQUIT, SIGXFSZ])?;
+    if !hangup_is_ignored() {
+        signals.add_signal(SIGHUP)?;
+    }
+    Ok(signals)
 }
 
 /// `nohup` ignores SIGHUP so that the run outlives its terminal; installing a handler would undo that.

@@ -21,6 +21,7 @@ mod scripts;
 mod store;
 mod testing;
 mod text;
+mod threads;
 mod ui;
 mod yaml;
 

@@ -1,7 +1,8 @@
 //! `wf answer [RUN] TEXT`.
 
-use super::display::Options;
-use super::{Exit, resume};
+use super::exit::Exit;
+use super::options::Options;
+use super::resume;
 use crate::error::{Error, Result, kind};
 use crate::store::{Project, Status};
 use crate::ui::Stream;

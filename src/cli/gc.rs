@@ -1,6 +1,6 @@
 //! `wf gc`.
 
-use super::Exit;
+use super::exit::Exit;
 use crate::error::Result;
 use crate::store::{Project, Status, Summary};
 use crate::ui::Stream;

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::authoring::silent_context;
-use super::{Exit, block_on, print_json, print_table};
+use super::exit::Exit;
+use super::output::{print_json, print_table};
+use super::runtime::block_on;
 use crate::error::{Result, kind};
 use crate::runner::Workflow;
 

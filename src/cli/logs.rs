@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use super::Exit;
+use super::exit::Exit;
 use crate::error::Result;
 use crate::event::{Event, Reader};
 use crate::store::{Lock, Project};

@@ -3,15 +3,20 @@
 mod answer;
 mod authoring;
 mod display;
+mod exit;
 mod gc;
+mod grammar;
 mod list;
 mod live;
 mod logs;
+mod options;
+mod output;
 mod publish;
 mod request;
 mod resume;
 mod run;
 mod runs;
+mod runtime;
 mod status;
 mod testing;
 mod tools;
@@ -19,13 +24,12 @@ mod trust;
 
 use std::process::ExitCode;
 
-use anyhow::Context as _;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::error::{Error, Result, kind};
-use crate::runner::Outcome;
-use crate::store::{Request, Status};
-use crate::ui::{self, Stream};
+use self::exit::Exit;
+use self::output::print_error;
+use crate::error::Result;
+use crate::store::Request;
 
 /// Carries a Markdown plan to verified commits by driving coding agents.
 ///
@@ -33,7 +37,7 @@ use crate::ui::{self, Stream};
 #[derive(Parser)]
 #[command(name = "wf", version, arg_required_else_help = true)]
 #[command(after_help = "Start with `wf demo`, then `wf build PLAN`. `wf list` shows every workflow.")]
-struct Cli {
+struct CommandLine {
     #[command(subcommand)]
     command: Command,
 }
@@ -76,36 +80,14 @@ enum Command {
     Workflow(Vec<String>),
 }
 
-/// The exit codes, which are a contract.
-#[derive(Clone, Copy)]
-enum Exit {
-    Done = 0,
-    Failed = 1,
-    Refused = 2,
-    Paused = 3,
-    Interrupted = 130,
-}
-
-impl From<&Outcome> for Exit {
-    fn from(outcome: &Outcome) -> Self {
-        match outcome.finish.status {
-            _ if outcome.refused => Self::Refused,
-            Status::Done => Self::Done,
-            Status::Paused if outcome.finish.error.as_ref().is_some_and(|error| error.expected) => Self::Done,
-            Status::Paused => Self::Paused,
-            Status::Interrupted => Self::Interrupted,
-            Status::Failed | Status::Running => Self::Failed,
-        }
-    }
-}
-
 /// Runs `wf` with the arguments of this process.
 pub fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|word| word == "__guard") {
         return crate::process::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     crate::testing::install();
-    let exit = dispatch(Cli::parse().command).unwrap_or_else(|error| {
+    grammar::define(CommandLine::command);
+    let exit = dispatch(CommandLine::parse().command).unwrap_or_else(|error| {
         print_error(&error);
         if error.is_refusal() { Exit::Refused } else { Exit::Failed }
     });
@@ -132,29 +114,4 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Testing(command) => testing::run(command),
         Command::Tools(command) => tools::run(command),
     }
-}
-
-/// Runs `future` on this thread, which is the one that Lua lives on.
-fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start");
-    runtime.map_err(|cause| Error::new(kind::STATE, format!("{cause:#}")))?.block_on(future)
-}
-
-fn print_error(error: &Error) {
-    // With standard error closed there is nobody left to tell.
-    let _ = Stream::Stderr.write(&format!("{}\n", ui::render_error(error, Stream::Stderr.takes_colour())));
-}
-
-fn print_json(document: &serde_json::Value) {
-    let _ = Stream::Stdout.write(&format!("{document}\n"));
-}
-
-/// Prints rows with their columns aligned.
-fn print_table<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: [usize; COLUMNS] = std::array::from_fn(width);
-    let line = |row: &[String; COLUMNS]| {
-        row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>().trim_end().to_owned()
-    };
-    Stream::Stdout.say(rows.iter().map(line).collect::<Vec<_>>().join("\n"));
 }

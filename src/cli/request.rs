@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::Exit;
+use super::exit::Exit;
 use crate::error::{Error, Result, kind};
 use crate::store::{Lock, Project, Request};
 use crate::ui::Stream;

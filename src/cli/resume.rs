@@ -6,8 +6,11 @@ use std::path::Path;
 use clap::{Arg, ArgAction};
 use serde_json::{Value, json};
 
-use super::display::{self, Options, Task};
-use super::{Exit, print_json, run};
+use super::display::{self, Task};
+use super::exit::Exit;
+use super::options::Options;
+use super::output::print_json;
+use super::run;
 use crate::error::{Error, Result, kind};
 use crate::runner::{self, Context, Launch, Outcome, Session, Workflow};
 use crate::store::{Finish, History, Project, RunDir, Status, Summary};

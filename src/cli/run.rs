@@ -4,8 +4,10 @@ use std::path::Path;
 
 use clap::{Arg, ArgAction, ArgMatches, CommandFactory};
 
-use super::Exit;
-use super::display::{self, Options, Task};
+use super::display::{self, Task};
+use super::exit::Exit;
+use super::grammar::Cli;
+use super::options::Options;
 use crate::error::{Error, IoContext, Result, kind};
 use crate::runner::{Context, Launch, Session, Workflow};
 use crate::scripts::{self, Scripts};
@@ -45,7 +47,7 @@ pub async fn prepare(context: &Context, typed: &str, words: &[String], options: 
 
 /// A word that names no workflow may be a misspelt command.
 fn suggest_command(error: Error, typed: &str, scripts: &Scripts) -> Error {
-    let (cli, workflows) = (super::Cli::command(), scripts.names("workflows"));
+    let (cli, workflows) = (Cli::command(), scripts.names("workflows"));
     let names = cli.get_subcommands().map(clap::Command::get_name).chain(workflows.iter().map(String::as_str));
     match text::nearest(typed, names) {
         Some(guess) => error.hint(format!("did you mean `wf {guess}`?")),

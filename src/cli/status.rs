@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use super::{Exit, print_json, print_table};
+use super::exit::Exit;
+use super::output::{print_json, print_table};
 use crate::error::Result;
 use crate::event::{Level, Reader};
 use crate::store::{History, Project, Question, Session, Status, Summary};

@@ -1,6 +1,6 @@
 //! `wf trust`.
 
-use super::Exit;
+use super::exit::Exit;
 use crate::error::{Error, Result, kind};
 use crate::scripts::Approval;
 use crate::store::{Lock, Project};

@@ -6,6 +6,7 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 
 use crate::error::{IoContext, Result};
+use crate::threads;
 
 /// The hidden subcommand that runs [`bridge`].
 pub const BRIDGE_COMMAND: &str = "__tools";
@@ -16,11 +17,11 @@ pub fn bridge(path: &Path) -> Result<()> {
         .during("connect to", path)
         .map_err(|error| error.hint("tools are served only while the call that offered them lasts"))?;
     let requests = socket.try_clone().during("connect to", path)?;
-    std::thread::spawn(move || {
+    threads::spawn("pass on requests", move || {
         // A failure on this side shows on the other as the end of the replies.
         let _ = relay(io::stdin(), &requests);
         let _ = requests.shutdown(Shutdown::Write);
-    });
+    })?;
     relay(&socket, io::stdout()).during("relay", path)
 }
 

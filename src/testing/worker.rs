@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Scratch, natives};
 use crate::control::Control;
-use crate::error::{Error, IoContext, Result, kind};
+use crate::error::{Error, Result, kind};
 use crate::lua::{Host, RunState, Sink, Vm};
 use crate::scripts::Scripts;
 use crate::store::Project;
@@ -36,7 +36,7 @@ pub async fn obey(order: &Order, sink: Sink) -> Answer {
     let scratch = Scratch::require()?;
     let project = Project::at(&scratch.path("project"))?;
     let control = Control::new();
-    control.watch(|_| std::process::exit(1)).during("watch signals in", &project.root)?;
+    control.watch(|_| std::process::exit(1))?;
     let host = Host::new(project.clone(), Scripts::read(&project, None)?, control, sink);
     host.allow(&scratch.root);
     let facts = json!({ "order": order, "scratch": scratch.root, "state": project.state });

@@ -14,9 +14,11 @@ use rustix::termios::{QueueSelector, tcflush, tcgetpgrp};
 use super::fit::wrap;
 use super::plain::{question_of, recount};
 use super::{Bell, Plain};
+use crate::error::Result;
 use crate::event::{Event, Reader};
 use crate::store::{Mailbox, Question, Request};
 use crate::text::printable;
+use crate::threads;
 
 const POLL: Duration = Duration::from_millis(30);
 
@@ -27,18 +29,23 @@ pub struct Follower {
 
 impl Follower {
     /// `on_closed` is called if nobody reads the output any more.
-    pub fn start(events: Reader, plain: Plain, mailbox: Mailbox, on_closed: impl FnOnce() + Send + 'static) -> Self {
+    pub fn start(
+        events: Reader,
+        plain: Plain,
+        mailbox: Mailbox,
+        on_closed: impl FnOnce() + Send + 'static,
+    ) -> Result<Self> {
         let finished = Arc::new(AtomicBool::new(false));
         let mut display =
             Display { plain, mailbox, bell: Bell::default(), attendance: None, open: VecDeque::new(), prompt: None };
         display.attend();
         let flag = Arc::clone(&finished);
-        let thread = thread::spawn(move || {
+        let thread = threads::spawn("show the run", move || {
             if display.follow(events, &flag).is_err() {
                 on_closed();
             }
-        });
-        Self { thread, finished }
+        })?;
+        Ok(Self { thread, finished })
     }
 
     /// Returns when every event has been shown.

@@ -4,7 +4,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{is_command, silent_context};
-use crate::cli::{Exit, block_on, print_error, print_json};
+use crate::cli::exit::Exit;
+use crate::cli::output::{print_error, print_json};
+use crate::cli::runtime::block_on;
 use crate::error::{Error, Result, kind};
 use crate::runner::{Context, Workflow};
 use crate::scripts::v1::IdleCopy;

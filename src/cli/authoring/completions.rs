@@ -7,7 +7,10 @@ use clap::{Arg, Command, CommandFactory};
 
 use super::config::Setting;
 use super::silent_context;
-use crate::cli::{Cli, Exit, block_on, run};
+use crate::cli::exit::Exit;
+use crate::cli::grammar::Cli;
+use crate::cli::run;
+use crate::cli::runtime::block_on;
 use crate::error::Result;
 use crate::runner::{Context, Workflow};
 use crate::scripts::{self, Scripts};
@@ -152,7 +155,7 @@ async fn workflow_command(context: &Context, typed: &str) -> Result<Command> {
     let reference = scripts::reference(&context.project, typed)?;
     let host = context.host_of(approved(context, Some(&reference)));
     let workflow = Workflow::load_alone(host, &reference, &[]).await?;
-    Ok(crate::cli::display::Options::add_to(run::command(&workflow)))
+    Ok(crate::cli::options::Options::add_to(run::command(&workflow)))
 }
 
 async fn settings(context: &Context, suffix: &str) -> Vec<Candidate> {

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::silent_context;
-use crate::cli::{Exit, block_on, print_json, print_table};
+use crate::cli::exit::Exit;
+use crate::cli::output::{print_json, print_table};
+use crate::cli::runtime::block_on;
 use crate::error::{Error, Result, kind};
 use crate::lua::Host;
 use crate::runner::Workflow;

@@ -5,7 +5,9 @@ use serde_json::json;
 
 use super::check::Report;
 use super::{editor, silent_context};
-use crate::cli::{Exit, block_on, print_json, print_table};
+use crate::cli::exit::Exit;
+use crate::cli::output::{print_json, print_table};
+use crate::cli::runtime::block_on;
 use crate::error::{Error, IoContext, Result, kind};
 use crate::runner::{Context, Launch, Session, Workflow};
 use crate::scripts::Scripts;

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::Value;
 
 use super::config::Setting;
-use crate::cli::block_on;
+use crate::cli::runtime::block_on;
 use crate::error::{Error, IoContext, Result, kind};
 use crate::runner::Context;
 use crate::scripts::{BUNDLED, Scripts, v1};

@@ -11,8 +11,10 @@ use std::rc::Rc;
 
 use clap::CommandFactory;
 
-use super::display::{self, Options};
-use super::{Cli, Exit};
+use super::display;
+use super::exit::Exit;
+use super::grammar::Cli;
+use super::options::Options;
 use crate::error::Result;
 use crate::runner::Context;
 use crate::store::Project;

@@ -1,7 +1,7 @@
 //! `wf init`, `wf new` and `wf eject`: the commands that write into `.wf/`. None replaces a file of the user's.
 
 use super::{editor, is_command, silent_context};
-use crate::cli::Exit;
+use crate::cli::exit::Exit;
 use crate::error::{Error, Result, kind};
 use crate::runner::Context;
 use crate::scripts::{self, Approval, Library, Script, Scripts, v1};

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use serde::Deserialize;
 
-use crate::cli::block_on;
+use crate::cli::runtime::block_on;
 use crate::clock;
 use crate::error::{Error, Result, kind};
 use crate::event::Reader;
@@ -16,6 +16,7 @@ use crate::process::{Child, Pool, Progress, Spec};
 use crate::runner::Session;
 use crate::store::{Mailbox, Project, RunDir};
 use crate::text::printable;
+use crate::threads;
 use crate::ui::Occasion;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -97,9 +98,9 @@ impl Notifier {
     }
 
     /// Tells of the questions in `events`, from a thread of its own.
-    pub fn listen(self, mut events: Reader, mailbox: Mailbox) -> Listener {
+    pub fn listen(self, mut events: Reader, mailbox: Mailbox) -> Result<Listener> {
         let (ending, ended) = mpsc::channel();
-        let thread = thread::spawn(move || {
+        let thread = threads::spawn("send notifications", move || {
             let mut failure = None;
             loop {
                 let (occasion, is_last) = match ended.recv_timeout(POLL) {
@@ -113,8 +114,8 @@ impl Notifier {
                     return failure;
                 }
             }
-        });
-        Listener { ending, thread }
+        })?;
+        Ok(Listener { ending, thread })
     }
 }
 

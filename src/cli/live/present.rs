@@ -7,13 +7,16 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::notify::Notifier;
-use super::{become_resume, watch};
-use crate::cli::display::Options;
+use super::process::become_resume;
+use super::watch;
+use crate::cli::options::Options;
+use crate::cli::output::print_error;
 use crate::control::Control;
 use crate::error::{IoContext, Result};
 use crate::event::{Event, Level, Reader, Writer};
 use crate::runner::{Context, Outcome, Session};
 use crate::store::{Mailbox, Request, RunDir, Status};
+use crate::threads;
 use crate::ui::tui::{App, Watched};
 use crate::ui::{Follower, Occasion, Plain, Stream};
 
@@ -39,14 +42,14 @@ pub async fn present(session: Session, context: &Context, options: &Options, hoo
     let (control, mailbox) = (&context.control, dir.mailbox());
     let news = || Reader::open(&hooks.run.get_or_init(|| dir.clone()).events_path()).map(Reader::skip_to_end);
     let listener = match Notifier::of(&session, &context.project, &dir).await? {
-        Some(notifier) => Some(hooks.notifier.get_or_init(|| notifier).clone().listen(news()?, mailbox.clone())),
+        Some(notifier) => Some(hooks.notifier.get_or_init(|| notifier).clone().listen(news()?, mailbox.clone())?),
         None => None,
     };
     let standby = mailbox.stand_by();
     let (follower, screen) = if options.tui {
-        (None, Some(FullScreen::open(Watched::stored(&dir.summary(None)?)?, news()?, context, options)))
+        (None, Some(FullScreen::open(Watched::stored(&dir.summary(None)?)?, news()?, context, options)?))
     } else {
-        (Some(follow(news()?, options.plain(), mailbox.clone(), control)), None)
+        (Some(follow(news()?, options.plain(), mailbox.clone(), control)?), None)
     };
 
     let outcome = session.run().await;
@@ -83,7 +86,7 @@ async fn present_unrecorded(session: Session, context: &Context, options: &Optio
     let typed = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     let title = typed.filter(|word| word != "--tui").collect::<Vec<_>>().join(" ");
     stream.write(&Event::new("started", Level::Detail, None))?;
-    let screen = FullScreen::open(Watched::open(dir, title)?, news, context, options);
+    let screen = FullScreen::open(Watched::open(dir, title)?, news, context, options)?;
 
     let outcome = session.run().await;
 
@@ -102,7 +105,7 @@ async fn present_unrecorded(session: Session, context: &Context, options: &Optio
     }
 }
 
-fn follow(events: Reader, plain: Plain, mailbox: Mailbox, control: &Control) -> Follower {
+fn follow(events: Reader, plain: Plain, mailbox: Mailbox, control: &Control) -> Result<Follower> {
     let cancel = control.cancel.clone();
     Follower::start(events, plain, mailbox, move || cancel.cancel())
 }
@@ -128,12 +131,12 @@ struct FullScreen {
 }
 
 impl FullScreen {
-    fn open(run: Watched, news: Reader, context: &Context, options: &Options) -> Self {
+    fn open(run: Watched, news: Reader, context: &Context, options: &Options) -> Result<Self> {
         let (hosting, dismissed) = (Arc::new(AtomicBool::new(true)), Arc::new(AtomicBool::new(false)));
         let (control, plain, mailbox) = (Arc::clone(&context.control), options.plain(), run.dir.mailbox());
         let app = App::new(context.project.clone(), run, Arc::clone(&hosting));
         let (is_hosting, is_dismissed) = (Arc::clone(&hosting), Arc::clone(&dismissed));
-        let thread = thread::spawn(move || {
+        let thread = threads::spawn("show the run", move || {
             let attend = || watch::attend(app, plain.stream, &control, || is_dismissed.load(Ordering::Acquire));
             if let Ok(Ok(wish)) = catch_unwind(AssertUnwindSafe(attend)) {
                 // Warnings and results would otherwise vanish with the screen.
@@ -146,10 +149,13 @@ impl FullScreen {
             while is_hosting.load(Ordering::Acquire) {
                 thread::sleep(POLL);
             }
-            follower.finish();
+            match follower {
+                Ok(follower) => follower.finish(),
+                Err(error) => print_error(&error),
+            }
             None
-        });
-        Self { thread, hosting, dismissed }
+        })?;
+        Ok(Self { thread, hosting, dismissed })
     }
 
     fn stop_hosting(&self) {

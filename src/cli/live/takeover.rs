@@ -13,8 +13,9 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
 
-use super::{become_resume, catch_signals};
-use crate::cli::{Exit, request};
+use super::process::{become_resume, catch_signals};
+use crate::cli::exit::Exit;
+use crate::cli::request;
 use crate::control::Control;
 use crate::error::{Error, IoContext, Result, kind};
 use crate::event::Reader;
@@ -53,7 +54,7 @@ pub fn run(args: &Args) -> Result<Exit> {
             .hint("there is one once claude, codex or gemini has begun to work; `wf watch` shows what is going on")
     })?;
     tui::require_terminal(Stream::Stdout, "`wf takeover`", "the agent's own program is interactive")?;
-    let control = catch_signals(&project)?;
+    let control = catch_signals()?;
     let id = &run.id;
     Stream::Stdout.say(match converse(&project, &run.dir, conversation, &control, Stream::Stdout) {
         _ if control.was_signalled() => return Ok(Exit::Interrupted),

@@ -3,9 +3,9 @@
 use std::io;
 use std::sync::Arc;
 
+use super::process::{become_resume, catch_signals};
 use super::takeover::{self, Afterwards};
-use super::{become_resume, catch_signals};
-use crate::cli::Exit;
+use crate::cli::exit::Exit;
 use crate::control::Control;
 use crate::error::{Error, Result, kind};
 use crate::store::{Lock, Project};
@@ -22,7 +22,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::current()?;
     let run = project.find_run(args.run.clone().or_else(|| Lock::live_run(&project)).as_deref())?;
     tui::require_terminal(Stream::Stdout, "`wf watch`", "use `wf logs --follow`")?;
-    let control = catch_signals(&project)?;
+    let control = catch_signals()?;
     let app = App::new(project, Watched::stored(&run)?, Arc::default());
     match attend(app, Stream::Stdout, &control, || control.was_signalled()) {
         _ if control.was_signalled() => Ok(Exit::Interrupted),

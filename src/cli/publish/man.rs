@@ -7,8 +7,11 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
 use super::print;
-use crate::cli::display::{self, Options};
-use crate::cli::{Cli, Exit, block_on};
+use crate::cli::display;
+use crate::cli::exit::Exit;
+use crate::cli::grammar::Cli;
+use crate::cli::options::Options;
+use crate::cli::runtime::block_on;
 use crate::error::Result;
 use crate::runner::Workflow;
 use crate::scripts::Scripts;

@@ -3,7 +3,7 @@
 mod man;
 mod report;
 
-use super::Exit;
+use super::exit::Exit;
 use crate::error::{IoContext, Result};
 use crate::ui::Stream;
 

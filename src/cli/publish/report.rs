@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::print;
-use crate::cli::Exit;
+use crate::cli::exit::Exit;
 use crate::error::{IoContext, Result};
 use crate::report::Report;
 use crate::store::Project;

@@ -6,7 +6,9 @@ mod test;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::{Exit, block_on, print_json};
+use super::exit::Exit;
+use super::output::print_json;
+use super::runtime::block_on;
 use crate::error::{Error, Result, kind};
 use crate::event::Event;
 use crate::testing::{stand_in, worker};

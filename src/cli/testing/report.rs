@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::cli::{Exit, print_json};
+use crate::cli::exit::Exit;
+use crate::cli::output::print_json;
 use crate::clock;
 use crate::error::kind;
 use crate::testing::coverage::FileCoverage;

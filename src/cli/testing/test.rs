@@ -9,8 +9,11 @@ use std::time::{Duration, Instant};
 use futures_util::{StreamExt, stream};
 
 use super::report::Report;
-use crate::cli::display::{self, Options};
-use crate::cli::{Exit, block_on, run::working_directory};
+use crate::cli::display;
+use crate::cli::exit::Exit;
+use crate::cli::options::Options;
+use crate::cli::run::working_directory;
+use crate::cli::runtime::block_on;
 use crate::error::{Error, Result, kind};
 use crate::store::Project;
 use crate::testing::from_run;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Exit;
+use super::exit::Exit;
 use crate::error::Result;
 use crate::mcp;
 
