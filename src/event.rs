@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{IoContext, Result};
+use crate::store::{Finish, Question};
 use crate::{clock, files};
 
 const VERSION: u32 = 1;
@@ -71,6 +72,15 @@ impl Event {
     /// A field of the data, if it is there and has that shape. Any script may emit any event.
     pub fn field<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         T::deserialize(self.data.get(key)?).ok()
+    }
+
+    /// How the session ended, if this says so.
+    pub fn finish(&self) -> Option<Finish> {
+        serde_json::from_value((self.kind == "finished").then(|| self.data.clone())?.into()).ok()
+    }
+
+    pub fn question(&self) -> Option<Question> {
+        self.field("question").filter(|_| self.kind == "question")
     }
 }
 

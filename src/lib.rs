@@ -2,6 +2,7 @@
 //!
 //! The product's interfaces are the command line and the Lua API. The only public Rust item is [`main`].
 
+mod account;
 mod args;
 mod cli;
 mod clock;

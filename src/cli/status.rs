@@ -4,11 +4,11 @@ use serde_json::json;
 
 use super::exit::Exit;
 use super::output::{print_json, print_table};
+use crate::account::{Account, Extent, Part};
 use crate::error::Result;
-use crate::event::{Level, Reader};
 use crate::store::{History, Project, Question, Session, Status, Summary};
 use crate::ui::{self, Stream};
-use crate::{clock, scripts};
+use crate::{clock, scripts, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         ["Command".to_owned(), format!("{command} {typed}")],
         ["Files".to_owned(), run.dir.path.display().to_string()],
     ]);
-    if let Some(report) = latest_report(&run) {
+    if let Some(report) = latest_report(&project, &run) {
         Stream::Stdout.say(format!("\n{}", report.trim()));
     }
     let failure = run.finish.as_ref().filter(|finish| finish.status == Status::Failed);
@@ -99,16 +99,24 @@ fn next_instead(project: &Project, run: &Summary, history: &History) -> Option<S
     }
 }
 
-/// The workflow's own summary; for a run that has given none since it started, the last thing it said.
-fn latest_report(run: &Summary) -> Option<String> {
-    let (mut summary, mut last) = (None, None);
-    for event in Reader::open(&run.dir.events_path()).ok()? {
-        match event.kind.as_str() {
-            "started" => summary = None,
-            "summary" => summary = event.message,
-            _ if event.level > Level::Detail => last = event.message.or(last),
-            _ => {}
-        }
+/// The summary of each part; for a run that has given none since it started, the last thing it said.
+fn latest_report(project: &Project, run: &Summary) -> Option<String> {
+    let account = Account::of(run, Extent::Whole).ok()?;
+    let with_tasks = account.parts.with_tasks();
+    let has_tasks = |part: &Part| with_tasks.iter().any(|listing| listing.scope == part.scope);
+    let parts: Vec<_> = account.parts.iter().filter(|part| part.summary.is_some() || has_tasks(part)).collect();
+    if parts.len() < 2 {
+        return parts.first().and_then(|part| part.summary.clone()).or(account.last_message.clone());
     }
-    summary.or(last)
+    let describe = |part: &&Part| {
+        let plan = part.plan.as_deref().map(|plan| project.relative(plan));
+        let summary = part.summary.clone().unwrap_or_else(|| progress(part));
+        format!("== {}\n{}", part.title(plan.as_deref()), summary.trim())
+    };
+    Some(parts.iter().map(describe).collect::<Vec<_>>().join("\n\n"))
+}
+
+fn progress(part: &Part) -> String {
+    let complete = part.tasks.iter().filter(|task| task.is_complete()).count();
+    format!("Complete: {complete} of {}.", text::count(part.tasks.iter().count(), part.noun()))
 }

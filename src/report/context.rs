@@ -4,44 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::fields::Fields;
-use super::fit::{Fit, Formula};
+use super::fit::Fit;
+use crate::account::{Formula, Sample};
 
 /// The error, in per cent, that the estimate aims to stay within.
 const AIM: f64 = 15.0;
-
-/// A conversation at the end of a task.
-#[derive(Clone, Default, Serialize)]
-pub struct Sample {
-    pub task: String,
-    pub iteration: usize,
-    /// The tasks that the conversation had finished before this one.
-    pub completed: usize,
-    pub continuing: bool,
-    pub estimated: f64,
-    pub measured: Option<f64>,
-    /// In per cent of `measured`; positive for an estimate that was too high.
-    pub error: Option<f64>,
-}
-
-impl Sample {
-    pub fn read(fields: Fields<'_>) -> Option<Self> {
-        let (estimated, measured) = (fields.number("estimated")?, fields.number("measured").filter(|size| *size > 0.0));
-        Some(Self {
-            task: fields.text("task").unwrap_or_default(),
-            iteration: fields.count("iteration").unwrap_or(1),
-            completed: fields.count("completed").unwrap_or_default(),
-            continuing: fields.flag("continuing"),
-            estimated,
-            measured,
-            error: measured.map(|measured| error(estimated, measured)),
-        })
-    }
-}
-
-pub fn error(estimated: f64, measured: f64) -> f64 {
-    (estimated - measured) / measured * 100.0
-}
 
 #[derive(Serialize)]
 pub struct Comparison {

@@ -2,30 +2,10 @@
 
 use serde::Serialize;
 
-use super::context::{Sample, error};
-use super::fields::Fields;
+use crate::account::{Formula, Sample};
 
 /// Far more than three coefficients need to settle to the nearest hundred tokens.
 const SWEEPS: usize = 2000;
-
-#[derive(Clone, Copy, Serialize)]
-pub struct Formula {
-    base: f64,
-    per_completed: f64,
-    per_remaining: f64,
-    continuation: f64,
-}
-
-impl Formula {
-    pub fn read(fields: Fields<'_>) -> Option<Self> {
-        Some(Self {
-            base: fields.number("base")?,
-            per_completed: fields.number("per_completed")?,
-            per_remaining: fields.number("per_remaining")?,
-            continuation: fields.number("continuation")?,
-        })
-    }
-}
 
 /// Every sample has one task remaining, so `base` and `per_remaining` can be known only as their sum, `start`.
 /// A coefficient that the samples cannot determine is `None`, and kept its old value while the others were fitted.
@@ -51,7 +31,7 @@ impl Fit {
         }
         let old = [formula.base + formula.per_remaining, formula.per_completed, formula.continuation];
         let fitted = least_squares(&rows, old, free);
-        let errors = rows.iter().map(|(terms, measured)| error(dot(terms, &fitted), *measured).abs());
+        let errors = rows.iter().map(|(terms, measured)| Sample::error_of(dot(terms, &fitted), *measured).abs());
         let (start, per_completed, continuation) =
             (fitted[0], free[1].then_some(fitted[1]), free[2].then_some(fitted[2]));
         let settings = [

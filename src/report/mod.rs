@@ -1,76 +1,92 @@
 //! The account of a run, for a pull request or a browser.
 
-mod account;
 mod context;
-mod fields;
 mod fit;
+mod json;
 mod markup;
 mod render;
-mod task;
+mod section;
 mod timeline;
+mod tone;
 mod trust;
 
+use std::collections::VecDeque;
 use std::path::Path;
 
 use serde::Serialize;
 
+use self::section::Section;
+use self::timeline::{Stretch, Timeline};
+use self::trust::Trust;
+use crate::account::{Account, Answer, Extent};
 use crate::clock;
 use crate::error::Result;
-use crate::event::Reader;
 use crate::store::{Project, Summary};
-use account::Account;
 
-/// All that the two templates show.
+/// All that the templates show.
 #[derive(Serialize)]
 pub struct Report {
     id: String,
     title: String,
     started: String,
-    trust: trust::Trust,
-    timeline: Option<timeline::Timeline>,
-    context: Option<context::Comparison>,
+    trust: Trust,
+    standing: String,
+    sections: Vec<Section>,
+    /// Those that belong to no section.
+    notices: Vec<String>,
+    has_tasks: bool,
+    timeline: Option<Timeline>,
+    steps: Vec<Stretch>,
+    answers: VecDeque<Answer>,
+    documents: Vec<Document>,
+    seconds: f64,
+    resumes: usize,
+    iterations: usize,
+    tokens: f64,
     cost: Option<f64>,
-    #[serde(flatten)]
-    account: Account,
+    unpriced: bool,
+}
+
+#[derive(Serialize)]
+struct Document {
+    title: String,
+    path: String,
 }
 
 impl Report {
-    /// What happened comes from the events. How the run stands comes from `run`, since a killed one could not say.
     pub fn of(project: &Project, run: &Summary) -> Result<Self> {
-        let path = run.dir.events_path();
-        let events = path.exists().then(|| Reader::open(&path)).transpose()?;
-        let mut account = Account::of(events.into_iter().flatten(), run.status);
+        let account = Account::of(run, Extent::Whole)?;
         // A report is passed on, and the directories of this machine mean nothing to its readers.
-        for document in &mut account.documents {
-            let path = Path::new(&document.path);
-            let in_run = path.strip_prefix(&run.dir.path).map(|name| format!("RUN_DIR/{}", name.display()));
-            document.path = in_run.unwrap_or_else(|_| project.relative(path));
-        }
+        let show = |path: &Path| match path.strip_prefix(&run.dir.path) {
+            Ok(name) => format!("RUN_DIR/{}", name.display()),
+            Err(_) => project.relative(path),
+        };
+        let error = run.finish.as_ref().and_then(|finish| finish.error.as_ref());
+        let (sections, notices) = Section::all(&account, error.map(|error| error.message.as_str()), show);
+        let (ending, standing) = trust::standing(run);
+        let documents = account
+            .documents
+            .iter()
+            .map(|document| Document { title: document.title.clone(), path: show(&document.path) });
         Ok(Self {
             id: run.id.clone(),
             title: format!("wf {} {}", run.workflow, run.subject.as_deref().unwrap_or_default()).trim_end().to_owned(),
             started: clock::timestamp(run.started).strftime("%Y-%m-%d %H:%M UTC").to_string(),
-            trust: trust::Trust::of(&account, run),
-            timeline: timeline::Timeline::of(&account),
-            context: context::Comparison::of(&account.samples, account.formula, account.threshold),
+            trust: Trust::of_run(&sections, &notices, ending),
+            standing,
+            has_tasks: sections.iter().any(|section| !section.tasks.is_empty()),
+            timeline: Timeline::of(&account, &sections),
+            steps: Stretch::of_steps(&account),
+            documents: documents.collect(),
+            seconds: account.seconds,
+            resumes: account.resumes.len(),
+            iterations: sections.iter().map(|section| section.iterations).fold(0, usize::saturating_add),
+            tokens: account.tokens,
             cost: account.cost(),
-            account,
+            unpriced: account.unpriced,
+            answers: account.answers,
+            sections,
+            notices,
         })
     }
-}
-
-/// How a reader should take something, best first.
-#[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd, Serialize)]
-#[serde(rename_all = "lowercase")]
-enum Tone {
-    Good,
-    #[default]
-    Neutral,
-    Doubt,
-    Bad,
-}
-
-/// `1 task`, `2 tasks`.
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

@@ -4,10 +4,10 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value};
 use minijinja::{Environment, context};
 
-use super::{Report, count, markup, task};
+use super::{Report, markup, tone};
 use crate::clock;
 use crate::error::{Error, Result, kind};
-use crate::text::printable;
+use crate::text::{count, printable};
 
 /// GitHub refuses a description of more than 65,536 characters; this leaves room for some words of one's own.
 const LONGEST_MARKDOWN: usize = 60_000;
@@ -52,7 +52,7 @@ fn environment() -> Result<Environment<'static>> {
     });
     environment.add_filter("count", count);
     environment.add_filter("duration", clock::format_duration);
-    environment.add_filter("tone", |status: &str| Value::from(Serde(task::tone(status))));
+    environment.add_filter("tone", |status: &str| Value::from(Serde(tone::tone(status))));
     environment.add_filter("dollars", |cost: f64| Value::from_safe_string(format!("${cost:.2}")));
     environment.add_filter("percent", |share: f64| format!("{share:.0}%"));
     environment.add_filter("signed", |share: f64| Value::from_safe_string(format!("{:+}%", share.round() as i64)));

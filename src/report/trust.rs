@@ -2,19 +2,19 @@
 
 use serde::Serialize;
 
-use super::account::Account;
-use super::task::{APPROVED, DONE, REJECTED, STATUSES, Task, VERIFIED};
-use super::{Tone, count};
+use super::section::Section;
+use super::tone::{STATUSES, Tone};
+use crate::account::task::{APPROVED, DONE, REJECTED, VERIFIED};
+use crate::account::{self, Check, Task};
 use crate::store::{Status, Summary};
+use crate::text::count;
 
 const IDS_SHOWN: usize = 20;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Trust {
     tone: Tone,
-    headline: String,
-    /// How the run stands.
-    standing: String,
+    pub headline: String,
     groups: Vec<Group>,
     /// Whatever else bears on it, worst first.
     findings: Vec<Finding>,
@@ -37,24 +37,60 @@ struct Finding {
 }
 
 impl Trust {
-    pub fn of(account: &Account, run: &Summary) -> Self {
-        let (groups, findings) = (groups(&account.tasks), findings(account));
-        let (ending, standing) = standing(run);
+    pub fn of_section(section: &Section) -> Self {
+        let findings = findings(section, "when this part ended");
+        Self::new(headline(&[section], section.notices.len()), groups(&section.tasks), findings)
+    }
+
+    /// A run with one section is that section. With more, each speaks for itself below a headline for them all.
+    /// `notices` are those that belong to no section.
+    pub fn of_run(sections: &[Section], notices: &[String], ending: Tone) -> Self {
+        let is_new = |notice: &&String| !matches!(sections, [only] if only.notices.contains(notice));
+        let own: Vec<_> = notices.iter().filter(is_new).map(|text| notice(text)).collect();
+        let notice_count = own.len() + sections.iter().map(|section| section.notices.len()).sum::<usize>();
+        let (groups, mut findings) = match sections {
+            [only] => (groups(&only.tasks), findings(only, "at the end")),
+            _ => (Vec::new(), sections.iter().map(overview).collect()),
+        };
+        findings.extend(own);
+        let trust = Self::new(headline(&Vec::from_iter(sections), notice_count), groups, findings);
+        Self { tone: trust.tone.max(ending), ..trust }
+    }
+
+    fn new(headline: String, groups: Vec<Group>, mut findings: Vec<Finding>) -> Self {
+        findings.sort_by_key(|finding| std::cmp::Reverse(finding.tone));
         let tones = groups.iter().map(|group| group.tone).chain(findings.iter().map(|finding| finding.tone));
-        let tone = tones.max().unwrap_or_default().max(ending);
-        Self { tone, headline: headline(account), standing, groups, findings }
+        Self { tone: tones.max().unwrap_or_default(), headline, groups, findings }
     }
 }
 
-fn headline(account: &Account) -> String {
-    let (all, noun) = (account.tasks.len(), &account.noun);
-    let having = |status: &str| account.tasks.iter().filter(|task| task.status == status).count();
-    let verified = having(VERIFIED);
-    let red = account.checks.iter().any(|check| !check.ok && !check.outdated);
-    let passed = account.checks.iter().filter(|check| check.ok).count();
-    let claim = match (verified, all) {
-        (_, 0) if account.checks.is_empty() => return "No check ran, so nothing here is verified.".to_owned(),
-        (_, 0) => return format!("{passed} of {} passed.", count(account.checks.len(), "check")),
+fn headline(sections: &[&Section], notices: usize) -> String {
+    let tasks: Vec<_> = sections.iter().flat_map(|section| &section.tasks).collect();
+    let checks: Vec<_> = sections.iter().flat_map(|section| &section.checks).collect();
+    let nouns = sections.iter().filter(|section| !section.tasks.is_empty()).map(|section| section.noun.as_str());
+    let claim = claim(&tasks, account::common_noun(nouns), &checks);
+    let is_red = |section: &&&Section| section.checks.iter().any(|check| !check.ok && !check.outdated);
+    let red = sections.iter().filter(is_red).count();
+    let failed = sections.iter().filter(|section| section.failure.is_some()).count();
+    let caveat = match (failed, red) {
+        (1, _) if sections.len() == 1 => ", and the call failed".to_owned(),
+        (1.., _) => format!(", and {} failed", count(failed, "call")),
+        _ if tasks.is_empty() => String::new(),
+        (_, 1) if sections.len() == 1 => ", and the project's checks fail".to_owned(),
+        (_, 1..) => format!(", and the project's checks failed in {}", count(red, "part")),
+        _ if notices == 0 => String::new(),
+        _ => format!(", with {} to read", count(notices, "notice")),
+    };
+    format!("{claim}{caveat}.")
+}
+
+fn claim(tasks: &[&Task], noun: &str, checks: &[&Check]) -> String {
+    let having = |status: &str| tasks.iter().filter(|task| task.status == status).count();
+    let (verified, all) = (having(VERIFIED), tasks.len());
+    let passed = checks.iter().filter(|check| check.ok).count();
+    match (verified, all) {
+        (_, 0) if checks.is_empty() => "No check ran, so nothing here is verified".to_owned(),
+        (_, 0) => format!("{passed} of {} passed", count(checks.len(), "check")),
         (0, _) if having(APPROVED) + having(REJECTED) > 0 => {
             format!("{} of {} approved", having(APPROVED), count(all, noun))
         }
@@ -64,15 +100,11 @@ fn headline(account: &Account) -> String {
         (1, _) => format!("1 of {all} {noun}s is verified"),
         _ if verified == all => format!("All {all} {noun}s are verified"),
         _ => format!("{verified} of {all} {noun}s are verified"),
-    };
-    match (red, account.notices.len()) {
-        (true, _) => format!("{claim}, and the project's checks fail."),
-        (_, 0) => format!("{claim}."),
-        (_, notices) => format!("{claim}, with {} to read.", count(notices, "notice")),
     }
 }
 
-fn standing(run: &Summary) -> (Tone, String) {
+/// How the run stands.
+pub fn standing(run: &Summary) -> (Tone, String) {
     let error = run.finish.as_ref().and_then(|finish| finish.error.as_ref());
     let why = error.and_then(|error| error.message.lines().next()).unwrap_or_default();
     match run.status {
@@ -101,18 +133,28 @@ fn groups(tasks: &[Task]) -> Vec<Group> {
     groups
 }
 
-fn findings(account: &Account) -> Vec<Finding> {
-    let checks = account.checks.iter().map(|check| {
+/// `end` says when a check's last run was, if no work followed it.
+fn findings(section: &Section, end: &str) -> Vec<Finding> {
+    let failure = section.failure.iter().map(|message| {
+        let (scope, why) = (section.scope.as_deref().unwrap_or_default(), message.lines().next().unwrap_or_default());
+        Finding { tone: Tone::Bad, text: format!("The call `{scope}` failed: {why}") }
+    });
+    let checks = section.checks.iter().map(|check| {
         let (name, failure) = (check.command.lines().next().unwrap_or_default(), check.failure.as_deref());
         let (tone, result) = match (check.ok, check.outdated) {
-            (true, false) => (Tone::Good, "passed at the end".to_owned()),
-            (false, false) => (Tone::Bad, format!("{} at the end", failure.unwrap_or("failed"))),
+            (true, false) => (Tone::Good, format!("passed {end}")),
+            (false, false) => (Tone::Bad, format!("{} {end}", failure.unwrap_or("failed"))),
             (_, true) => (Tone::Doubt, "has had no final run".to_owned()),
         };
         Finding { tone, text: format!("The check `{name}` {result}.") }
     });
-    let notices = account.notices.iter().map(|notice| Finding { tone: Tone::Doubt, text: format!("Notice: {notice}") });
-    let mut findings: Vec<_> = checks.chain(notices).collect();
-    findings.sort_by_key(|finding| std::cmp::Reverse(finding.tone));
-    findings
+    failure.chain(checks).chain(section.notices.iter().map(|text| notice(text))).collect()
+}
+
+fn notice(text: &str) -> Finding {
+    Finding { tone: Tone::Doubt, text: format!("Notice: {text}") }
+}
+
+fn overview(section: &Section) -> Finding {
+    Finding { tone: section.trust.tone, text: format!("{}. {}", section.title, section.trust.headline) }
 }

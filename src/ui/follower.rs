@@ -12,7 +12,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{QueueSelector, tcflush, tcgetpgrp};
 
 use super::fit::wrap;
-use super::plain::{question_of, recount};
+use super::plain::recount;
 use super::{Bell, Plain};
 use crate::error::Result;
 use crate::event::{Event, Reader};
@@ -114,7 +114,7 @@ impl Display {
                 self.plain.show(recount("", event).as_ref().unwrap_or(event))
             }
             "question" => {
-                self.open.extend(question_of(event));
+                self.open.extend(event.question());
                 Ok(())
             }
             _ => self.plain.show(event),

@@ -1,7 +1,5 @@
 //! What people see. Displays read the event stream and nothing else, so a slow one cannot hold up a run.
 
-mod board;
-mod conversation;
 mod diagnostic;
 mod fit;
 mod follower;
@@ -9,8 +7,6 @@ mod occasion;
 mod plain;
 pub mod tui;
 
-pub use board::Board;
-pub use conversation::Conversation;
 pub use diagnostic::render_error;
 pub use follower::Follower;
 pub use occasion::{Bell, Occasion};

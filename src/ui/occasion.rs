@@ -1,6 +1,5 @@
 //! The moments at which a person who is not looking wants to be told.
 
-use super::plain::{finish_of, question_of};
 use crate::event::Event;
 use crate::store::{Finish, Mailbox};
 
@@ -24,7 +23,7 @@ impl Occasion {
 
     /// `None` if nobody can answer, since the run then pauses, which is the occasion.
     pub fn of_question(event: &Event, mailbox: &Mailbox) -> Option<Self> {
-        let question = question_of(event).filter(|_| mailbox.is_attended())?;
+        let question = event.question().filter(|_| mailbox.is_attended())?;
         Some(Self { name: "question", reason: "needs_input".to_owned(), message: question.question })
     }
 }
@@ -43,7 +42,7 @@ impl Bell {
         if event.kind == "started" {
             self.muted = event.field("bell") != Some(true);
         }
-        let ended = || Occasion::of_finish(&finish_of(event)?);
+        let ended = || Occasion::of_finish(&event.finish()?);
         !self.muted && Occasion::of_question(event, mailbox).or_else(ended).is_some()
     }
 }

@@ -9,7 +9,7 @@ use super::fit::fit;
 use crate::clock;
 use crate::error::kind;
 use crate::event::{Event, Level};
-use crate::store::{Finish, Question, Status};
+use crate::store::{Finish, Status};
 use crate::text::printable;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -143,25 +143,16 @@ pub fn ending(run_id: &str, finish: &Finish, seconds: Option<f64>) -> String {
     }
 }
 
-/// How the session ended, if `event` says so.
-pub fn finish_of(event: &Event) -> Option<Finish> {
-    serde_json::from_value((event.kind == "finished").then(|| event.data.clone())?.into()).ok()
-}
-
-pub fn question_of(event: &Event) -> Option<Question> {
-    event.field("question").filter(|_| event.kind == "question")
-}
-
 /// Words for the events that have none of their own, because the terminal that ran them had a dialogue instead.
 pub fn recount(run_id: &str, event: &Event) -> Option<Event> {
     let (level, message) = match event.kind.as_str() {
         "question" => {
-            let question = question_of(event)?;
+            let question = event.question()?;
             (Level::Info, format!("Question: {}\n({})", question.question, question.how_to_answer()))
         }
         "answer" => (Level::Info, format!("Answer: {}", event.field::<String>("text")?)),
         _ => {
-            let finish = finish_of(event)?;
+            let finish = event.finish()?;
             let failure = finish.error.as_ref().filter(|_| finish.status == Status::Failed);
             let failure = failure.map(|error| super::render_error(error, false) + "\n").unwrap_or_default();
             // A run that is not recorded has no id, and nothing to type next.

@@ -6,6 +6,7 @@ pub mod common;
 mod builds;
 mod context;
 mod manual;
+mod parts;
 mod status;
 mod text;
 mod workflows;

@@ -14,15 +14,15 @@ use rustix::process::{Pid, Signal, kill_process};
 use rustix::termios::{OptionalActions, tcgetattr, tcsetattr};
 
 use super::process::{become_resume, catch_signals};
+use crate::account::{Account, Conversation, Extent};
 use crate::cli::exit::Exit;
 use crate::cli::request;
 use crate::control::Control;
 use crate::error::{Error, IoContext, Result, kind};
-use crate::event::Reader;
 use crate::process::Ledger;
 use crate::store::{Lock, Project, RunDir, Status};
 use crate::text;
-use crate::ui::{Board, Conversation, Stream, tui};
+use crate::ui::{Stream, tui};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -46,9 +46,8 @@ pub enum Afterwards {
 pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::current()?;
     let run = project.find_run(args.run.clone().or_else(|| Lock::live_run(&project)).as_deref())?;
-    let mut board = Board::default();
-    Reader::open(&run.dir.events_path())?.for_each(|event| board.apply(&event));
-    let conversation = board.conversation(args.task.as_deref()).ok_or_else(|| {
+    let account = Account::of(&run, Extent::Screen)?;
+    let conversation = account.feeds.conversation(args.task.as_deref()).ok_or_else(|| {
         let about = args.task.as_ref().map(|task| format!(" about task {task}")).unwrap_or_default();
         Error::new(kind::USAGE, format!("run {} has no conversation{about} to take over", run.id))
             .hint("there is one once claude, codex or gemini has begun to work; `wf watch` shows what is going on")

@@ -16,12 +16,16 @@ pub struct Args {
     /// Write one self-contained web page instead of printing Markdown; `-` prints it
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Print one JSON document instead of Markdown
+    #[arg(long, conflicts_with = "html")]
+    json: bool,
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::current()?;
     let report = Report::of(&project, &project.find_run(args.run.as_deref())?)?;
     match &args.html {
+        None if args.json => print(&format!("{}\n", report.json())),
         None => print(&report.markdown()?),
         Some(path) if path.as_os_str() == "-" => print(&report.html()?),
         Some(path) => {

@@ -44,11 +44,27 @@ local function folder_name(key)
   return plain .. "+" .. wf.text.hash(key):sub(1, 16)
 end
 
----Runs `fn` in a new scope inside the caller's.
----@param key string
+---Runs `fn`, and tells the displays how it ended. A pause or a cancellation is no end.
+---@param workflow string
 ---@param fn function
 ---@return any
-function kernel.within(key, fn)
+local function announce(workflow, fn)
+  wf.emit("scope", { level = "detail", workflow = workflow, status = "running" })
+  local ok, value = pcall(fn)
+  if not ok then
+    wf.emit("scope", { level = "detail", workflow = workflow, status = "failed", message = value.message })
+    error(value)
+  end
+  wf.emit("scope", { level = "detail", workflow = workflow, status = "done" })
+  return value
+end
+
+---Runs `fn` in a new scope inside the caller's.
+---@param key string
+---@param workflow string What the scope is a call of.
+---@param fn function
+---@return any
+function kernel.within(key, workflow, fn)
   local parent = kernel.scope()
   kernel.enter({
     name = kernel.key_prefix() .. key,
@@ -57,7 +73,7 @@ function kernel.within(key, fn)
     parent = parent,
     root = root,
   })
-  local ok, value = kernel.protect(fn)
+  local ok, value = kernel.protect(announce, workflow, fn)
   kernel.enter(parent)
   if not ok then
     error(value)

@@ -217,7 +217,7 @@ function api.call(name, words, options)
           end
         end,
       })
-      return kernel.within(key, function()
+      return kernel.within(key, name, function()
         return run(workflow, args)
       end)
     end)

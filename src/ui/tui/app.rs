@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use jiff::tz::TimeZone;
 
 use super::answer::Draft;
+use super::listing::Item;
 use super::view::FileView;
 use super::watched::{News, Standing, Watched};
+use crate::account::{Conversation, Part};
 use crate::error::Error;
 use crate::store::{Lock, Project, Summary};
-use crate::ui::Conversation;
-use crate::ui::board::Task;
 
 /// What a person can ask for that needs the terminal back.
 #[derive(Debug, PartialEq)]
@@ -40,7 +40,7 @@ impl Tab {
 #[derive(Clone, PartialEq)]
 pub enum Page {
     Keys,
-    Task(String),
+    Task { scope: Option<String>, id: String },
     Document(String, PathBuf),
 }
 
@@ -128,7 +128,7 @@ impl App {
         let is_live = self.is_hosting() || Lock::live_run(&self.project) == Some(self.run.dir.id());
         let news = self.run.refresh(is_live);
         let mailbox = self.run.dir.mailbox();
-        let asked = self.run.board.questions.iter().find(|question| mailbox.answer(&question.key).is_none());
+        let asked = self.run.account.open_questions().find(|question| mailbox.answer(&question.key).is_none());
         let asked = asked.filter(|_| self.run.standing == Standing::Running);
         if asked != self.draft.as_ref().map(|draft| &draft.question) {
             self.draft = asked.cloned().map(Draft::new);
@@ -144,7 +144,20 @@ impl App {
         self.positions[tab as usize].shown
     }
 
-    pub(super) fn selected_task(&self) -> Option<&Task> {
-        self.run.board.items().iter().nth(self.selected(Tab::Overview))
+    pub(super) fn selected_item(&self) -> Option<Item<'_>> {
+        self.run.listing().iter().nth(self.selected(Tab::Overview))
+    }
+
+    /// The part of the task that is chosen or in hand; failing that, the latest that has had an iteration or a plan.
+    pub(super) fn selected_part(&self) -> Option<&Part> {
+        let listing = self.run.listing();
+        let row = self.positions[Tab::Overview as usize].chosen.or_else(|| listing.in_hand());
+        let latest = || self.run.account.parts.iter().rfind(|part| part.iterations > 0 || part.plan.is_some());
+        row.and_then(|row| listing.iter().nth(row)?.part).or_else(latest)
+    }
+
+    pub(super) fn plan(&self) -> Option<PathBuf> {
+        let named = || self.run.account.documents.iter().rfind(|document| document.title.starts_with("Plan"));
+        self.selected_part().and_then(|part| part.plan.clone()).or_else(|| Some(named()?.path.clone()))
     }
 }

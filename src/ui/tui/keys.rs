@@ -128,9 +128,11 @@ impl App {
     fn open_selected(&mut self) -> Result<()> {
         let row = self.selected(self.tab);
         let page = match self.tab {
-            Tab::Overview => self.selected_task().map(|task| Page::Task(task.id.clone())),
+            Tab::Overview => self
+                .selected_item()
+                .map(|item| Page::Task { scope: item.scope().map(str::to_owned), id: item.task.id.clone() }),
             Tab::Documents => {
-                let document = self.run.board.documents.get(row);
+                let document = self.run.account.documents.get(row);
                 document.map(|document| Page::Document(document.title.clone(), document.path.clone()))
             }
             Tab::Runs => return self.switch_to(row),
@@ -184,9 +186,10 @@ impl App {
         if !self.run.is_recorded() {
             return Err(refusal("this workflow records no run, so it could not go on afterwards"));
         }
-        let board = &self.run.board;
-        let selected = self.selected_task().and_then(|task| board.conversation(Some(&task.id)));
-        let conversation = selected.or_else(|| board.conversation(None));
+        let feeds = &self.run.account.feeds;
+        let selected =
+            self.selected_item().and_then(|item| feeds.get(item.scope(), &item.task.id)?.conversation.as_ref());
+        let conversation = selected.or_else(|| feeds.conversation(None));
         conversation.cloned().map(Doubt::TakeOver).ok_or_else(|| refusal("no agent has begun a conversation"))
     }
 }

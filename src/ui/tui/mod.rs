@@ -3,6 +3,8 @@
 mod answer;
 mod app;
 mod keys;
+mod listing;
+mod log;
 mod screen;
 #[cfg(test)]
 mod tests;

@@ -43,7 +43,8 @@ impl Scene {
         let Value::Object(mut data) = fields else { panic!("the fields need names") };
         let message = data.remove("message").and_then(|message| serde_json::from_value(message).ok());
         let level = data.remove("level").map_or(Level::Info, |level| serde_json::from_value(level).unwrap());
-        self.stream.write(&Event { time: self.time, data, ..Event::new(kind, level, message) }).unwrap();
+        let scope = data.remove("scope").and_then(|scope| serde_json::from_value(scope).ok());
+        self.stream.write(&Event { time: self.time, scope, data, ..Event::new(kind, level, message) }).unwrap();
         self.time += 20.0;
         self
     }
@@ -124,6 +125,31 @@ fn a_build() {
     assert_snapshot!("task", scene.press("\n").screen());
     assert_snapshot!("plan", scene.press("P").screen());
     assert_snapshot!("keys", scene.press("?").screen());
+}
+
+#[test]
+fn two_builds_keep_their_tasks_plans_and_conversations_apart() {
+    let mut scene = Scene::new("night");
+    for (scope, limit) in [("a", 5), ("b", 7)] {
+        let plan = format!("{scope}.md");
+        std::fs::write(scene.app.project.root.join(&plan), format!("The plan of {scope}")).unwrap();
+        let tasks = json!([{ "id": 1, "title": format!("First of {scope}") }, { "id": 2, "depends_on": [1] }]);
+        scene
+            .emit("tasks", json!({ "scope": scope, "path": plan, "noun": "phase", "tasks": tasks }))
+            .emit("iteration", json!({ "scope": scope, "number": 1, "limit": limit }))
+            .emit("task", json!({ "scope": scope, "id": 1, "status": "running" }))
+            .emit("conversation", json!({ "scope": scope, "task": 1, "takeover": [scope] }))
+            .emit("activity", json!({ "scope": scope, "task": 1, "text": format!("Working for {scope}") }));
+    }
+    scene.emit("task", json!({ "scope": "a", "id": 1, "status": "verified" }));
+    assert_snapshot!("two_builds", scene.screen());
+    assert!(scene.press("P").screen().contains("The plan of b"));
+    let first = scene.press("og\n").screen();
+    assert!(first.contains("Working for a") && !first.contains("Working for b"), "{first}");
+    let Some(Wish::TakeOver(conversation)) = scene.press("t").key(KeyCode::Char('y')) else { panic!("no take-over") };
+    assert_eq!(conversation.command, ["a"]);
+    assert_eq!(scene.app.run.account.feeds.conversation(Some("a/1")), Some(&conversation));
+    assert!(scene.press("P").screen().contains("The plan of a"));
 }
 
 #[test]

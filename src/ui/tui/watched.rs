@@ -2,10 +2,13 @@
 
 use std::fs::File;
 
+use super::listing::Listing;
+use super::log::Log;
+use crate::account::{Account, Extent};
 use crate::error::Result;
 use crate::event::Reader;
 use crate::store::{Request, RunDir, Status, Summary};
-use crate::ui::{Bell, Board};
+use crate::ui::Bell;
 
 /// Keys are read between two batches, however long the stream is.
 const BATCH: usize = 5000;
@@ -30,7 +33,8 @@ pub struct News {
 pub struct Watched {
     pub dir: RunDir,
     pub title: String,
-    pub board: Board,
+    pub account: Account,
+    pub log: Log,
     pub standing: Standing,
     events: Reader,
     bell: Bell,
@@ -47,7 +51,8 @@ impl Watched {
             _attendance: dir.mailbox().attend(),
             dir,
             title,
-            board: Board::default(),
+            account: Account::new(Extent::Screen),
+            log: Log::default(),
             standing: Standing::Running,
             bell: Bell::default(),
             opened: crate::clock::now(),
@@ -63,6 +68,10 @@ impl Watched {
         self.dir.journal_path().exists()
     }
 
+    pub(super) fn listing(&self) -> Listing<'_> {
+        Listing::of(&self.account)
+    }
+
     pub fn is_live(&self) -> bool {
         matches!(self.standing, Standing::Running | Standing::Pausing | Standing::Stopping)
     }
@@ -71,12 +80,13 @@ impl Watched {
     pub(super) fn refresh(&mut self, is_live: bool) -> News {
         let (mailbox, mut news, mut count) = (self.dir.mailbox(), News::default(), 0);
         for event in self.events.by_ref().take(BATCH) {
-            self.board.apply(&event);
+            self.account.apply(&event);
+            self.log.write(&self.account.run_id, &event);
             news.rings |= self.bell.rings_for(&event, &mailbox) && event.time >= self.opened;
             count += 1;
         }
         news.is_behind = count == BATCH;
-        let standing = match &self.board.finish {
+        let standing = match &self.account.finish {
             _ if mailbox.is_taken_over() => Standing::TakenOver,
             // Only now can it be resumed, or left without a question.
             finish if !is_live => Standing::Ended(finish.as_ref().map_or(Status::Interrupted, |finish| finish.status)),
@@ -87,8 +97,8 @@ impl Watched {
         news.changed = count > 0 || standing != self.standing;
         self.standing = standing;
         // A run that died wrote no last event. One that has only just begun is not dead.
-        if !is_live && count == 0 && self.board.finish.is_none() {
-            self.board.settle(None);
+        if !is_live && count == 0 && self.account.finish.is_none() {
+            self.account.end_session();
         }
         news
     }

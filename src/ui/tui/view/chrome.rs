@@ -9,27 +9,26 @@ use unicode_width::UnicodeWidthStr;
 use super::{DIM, badge, local_time, text};
 use crate::clock::format_duration;
 use crate::store::Status;
-use crate::ui::board::Wait;
 use crate::ui::tui::app::{App, Doubt, Tab};
 use crate::ui::tui::watched::Standing;
 
 const BANNER_ROWS: usize = 3;
 
 pub fn header(frame: &mut Frame, area: Rect, app: &App) {
-    let (area, board) = (area.inner(Margin::new(1, 0)), &app.run.board);
+    let (area, account) = (area.inner(Margin::new(1, 0)), &app.run.account);
     let (width, status) = (usize::from(area.width), status(app));
-    let elapsed = board.elapsed(app.run.is_live().then_some(app.now));
+    let elapsed = if app.run.is_live() { account.seconds_at(app.now) } else { account.seconds };
     let totals = [
         Some(format_duration(elapsed.floor())),
-        (board.tokens > 0.0).then(|| format!("{} tokens", text::tokens(board.tokens))),
-        (board.cost > 0.0).then(|| format!("${:.2}", board.cost)),
+        (account.tokens > 0.0).then(|| format!("{} tokens", text::tokens(account.tokens))),
+        account.cost().filter(|cost| *cost > 0.0).map(|cost| format!("${cost:.2}")),
     ];
     let totals = join_within(totals, width.saturating_sub(status.width() + 14));
     let title = text::fit(&format!("wf {}", app.run.title), width.saturating_sub(status.width() + totals.width() + 4));
     let tabs = tabs(app);
-    let iteration = board.iteration.map(|(number, limit)| match limit {
-        0 => format!("iteration {number}"),
-        _ => format!("iteration {number}/{limit}"),
+    let iteration = app.selected_part().filter(|part| part.iterations > 0).map(|part| match part.iteration_limit {
+        Some(limit) => format!("iteration {}/{limit}", part.iterations),
+        None => format!("iteration {}", part.iterations),
     });
     let place = [iteration, app.run.is_recorded().then(|| app.run.dir.id())];
     let place = join_within(place, width.saturating_sub(tabs.width() + 1));
@@ -46,8 +45,10 @@ fn join_within(parts: impl IntoIterator<Item = Option<String>>, width: usize) ->
     (0..=parts.len()).map(|count| parts[..count].join(" · ")).rfind(|text| text.width() <= width).unwrap_or_default()
 }
 
-fn wait(app: &App) -> Option<&Wait> {
-    app.run.board.wait.as_ref().filter(|wait| wait.ends > app.now && app.run.standing == Standing::Running)
+/// What the run is waiting out, and until when.
+fn wait(app: &App) -> Option<(&str, f64)> {
+    let wait = app.run.account.waits.back().filter(|_| app.run.standing == Standing::Running)?;
+    wait.until.filter(|until| *until > app.now).map(|until| (wait.why.as_str(), until))
 }
 
 fn status(app: &App) -> Span<'static> {
@@ -65,7 +66,7 @@ fn status(app: &App) -> Span<'static> {
 }
 
 fn tabs(app: &App) -> Line<'static> {
-    let documents = match app.run.board.documents.len() {
+    let documents = match app.run.account.documents.len() {
         0 => "Documents".to_owned(),
         count => format!("Documents {count}"),
     };
@@ -96,12 +97,12 @@ pub fn banner(app: &App, width: usize) -> Vec<Line<'static>> {
 }
 
 fn situation(app: &App) -> Option<String> {
-    let error = app.run.board.finish.as_ref().map(|finish| finish.error.as_ref());
+    let error = app.run.account.finish.as_ref().map(|finish| finish.error.as_ref());
     Some(match (app.run.standing, error) {
         (Standing::Running, _) => {
-            let Wait { why, ends } = wait(app)?;
+            let (why, ends) = wait(app)?;
             let left = format_duration((ends - app.now).ceil());
-            format!("Waiting until {}, {left} from now: {why}", local_time(app, *ends, "%H:%M"))
+            format!("Waiting until {}, {left} from now: {why}", local_time(app, ends, "%H:%M"))
         }
         (Standing::Pausing, _) => "The run pauses when the work in hand is done; s stops it now.".to_owned(),
         (Standing::TakenOver, _) => "Someone is talking to the agent; the run goes on when they leave.".to_owned(),
@@ -117,11 +118,11 @@ pub fn footer(app: &App, width: usize) -> Line<'static> {
         let keys = [("Enter", "send"), ("Esc", "back"), ("Ctrl-P", "pause"), ("Ctrl-S", "stop"), ("Tab", "view")];
         return hints(keys.into_iter().collect(), width);
     }
-    let (board, is_live) = (&app.run.board, app.run.is_live());
+    let (account, is_live) = (&app.run.account, app.run.is_live());
     let is_chosen = app.draft.as_ref().is_some_and(|draft| draft.selected.is_some());
     let opens = match app.tab {
-        Tab::Overview => !board.items().is_empty(),
-        Tab::Documents => !board.documents.is_empty(),
+        Tab::Overview => !app.run.listing().is_empty(),
+        Tab::Documents => !account.documents.is_empty(),
         tab => tab == Tab::Runs,
     };
     let is_resumable = app.run.standing != Standing::Ended(Status::Done) && app.run.is_recorded();
@@ -135,7 +136,7 @@ pub fn footer(app: &App, width: usize) -> Line<'static> {
         ("p", "pause", is_live),
         ("s", "stop", is_live),
         ("r", "resume", !is_live && (is_resumable || app.tab == Tab::Runs)),
-        ("t", "take over", board.conversation(None).is_some()),
+        ("t", "take over", account.feeds.conversation(None).is_some()),
         ("q", if app.is_hosting() { "quit" } else { "leave" }, true),
     ];
     hints(keys.into_iter().filter_map(|(key, action, applies)| applies.then_some((key, action))).collect(), width)

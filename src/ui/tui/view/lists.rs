@@ -6,8 +6,8 @@ use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
 use super::{badge, inner_width, list, local_time, placeholder, text};
+use crate::account::Document;
 use crate::store::Summary;
-use crate::ui::board::Document;
 use crate::ui::tui::app::App;
 use crate::ui::tui::watched;
 
@@ -16,7 +16,7 @@ pub fn documents(frame: &mut Frame, area: Rect, app: &mut App) {
         let title = text::pad(&document.title, inner_width(area).saturating_sub(6));
         Line::from(vec![local_time(app, document.time, "%H:%M ").dim(), title.into()])
     };
-    let rows: Vec<_> = app.run.board.documents.iter().map(row).collect();
+    let rows: Vec<_> = app.run.account.documents.iter().map(row).collect();
     if rows.is_empty() {
         return placeholder(
             frame,

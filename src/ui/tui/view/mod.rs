@@ -16,6 +16,7 @@ use ratatui::widgets::{Block, BorderType, Padding, Paragraph};
 
 pub use self::file::FileView;
 use super::app::{App, Page, Position, Tab};
+use crate::account::{Task, task};
 
 const DIM: Style = Style::new().dim();
 /// The columns that a panel's border and padding take.
@@ -37,11 +38,11 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
     chrome::header(frame, header, app);
     match (app.page.clone(), app.tab) {
         (Some(Page::Keys), _) => pages::keys(frame, body, app),
-        (Some(Page::Task(id)), _) => pages::task(frame, body, app, &id),
+        (Some(Page::Task { scope, id }), _) => pages::task(frame, body, app, scope.as_deref(), &id),
         (Some(Page::Document(title, path)), _) => file::draw(frame, body, app, &title, Some(&path)),
         (None, Tab::Overview) => overview::draw(frame, body, app),
         (None, Tab::Log) => pages::log(frame, body, app),
-        (None, Tab::Plan) => file::draw(frame, body, app, "Plan", app.run.board.plan().cloned().as_deref()),
+        (None, Tab::Plan) => file::draw(frame, body, app, "Plan", app.plan().as_deref()),
         (None, Tab::Documents) => lists::documents(frame, body, app),
         (None, Tab::Runs) => lists::runs(frame, body, app),
     }
@@ -115,6 +116,11 @@ fn badge(status: &str) -> (&'static str, Style) {
         _ => return ("○", DIM),
     };
     (mark, Style::new().fg(colour))
+}
+
+/// A task's status, in a word that fits a narrow list.
+fn status_word(task: &Task) -> &str {
+    if task.status == task::INTERRUPTED { "stopped" } else { &task.status }
 }
 
 fn local_time(app: &App, time: f64, format: &str) -> String {

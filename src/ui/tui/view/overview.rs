@@ -7,17 +7,19 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Paragraph};
 use unicode_width::UnicodeWidthStr;
 
-use super::{DIM, badge, inner_height, inner_width, list, pages, panel, text};
-use crate::ui::Board;
-use crate::ui::board::{Activity, Feed, Task, Tasks};
+use super::{DIM, badge, inner_height, inner_width, list, pages, panel, status_word, text};
+use crate::account::{Activity, Feed, Task};
 use crate::ui::tui::app::{App, Tab};
+use crate::ui::tui::listing::Item;
+use crate::ui::tui::watched::Watched;
 
 /// With its border, this shows two lines.
 const LEAST_FEED_ROWS: u16 = 4;
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
-    let has_items = !app.run.board.items().is_empty();
-    let has_details = app.run.board.has_tasks() || app.run.board.feeds.iter().next().is_some();
+    let has_items = !app.run.listing().is_empty();
+    let is_quiet = app.run.account.feeds.iter().next().is_none();
+    let has_details = app.run.listing().has_tasks() || !is_quiet;
     let log_rows = match area.height {
         ..12 => 0,
         height if app.run.is_live() => (height / 3).min(12),
@@ -40,17 +42,16 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     };
     items(frame, items_area, app);
     let is_browsing = !app.run.is_live() || app.positions[Tab::Overview as usize].chosen.is_some();
-    let is_quiet = app.run.board.feeds.iter().next().is_none();
-    let selected = app.selected_task().filter(|_| app.run.board.has_tasks());
-    match selected.filter(|task| is_quiet || is_browsing && !task.is_running()) {
-        Some(task) => {
-            let rows = pages::task_rows(&app.run.board, task, inner_width(feeds_area));
-            frame.render_widget(Paragraph::new(rows).block(panel(&task.name(), feeds_area)), feeds_area);
+    let selected = app.selected_item().filter(|item| item.part.is_some());
+    match selected.filter(|item| is_quiet || is_browsing && !item.task.is_running()) {
+        Some(item) => {
+            let rows = pages::task_rows(&app.run.account, &item, inner_width(feeds_area));
+            frame.render_widget(Paragraph::new(rows).block(panel(&item.name(), feeds_area)), feeds_area);
         }
-        None => feeds(frame, feeds_area, &app.run.board),
+        None => feeds(frame, feeds_area, &app.run),
     }
     let rows = |line| pages::log_rows(app, line, inner_width(log_area));
-    tail(frame, log_area, panel("Log", log_area), app.run.board.log.iter().map(rows));
+    tail(frame, log_area, panel("Log", log_area), app.run.log.lines.iter().map(rows));
 }
 
 /// Fills a panel from the bottom, without laying out what does not fit.
@@ -61,29 +62,33 @@ fn tail(frame: &mut Frame, area: Rect, block: Block, entries: impl DoubleEndedIt
 }
 
 fn items(frame: &mut Frame, area: Rect, app: &mut App) {
-    let (noun, tasks) = (app.run.board.heading(), app.run.board.items());
-    let title = format!("{noun} {}/{}", tasks.iter().filter(|task| task.is_complete()).count(), tasks.len());
-    let rows = tasks.iter().map(|task| row(task, tasks, inner_width(area))).collect();
-    let in_hand = tasks.iter().position(Task::is_running).or_else(|| tasks.iter().position(|task| !task.is_complete()));
+    let listing = app.run.listing();
+    let items: Vec<_> = listing.iter().collect();
+    let complete = items.iter().filter(|item| item.task.is_complete()).count();
+    let title = format!("{} {complete}/{}", listing.heading(), items.len());
+    let rows = items.iter().map(|item| row(item, inner_width(area))).collect();
+    let in_hand = listing.in_hand();
     list(frame, area, &title, rows, &mut app.positions[Tab::Overview as usize], in_hand.unwrap_or(usize::MAX));
 }
 
-fn row(task: &Task, tasks: &Tasks, width: usize) -> Line<'static> {
+fn row(item: &Item<'_>, width: usize) -> Line<'static> {
+    let task = item.task;
     let (mark, style) = badge(&task.status);
-    let is_awaited = |id: &&String| !tasks.get(id).is_some_and(Task::is_complete);
+    let is_awaited = |id: &&String| !item.list.get(id).is_some_and(Task::is_complete);
     let awaited: Vec<_> = task.depends_on.iter().filter(is_awaited).map(String::as_str).collect();
-    let state = match (task.status.as_str(), task.attempt) {
+    let state = match (task.status.as_str(), task.attempts) {
         ("pending", _) if !awaited.is_empty() => format!("after {}", awaited.join(",")),
-        ("running", Some(attempt @ 2..)) => format!("attempt {attempt}"),
-        (status, _) => status.to_owned(),
+        ("running", attempt @ 2..) if item.part.is_some() => format!("attempt {attempt}"),
+        _ => status_word(task).to_owned(),
     };
     let state = text::fit(&state, width / 2 - width / 8);
-    let name = text::pad(&task.name(), width.saturating_sub(state.width() + 3));
+    let name = text::pad(&item.name(), width.saturating_sub(state.width() + 3));
     Line::from(vec![Span::styled(format!("{mark} "), style), format!("{name} ").into(), Span::styled(state, style)])
 }
 
-fn feeds(frame: &mut Frame, area: Rect, board: &Board) {
-    let mut busy = board.busy_feeds();
+fn feeds(frame: &mut Frame, area: Rect, run: &Watched) {
+    let listing = run.listing();
+    let mut busy = listing.busy_feeds();
     let hidden = busy.len().saturating_sub((area.height / LEAST_FEED_ROWS).max(1).into());
     // By first appearance, so that panels keep their places.
     busy.sort_by_key(|feed| feed.number);
@@ -91,12 +96,13 @@ fn feeds(frame: &mut Frame, area: Rect, board: &Board) {
     let areas = Layout::vertical(vec![Constraint::Fill(1); busy.len()]).split(area);
     for (at, (feed, &area)) in busy.iter().zip(areas.iter()).enumerate() {
         let agent = feed.conversation.as_ref().map_or("Activity", |conversation| &conversation.agent);
-        let title = match board.items().get(&feed.name) {
-            Some(task) => task.name(),
+        let title = match listing.get(feed.scope.as_deref(), &feed.name) {
+            Some(item) => item.name(),
             None if feed.name.is_empty() => agent.to_owned(),
             None => feed.name.clone(),
         };
-        let mut block = panel(&title, area).title_bottom(gauge(feed, board.threshold, inner_width(area)));
+        let threshold = run.account.parts.get(feed.scope.as_deref()).and_then(|part| part.threshold);
+        let mut block = panel(&title, area).title_bottom(gauge(feed, threshold, inner_width(area)));
         if hidden > 0 && at + 1 == busy.len() {
             block = block.title(Line::from(format!(" +{hidden} more ")).right_aligned());
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::board::label;
+use super::fields::Fields;
 use crate::event::Event;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -16,10 +16,10 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    pub(super) fn of(event: &Event) -> Self {
+    pub(super) fn of(event: &Event, fields: Fields<'_>) -> Self {
         Self {
-            agent: label(event.data.get("agent")).unwrap_or_else(|| "the agent".to_owned()),
-            task: label(event.data.get("task")),
+            agent: fields.label("agent").unwrap_or_else(|| "the agent".to_owned()),
+            task: fields.label("task"),
             directory: event.field("cwd").unwrap_or_default(),
             command: event.field("takeover").unwrap_or_default(),
         }

@@ -1,0 +1,57 @@
+//! The build's estimate of context, and what was measured beside it.
+
+use serde::Serialize;
+
+use super::fields::Fields;
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Formula {
+    pub base: f64,
+    pub per_completed: f64,
+    pub per_remaining: f64,
+    pub continuation: f64,
+}
+
+impl Formula {
+    pub(super) fn read(fields: Fields<'_>) -> Option<Self> {
+        Some(Self {
+            base: fields.number("base")?,
+            per_completed: fields.number("per_completed")?,
+            per_remaining: fields.number("per_remaining")?,
+            continuation: fields.number("continuation")?,
+        })
+    }
+}
+
+/// A conversation at the end of a task.
+#[derive(Clone, Default, Serialize)]
+pub struct Sample {
+    pub task: String,
+    pub iteration: usize,
+    /// The tasks that the conversation had finished before this one.
+    pub completed: usize,
+    pub continuing: bool,
+    pub estimated: f64,
+    pub measured: Option<f64>,
+    /// In per cent of `measured`; positive for an estimate that was too high.
+    pub error: Option<f64>,
+}
+
+impl Sample {
+    pub(super) fn read(fields: Fields<'_>) -> Option<Self> {
+        let (estimated, measured) = (fields.number("estimated")?, fields.number("measured").filter(|size| *size > 0.0));
+        Some(Self {
+            task: fields.label("task").unwrap_or_default(),
+            iteration: fields.count("iteration").unwrap_or(1),
+            completed: fields.count("completed").unwrap_or_default(),
+            continuing: fields.flag("continuing"),
+            estimated,
+            measured,
+            error: measured.map(|measured| Self::error_of(estimated, measured)),
+        })
+    }
+
+    pub fn error_of(estimated: f64, measured: f64) -> f64 {
+        (estimated - measured) / measured * 100.0
+    }
+}
