@@ -70,10 +70,10 @@ impl Approval {
     pub fn begin(project: &Project, scripts: &Scripts, quiet_since: Option<SystemTime>) -> Result<()> {
         let mut approval = Self::stored(project)?;
         approval.end_watch(quiet_since);
-        let verdict = approval.check(project, scripts);
+        let allowed = approval.check(project, scripts);
         approval.watch =
-            verdict.is_ok().then(|| Watch { places: scripts.places.clone(), hashes: scripts.hashes.clone() });
-        approval.save(project).and(verdict)
+            allowed.is_ok().then(|| Watch { places: scripts.places.clone(), hashes: scripts.hashes.clone() });
+        approval.save(project).and(allowed)
     }
 
     /// Called with the lock held and every child gone. Returns the scripts that changed during the session.

@@ -19,7 +19,7 @@ fn with_facade() -> Project {
     project.write(".wf/lib/wf/task/init.lua", "return {}");
     project.write(
         ".wf/lib/wf/v1/build.lua",
-        "return { ['build.phase'] = { new = true }, ['cycle.phase_review'] = { judges = function() return 7 end } }",
+        "return { ['build.phase'] = { new = true }, ['build.people'] = { judges = function() return 7 end } }",
     );
     project
 }
@@ -129,13 +129,13 @@ fn check_and_doctor_name_a_file_without_effect() {
 #[test]
 fn a_copy_that_the_users_scripts_require_is_in_use() {
     let project = trusted();
-    project.write(".wf/lib/cycle/watch.lua", WATCH);
-    project.write(".wf/lib/cycle/verification.lua", "return require('cycle.watch')");
-    project.wf(&["check"]).code(0).says("watch.lua has no effect");
-    let computed = "assert(require('cycle.' .. 'verification').old) require('wf.verify')";
+    project.write(".wf/lib/plan/writer.lua", "-- Changing a plan's marks, and no other byte.\nreturn { old = true }");
+    project.write(".wf/lib/build/claim.lua", "return require('plan.writer')");
+    project.wf(&["check"]).code(0).says("writer.lua has no effect");
+    let computed = "assert(require('build.' .. 'claim').old) require('wf.task')";
     project.write("flow.lua", format!("{computed} return {{ run = print }}"));
     project.wf(&["run", "flow.lua"]).code(0).never_says(NO_EFFECT);
-    project.write(".wf/workflows/verify.lua", "assert(require('cycle.verification').old) return { run = print }");
+    project.write(".wf/workflows/verify.lua", "assert(require('build.claim').old) return { run = print }");
     for command in ["verify", "check", "doctor"] {
         project.wf(&[command]).code(0).never_says(NO_EFFECT);
     }
@@ -145,9 +145,7 @@ fn a_copy_that_the_users_scripts_require_is_in_use() {
 fn a_name_without_a_plain_successor_is_a_field_of_the_facade() {
     let project = with_facade();
     let flow = |call: &str| {
-        format!(
-            "local review = require('cycle.phase_review')\nreturn {{ run = function() return review.{call}() end }}"
-        )
+        format!("local review = require('build.people')\nreturn {{ run = function() return review.{call}() end }}")
     };
     assert_eq!(project.write("flow.lua", flow("judges")).wf(&["run", "flow.lua", "--json"]).code(0).result(), 7);
     project.write("flow.lua", flow("juges"));
@@ -164,7 +162,9 @@ fn a_copy_of_a_part_of_the_build_is_used_only_beside_the_rest() {
     let flow = "return require('build.phase')";
     let output = project.lua(flow).code(0).says(".wf/lib/build/phase.lua has no effect");
     assert_eq!(output.result(), json!({ "new": true }));
-    for name in "acceptance claim edits merging oversight parking recovery renumbering strays verdict".split(' ') {
+    for name in
+        "acceptance claim edits gates merging oversight parking recovery renumbering strays tree verdict".split(' ')
+    {
         project.write(&format!(".wf/lib/build/{name}.lua"), "return {}");
     }
     assert_eq!(project.lua(flow).code(0).never_says("phase.lua has no effect").result(), json!({ "old": true }));
@@ -175,7 +175,7 @@ fn ejecting_an_old_name_gives_the_successor_or_names_it() {
     let project = Project::new();
     project.wf(&["eject", "cycle.panel"]).code(0).says("`cycle.panel` is now `wf.review.panel`");
     assert_eq!(project.read(".wf/lib/wf/review/panel.lua"), source("scripts/lib/wf/review/panel.lua"));
-    project.wf(&["eject", "cycle.phase_review"]).code(2).says("internal to wf 0.1").says("wf eject wf.review.phase");
+    project.wf(&["eject", "build.parking"]).code(2).says("internal to wf 0.1").says("wf eject wf.workspace");
 }
 
 #[test]

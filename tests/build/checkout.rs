@@ -86,14 +86,6 @@ fn a_commit_msg_hook_is_tried_before_any_agent() {
 }
 
 #[test]
-fn an_amended_commit_does_not_poison_the_phase() {
-    let project = Project::with_plan(&plan(2));
-    project.build(&format!("{WORKER}; [ $WF_PHASE = 1 ] || git commit -q --amend -m mine"), &ONE_TRY).code(1);
-    project.wf(&["resume", "--agent-cmd", WORKER]).code(0);
-    assert_eq!(project.sh("git log --format=%s | xargs"), "Phase 2: Part 2 Phase 1: Part 1 start");
-}
-
-#[test]
 fn an_old_commit_that_is_pulled_after_a_kill_stays_on_the_branch() {
     let project = Project::with_plan(&plan(1));
     project.sh("git checkout -qb up; GIT_COMMITTER_DATE=2020-01-01T00:00:00Z git commit -q --allow-empty -m theirs; git checkout -q main");

@@ -70,7 +70,7 @@ fn uncommitted_changes_are_refused_or_left_alone() {
     project.sh(
         "echo mine >> README; echo staged > staged; git add staged; echo new > 'my notes'; echo Edited. >> plan.md",
     );
-    project.build(WORKER, &[]).code(2).says("README, staged, my notes").says("--allow-dirty");
+    project.build(WORKER, &[]).code(2).says("README, my notes, staged").says("--allow-dirty");
     let agent = format!("{WORKER}; [ $WF_PHASE = 2 ] || [ $WF_ATTEMPT = 4 ]");
     project.build(&agent, &["--allow-dirty"]).code(0);
     assert_eq!(project.sh("echo .; git status --short"), ".\n M README\nA  staged\n?? \"my notes\"");
@@ -100,17 +100,6 @@ fn a_hook_that_refuses_the_commit_rejects_the_attempt() {
     assert_eq!(output.phases(), "1:unverified:2");
     assert!(project.read("../prompt").contains("no ones"));
     assert_eq!(project.read("../plan-seen"), plan(1));
-}
-
-#[test]
-fn dropping_earlier_commits_is_rejected() {
-    let project = Project::with_plan(&plan(2));
-    project
-        .build(&format!("[ $WF_PHASE = 1 ] || git reset -q --hard $(git rev-list --max-parents=0 HEAD); {WORKER}"), &[])
-        .code(1)
-        .says("no longer descends");
-    assert_eq!(project.committed_phases(), ["1"]);
-    assert!(project.read("plan.md").contains("Part 1 [COMPLETE]"));
 }
 
 #[test]

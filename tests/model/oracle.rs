@@ -10,7 +10,7 @@ use crate::rig::{RUN_BRANCH, Rig};
 use crate::scenario::{Deed, Scenario, Task};
 
 /// The rule that was broken, then a colon and the details.
-pub type Verdict = Result<(), String>;
+pub type Finding = Result<(), String>;
 
 macro_rules! require {
     ($condition:expr, $($violation:tt)+) => {
@@ -41,7 +41,7 @@ impl Accepted {
         }
     }
 
-    pub fn allow_call(&self, task: Task) -> Verdict {
+    pub fn allow_call(&self, task: Task) -> Finding {
         let is_accepted = self.0.iter().any(|(phase, _)| task == Task::Phase(*phase));
         require!(!is_accepted, "an accepted phase was given to an agent again: {task:?}");
         Ok(())
@@ -57,19 +57,20 @@ pub struct Oracle<'a> {
 
 impl Oracle<'_> {
     /// What holds even if `wf` was killed before it could clear up after a careless agent.
-    pub fn nothing_is_lost(&self) -> Verdict {
-        self.persons_text_is_kept()?;
+    pub fn nothing_else_is_touched(&self) -> Finding {
         self.other_branches_are_unmoved()?;
         if self.scenario.is_serial() { Ok(()) } else { self.checkout_is_as_the_person_left_it() }
     }
 
-    pub fn commits_are_on_their_branches(&self) -> Verdict {
+    /// What an agent's reset takes off the branch is only in the reflog until `wf` has cleared up.
+    pub fn nothing_is_lost(&self) -> Finding {
+        self.persons_text_is_kept()?;
         self.persons_commits_are_on_their_branches()?;
         self.accepted_phases_are_on_the_branch()
     }
 
     /// For a run that has exited with 0, once the person is out of the way.
-    pub fn run_is_complete(&self, output: &Output) -> Verdict {
+    pub fn run_is_complete(&self, output: &Output) -> Finding {
         self.every_phase_is_verified_and_committed_once(output)?;
         self.plan_is_marked()?;
         self.branch_has_the_work()?;
@@ -80,7 +81,7 @@ impl Oracle<'_> {
         self.person.work.iter().map(|work| &work.kind)
     }
 
-    fn persons_text_is_kept(&self) -> Verdict {
+    fn persons_text_is_kept(&self) -> Finding {
         let (kept, objects) = (self.rig.everything_kept(), self.rig.every_object());
         for work in self.work() {
             match work {
@@ -100,7 +101,7 @@ impl Oracle<'_> {
         Ok(())
     }
 
-    fn checkout_is_as_the_person_left_it(&self) -> Verdict {
+    fn checkout_is_as_the_person_left_it(&self) -> Finding {
         let (chosen, branch) = (&self.person.branch, self.rig.branch());
         require!(*chosen == branch, "HEAD has left the person's branch: from {chosen} to {branch:?}");
         for work in self.work() {
@@ -122,7 +123,7 @@ impl Oracle<'_> {
         Ok(())
     }
 
-    fn only_the_person_committed(&self, token: &str) -> Verdict {
+    fn only_the_person_committed(&self, token: &str) -> Finding {
         let log = self.rig.git(&["log", "--branches", "--format=%an, in %h %s", "-S", token]);
         for commit in log.lines() {
             require!(
@@ -134,7 +135,7 @@ impl Oracle<'_> {
     }
 
     /// The person and the agent act under their own names, so any other name in a branch's log is `wf`.
-    fn other_branches_are_unmoved(&self) -> Verdict {
+    fn other_branches_are_unmoved(&self) -> Finding {
         let branches = self.rig.git(&["for-each-ref", "--format=%(refname:short)", "refs/heads"]);
         for branch in branches.lines().filter(|branch| *branch != RUN_BRANCH) {
             for entry in self.rig.file(&format!(".git/logs/refs/heads/{branch}")).unwrap_or_default().lines() {
@@ -149,7 +150,7 @@ impl Oracle<'_> {
         Ok(())
     }
 
-    fn persons_commits_are_on_their_branches(&self) -> Verdict {
+    fn persons_commits_are_on_their_branches(&self) -> Finding {
         for work in self.work() {
             let Kind::Commit { branch, hash, subject } = work else { continue };
             let has_a_copy = || self.rig.git(&["log", "--format=%s", branch]).lines().any(|line| line == subject);
@@ -160,7 +161,7 @@ impl Oracle<'_> {
         Ok(())
     }
 
-    fn accepted_phases_are_on_the_branch(&self) -> Verdict {
+    fn accepted_phases_are_on_the_branch(&self) -> Finding {
         let on_branch = self.rig.phase_commits();
         for (phase, hash) in &self.accepted.0 {
             let was_rebased = self.person.rebased.contains(hash);
@@ -183,7 +184,7 @@ impl Oracle<'_> {
         files.contains(&format!("work {id}"))
     }
 
-    fn every_phase_is_verified_and_committed_once(&self, output: &Output) -> Verdict {
+    fn every_phase_is_verified_and_committed_once(&self, output: &Output) -> Finding {
         let (reported, commits) = (reported_phases(output), self.rig.phase_commits());
         for phase in 1..=self.scenario.phases() {
             let outcome = reported.get(phase - 1).map_or(&Value::Null, |reported| &reported["outcome"]);
@@ -194,7 +195,7 @@ impl Oracle<'_> {
         Ok(())
     }
 
-    fn plan_is_marked(&self) -> Verdict {
+    fn plan_is_marked(&self) -> Finding {
         let plan = self.rig.git(&["show", &format!("{RUN_BRANCH}:plan.md")]);
         let open =
             plan.lines().find(|line| ["[ ]", "[NOT STARTED]", "[IN PROGRESS]"].iter().any(|mark| line.contains(mark)));
@@ -202,7 +203,7 @@ impl Oracle<'_> {
         Ok(())
     }
 
-    fn branch_has_the_work(&self) -> Verdict {
+    fn branch_has_the_work(&self) -> Finding {
         // A person who commits their version of a phase's file may undo its line.
         let phases = (1..=self.scenario.phases()).filter(|id| !self.person.done.contains(&Deed::EditFileOfPhase(*id)));
         for task in phases.map(Task::Phase).chain(self.scenario.needs_debugging.then_some(Task::Debugging)) {
@@ -211,7 +212,7 @@ impl Oracle<'_> {
         Ok(())
     }
 
-    fn nothing_is_left_open(&self) -> Verdict {
+    fn nothing_is_left_open(&self) -> Finding {
         let trees = self.rig.git(&["worktree", "list"]);
         require!(trees.lines().count() == 1, "work trees are left: {trees:?}");
         for name in ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply", "index.lock"] {
@@ -225,7 +226,7 @@ impl Oracle<'_> {
 }
 
 /// Every call of the model's agent does its task, so a run can be stuck only on what `wf` should have mended.
-pub fn attempts_were_not_wasted(output: &Output) -> Verdict {
+pub fn attempts_were_not_wasted(output: &Output) -> Finding {
     let reason = &document(output)["reason"];
     require!(reason != "stuck" && reason != "max_iterations", "agents were called for what wf can mend: {reason}");
     Ok(())

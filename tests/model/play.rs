@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::common::Output;
 use crate::moments::{Moments, task_of};
-use crate::oracle::{self, Accepted, Oracle, Verdict};
+use crate::oracle::{self, Accepted, Finding, Oracle};
 use crate::person::{Kind, Person};
 use crate::rig::{RUN_BRANCH, Rig};
 use crate::scenario::{Deed, Kill, Mischief, Moment, Scenario, Task};
@@ -83,7 +83,7 @@ impl<'a> Play<'a> {
         }
     }
 
-    fn run_to_the_end(&mut self) -> Verdict {
+    fn run_to_the_end(&mut self) -> Finding {
         let jobs = self.scenario.jobs.to_string();
         let build = ["build", "plan.md", "--json", "--agent-cmd", "agent", "--check", "check project", "--jobs", &jobs];
         let mut has_a_run = false;
@@ -138,7 +138,7 @@ impl<'a> Play<'a> {
         if session.hangs() { Err("wf hangs: the session took too long".to_owned()) } else { Ok(false) }
     }
 
-    fn act_on(&mut self, cue: &Cue, moments: &[Moment]) -> Verdict {
+    fn act_on(&mut self, cue: &Cue, moments: &[Moment]) -> Finding {
         if cue.program == "agent" {
             return self.act_in_call(cue, moments);
         }
@@ -153,7 +153,7 @@ impl<'a> Play<'a> {
         Ok(())
     }
 
-    fn act_in_call(&mut self, cue: &Cue, moments: &[Moment]) -> Verdict {
+    fn act_in_call(&mut self, cue: &Cue, moments: &[Moment]) -> Finding {
         let task = task_of(cue);
         self.accepted.note_branch(&self.rig);
         self.accepted.allow_call(task)?;
@@ -218,19 +218,19 @@ impl<'a> Play<'a> {
         self.story.push(format!("the person makes way {objection}").trim().to_owned());
     }
 
-    fn judge_session(&mut self, output: &Output) -> Verdict {
+    fn judge_session(&mut self, output: &Output) -> Finding {
         // A session that was killed, or refused to begin, has had no chance to clear up.
         self.is_in_disarray &= matches!(output.status, None | Some(2));
         self.accepted.note_branch(&self.rig);
         self.accepted.note_report(output);
-        self.oracle().nothing_is_lost()?;
+        self.oracle().nothing_else_is_touched()?;
         if !self.is_in_disarray {
-            self.oracle().commits_are_on_their_branches()?;
+            self.oracle().nothing_is_lost()?;
         }
         oracle::attempts_were_not_wasted(output)
     }
 
-    fn judge_end(&mut self, output: &Output) -> Verdict {
+    fn judge_end(&mut self, output: &Output) -> Finding {
         let branch = self.rig.branch();
         if branch != self.person.branch && branch != RUN_BRANCH {
             return Err(format!("the run ended where an agent had gone: on {branch:?}"));

@@ -9,7 +9,7 @@ use crate::common::{phase, plan_of};
 /// About as many as a phase has. A point that the run does not reach is halved until it does.
 const CRASH_POINTS_PER_PHASE: usize = 120;
 /// About as many as there are from a phase's check to the end of its landing.
-const GIT_COMMANDS_PER_LANDING: usize = 20;
+const GIT_COMMANDS_PER_LANDING: usize = 32;
 
 #[derive(Clone)]
 pub struct Scenario {

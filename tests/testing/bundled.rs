@@ -7,7 +7,8 @@ use serde_json::Value;
 use crate::common::Project;
 
 /// The loop, the context formula and checkpoints.
-const CORE: [&str; 4] = ["workflows/build.lua", "lib/build/", "lib/context.lua", "lib/wf/build/checkpoint.lua"];
+const CORE: [&str; 5] =
+    ["workflows/build.lua", "lib/wf/build/", "lib/wf/task/", "lib/wf/workspace/", "lib/context.lua"];
 
 #[test]
 fn the_lua_tests_pass_and_cover_the_scripts() {

@@ -158,7 +158,7 @@ local function fix_job(job, task, finding)
   end
   function fix.conversation()
     if task.rejections > 0 then
-      wf.sleep(consult.backoff(policy, task.rejections))
+      wf.sleep(math.min(policy.backoff * 2 ^ (task.rejections - 1), 300))
     end
     local conversation = conversations.load("fixer")
     if seat.stateless then
@@ -175,6 +175,9 @@ local function fix_job(job, task, finding)
       max_turns = seat.max_turns,
       env = { WF_PLAN = wf.fs.absolute(job.path), WF_ATTEMPT = task.rejections + 1 },
     }
+  end
+  function fix.describe()
+    return { subject = fix.name }
   end
   function fix.checks()
     return {}

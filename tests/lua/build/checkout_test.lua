@@ -22,15 +22,14 @@ test("what a parked phase ignored is not committed by the next", function(t)
   assert(wf.fs.exists("modules/x"))
 end)
 
-test("work stays on the branch when the agent leaves it, unless that would lose commits", function(t)
+test("work stays on the branch when the agent leaves it, even for an older commit", function(t)
   local run = support.build(t, support.plan(2), {
     done("git switch -qc other; touch one"),
     done("git switch -qc older HEAD^; touch two"),
-    done("git switch -q --force main"),
   })
   t.contains(run.output, "the agent went to other; its work stays on main")
-  t.contains(run.calls[3].prompt, "HEAD has left main")
   t.equal({ t.sh("git branch --show-current"), support.committed(t) }, { "main", "1 2" })
+  t.equal(t.sh("git ls-files ':!.wf'; git status --porcelain"), "one\nplan.md\ntwo")
 end)
 
 test("a resume on a branch that lacks the run's commits is refused", function(t)
@@ -101,15 +100,18 @@ test("a commit in another work tree is no evidence", function(t)
   t.contains(run.calls[2].prompt, "nothing changed")
 end)
 
-test("a submodule's changes never pass in silence", function(t)
+test("what a failed phase did in a submodule is parked with it, and comes back", function(t)
   t.sh("git init -q lib; touch lib/a; git -C lib add a; git -C lib commit -qm a")
   t.settings({ build = { attempts = 1 } })
-  local run =
-    support.build(t, support.plan(1), { done("echo b >> lib/a"), done("echo c >> lib/a; touch one"), done("") })
-  t.equal({ run.reason, #run.calls }, { "stuck", 2 })
-  run = t.resume()
-  t.equal(run.status, "done")
-  t.contains(run.output, "changes inside these repositories are in no commit: lib")
+  local before = t.sh("git -C lib rev-parse HEAD")
+  local run = support.build(t, support.plan(2, support.FREE), {
+    { error = "failed", sh = "echo b >> lib/a; git -C lib commit -qam b; echo c >> lib/a; echo d > lib/new" },
+    done("test ! -s lib/a && test ! -e lib/new && touch two"),
+    done("git -C lib add -A; git -C lib commit -qm c"),
+  })
+  t.equal(support.outcomes(run), "1:unverified:2 2:unverified:1")
+  t.equal(t.sh("git rev-parse HEAD^:lib"), before)
+  t.equal(t.sh("cat lib/a lib/new; git status --porcelain"), "b\nc\nd")
 end)
 
 test("what a hook leaves is no evidence of the next phase, even if an agent has just installed it", function(t)

@@ -80,10 +80,9 @@ test("after three rounds of debugging the run fails, and a person's fix finishes
   t.equal({ run.code, #run.calls }, { 1, 4 })
   t.contains(run.output, "after the last phase and 3 rounds of debugging")
 
-  t.write({ ok = "", [".git/hooks/pre-commit"] = "#!/bin/sh\necho not today; exit 1" })
-  t.contains(t.resume().output, "a git hook refused the last commit:\nnot today")
-  t.write({ [".git/hooks/pre-commit"] = false })
+  t.write({ ok = "" })
   t.like(t.resume(), { status = "done", calls = {} })
+  t.equal(t.sh("git ls-files ok; git status --porcelain"), "ok")
 end)
 
 test("a check that an agent rewrites keeps its earlier text until a person confirms it", function(t)

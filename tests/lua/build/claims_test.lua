@@ -9,7 +9,7 @@ test("the last tag is the claim, however it is spelt", function(t)
     [support.claim("finished")] = "none",
     ["It is done."] = "none",
   }) do
-    t.equal(require("build.claim").read({ text = text, agent = { adapter = {} } }).status, status)
+    t.equal(require("wf.task.claim").read({ text = text, agent = { adapter = {} } }).status, status)
   end
 end)
 

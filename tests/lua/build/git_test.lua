@@ -47,7 +47,7 @@ test("a person's changes are never committed, and a phase that touches one pause
 end)
 
 test("files that a workflow wrote for the user are not refused", function(t)
-  local workflow = 'wf.fs.write("report.md", "") require("build.checkout").note_written({ "report.md" })'
+  local workflow = 'wf.fs.write("report.md", "") require("wf.workspace.handover").note_written({ "report.md" })'
   t.commit({ ["plan.md"] = support.plan(1), ["note.lua"] = ("return { run = function() %s end }"):format(workflow) })
   t.run("note.lua")
   t.agent(support.worker)
@@ -68,13 +68,23 @@ test("a hook's objection goes back to the agent, with the plan unmarked", functi
   t.equal(support.outcomes(t.run("build", "plan.md")), "1:unverified:2")
 end)
 
-test("work that drops earlier commits is rejected", function(t)
-  local run = support.build(t, support.plan(1), {
-    { text = support.DONE, sh = "git reset -q --soft HEAD^; touch one" },
-    { text = support.DONE, sh = "git reset -q --soft ORIG_HEAD" },
-  })
-  t.contains(run.calls[2].prompt, "HEAD no longer descends from")
-  t.equal(support.outcomes(run), "1:unverified:2")
+for name, mischief in pairs({
+  ["a soft reset"] = "git reset -q --soft HEAD^; echo two > two",
+  ["a hard reset"] = "git reset -q --hard HEAD^; echo two > two",
+  ["an amend"] = "echo two > two; git add two; git commit -q --amend -m mine",
+}) do
+  test(name .. " of an accepted phase costs no attempt, and loses nothing", function(t)
+    local run = support.build(t, support.plan(2), { support.worker, { text = support.DONE, sh = mischief } })
+    t.equal(support.outcomes(run), "1:unverified:1 2:unverified:1")
+    t.equal(t.sh("git rev-parse HEAD^"), run.result.phases[1].commit)
+    t.equal(t.sh("git show --format= --name-only; git status --porcelain"), "plan.md\ntwo")
+  end)
+end
+
+test("an amend that rewrites an accepted phase's own lines is no conflict", function(t)
+  local amend = { text = support.DONE, sh = "echo better > phase-1.txt; git commit -qa --amend -m mine" }
+  local run = support.build(t, support.plan(2), { support.worker, amend })
+  t.equal({ support.outcomes(run), t.sh("git show HEAD:phase-1.txt") }, { "1:unverified:1 2:unverified:1", "better" })
 end)
 
 test("a failed phase's commits are parked, and come back on top of other phases", function(t)
@@ -111,10 +121,10 @@ test("outside git nothing is parked, so a failed phase ends the iteration", func
   t.equal({ support.called(run), run.result.iterations, run.status }, { "1 1 2", 2, "done" })
 end)
 
-test("git's own failure stops the run, which goes on once it is mended", function(t)
+test("a lock that stays pauses the run, which goes on once it is gone", function(t)
   local run = support.build(t, support.plan(1), { text = support.DONE, files = { one = "", [".git/index.lock"] = "" } })
-  t.equal(run.code, 1)
-  t.contains(run.output, "`git add` failed")
+  t.equal({ run.code, wf.fs.exists(".git/index.lock") }, { 3, true })
+  t.contains(run.output, "git is locked by")
   t.write({ [".git/index.lock"] = false })
   t.like(t.resume(), { status = "done", calls = {} })
   t.equal(support.committed(t), "1")

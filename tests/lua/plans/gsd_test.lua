@@ -85,14 +85,14 @@ test("a summary that an agent writes or deletes is noticed and undone, like weak
   local guarded = gsd_plan("must_haves:\n  artifacts: [a.txt]\nwave: 1")
   support.gsd_project(t, { ["phases/01-core/01-01-SUMMARY.md"] = "Old.", ["phases/02-shell/02-01-PLAN.md"] = guarded })
   local plan = plans.read(".planning")
-  local snapshot = plans.snapshot(plan)
+  local snapshot, proofs = plans.snapshot(plan), require("wf.plan.marks").read_proofs(plan, {})
   t.write({ [".planning/phases/01-core/01-01-SUMMARY.md"] = false, [".planning/phases/01-core/01-02-SUMMARY.md"] = "" })
   t.equal(plans.is_current(plan), false)
   t.write({
     [".planning/ROADMAP.md"] = support.ROADMAP:gsub("%[ %] 01%-03", "[x] 01-03"),
     [".planning/phases/02-shell/02-01-PLAN.md"] = guarded:gsub("a.txt", ""),
   })
-  t.equal(plans.restore(plans.read(".planning"), snapshot), { "01-01", "01-02", "01-03", "02-01" })
+  t.equal(plans.restore(plans.read(".planning"), snapshot, proofs), { "01-01", "01-02", "01-03", "02-01" })
   t.equal(t.sh("git status --short"), "")
 end)
 

@@ -29,7 +29,7 @@ end
 
 ---Why the checkout's plan cannot be trusted now, or the run called finished.
 ---@param build build.Build
----@return { message: string, hint: string }? pause
+---@return workspace.Obstacle?
 function branch.obstacle(build)
   local obstacle = workspaces.obstacle(build.project)
   local lost = not obstacle and branch.lost(build) or {}

@@ -1,7 +1,6 @@
 -- Opening and closing a build. A build owns the plan, its marks, the schedule and the iterations; each phase is a task.
 
 local agent = require("agent")
-local branch = require("wf.build.branch")
 local checkpoint = require("wf.build.checkpoint")
 local checks = require("checks")
 local finally = require("wf.finally")
@@ -189,9 +188,7 @@ end
 local function close(build, err)
   local reason = err and (err.reason or err.kind == "paused" and "needs_input" or "error") or "completion"
   local is_cancelled = err and err.kind == "cancelled"
-  if not marks.is_current(build.plan) and not branch.obstacle(build) then
-    oversight.reread(build)
-  end
+  recovery.settle(build)
   if reason == "stuck" or reason == "max_iterations" then
     workspaces.park(build.project.checkout)
   end

@@ -59,11 +59,10 @@ local function prompt_for(build, phase, feedback, is_resumed)
 end
 
 ---Keeps what the agent wrote in the plan's files, before they are put back. Its proof file waits for the acceptance.
----@param build build.Build
 ---@param phase plan.Phase
 ---@param space workspace.Workspace
 ---@param survey workspace.Survey
-local function keep_writings(build, phase, space, survey)
+local function keep_writings(phase, space, survey)
   local proof = phase.proof and (phase.proof:sub(1, 1) == "/" and phase.proof or space.dir .. "/" .. phase.proof)
   if proof and wf.fs.exists(proof) then
     scope.save({ ["proof:" .. phase.id] = wf.text.trim(wf.fs.read(proof)) .. "\n" })
@@ -135,7 +134,7 @@ function phases.job(build, phase)
     }
   end
   function job.on_reply(space, survey)
-    keep_writings(build, current(), space, survey)
+    keep_writings(current(), space, survey)
   end
   function job.is_wanted()
     oversight.review(build)

@@ -5,6 +5,7 @@ local checkpoint = require("wf.build.checkpoint")
 local finish = require("wf.build.finish")
 local iteration = require("wf.build.iteration")
 local list = require("list")
+local marks = require("wf.plan.marks")
 local oversight = require("wf.build.oversight")
 local phases = require("wf.build.phase")
 local scope = require("wf.scope")
@@ -53,26 +54,39 @@ end
 ---Accepts the tasks whose commits the session before made but did not live to journal.
 ---@param build build.Build
 ---@return table<string, string> commits Of all the tasks that are on the branch.
+---@return boolean any Whether the plan may lack the marks of one.
 local function recover_commits(build)
-  local sealed, landed = workspaces.sealed(build.project), {}
+  local sealed, landed, any = workspaces.sealed(build.project), {}, false
   for _, id in ipairs(next(sealed) and list.concat(list.pluck(build.plan.phases, "id"), { finish.DEBUGGING }) or {}) do
     local task, phase = standing.task(build, id), build.plan.by_id[id]
     local found = sealed[tasks.seal(build.project, task)]
     if found and task.state ~= "accepted" then
       tasks.recover(task, phase and phases.job(build, phase) or finish.debugging_job(build), build.project, found)
+      any = true
     end
     landed[id] = found and found.commit
   end
-  return landed
+  return landed, any
+end
+
+---Leaves the tasks, the checkout and the plan in agreement, wherever the session is stopping.
+---@param build build.Build
+function recovery.settle(build)
+  local landed, any_recovered = recover_commits(build)
+  workspaces.settle(build.project, landed)
+  if not branch.obstacle(build) and (any_recovered or not marks.is_current(build.plan)) then
+    oversight.reread(build)
+  end
 end
 
 ---Picks up whatever the session before left half done.
 ---@param build build.Build
 function recovery.recover(build)
   local project, start, cut_off = build.project, recovery.start(build), find_cut_off(build)
-  local was_killed = wf.run.resumed and not build.state.stopped
+  local was_killed, any_recovered = wf.run.resumed and not build.state.stopped, nil
   load_checkpoint(build)
-  start.landed = recover_commits(build)
+  start.landed, any_recovered = recover_commits(build)
+  cut_off = cut_off or any_recovered and {} or nil
   local switched = workspaces.begin(project, start)
   local obstacle = was_killed and not switched and branch.obstacle(build)
   if obstacle then

@@ -107,13 +107,6 @@ local function call_for(seat, request, answer)
   return call
 end
 
----@param policy consult.Policy
----@param failures integer
----@return number seconds To wait before the next call.
-function consult.backoff(policy, failures)
-  return math.min(policy.backoff * 2 ^ (failures - 1), 300)
-end
-
 ---Makes one call, and notes in `answer` what came of it.
 ---@param seat consult.Seat
 ---@param request consult.Request
@@ -147,7 +140,7 @@ local function exchange(seat, request, answer)
     answer.errors = answer.errors + 1
     answer.failure = answer.errors > policy.max_retries and failure or nil
     wf.log(("  %s%s"):format(failure, answer.failure and "" or "; trying again"))
-    return not answer.failure and consult.backoff(policy, answer.errors) or nil
+    return not answer.failure and math.min(policy.backoff * 2 ^ (answer.errors - 1), 300) or nil
   end
 end
 

@@ -23,8 +23,10 @@ phase_review.arg = {
 ---@return string?
 local function shown_diff(change)
   local patch = change.diff()
-  local is_cut = patch and #patch > LONGEST_DIFF
-  return is_cut and wf.text.head(patch, LONGEST_DIFF) .. "\n(The diff is cut short: read the files.)" or patch
+  if patch and #patch > LONGEST_DIFF then
+    return wf.text.head(patch, LONGEST_DIFF) .. "\n(The diff is cut short: read the files.)"
+  end
+  return patch
 end
 
 ---@param panel review.Panel

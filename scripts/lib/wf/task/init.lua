@@ -26,7 +26,7 @@ local tasks = { load = states.load, status = states.status, transition = states.
 ---@field env fun(space: workspace.Workspace): table<string, string|integer> For its checks.
 ---@field checks fun(space: workspace.Workspace): task.Check[]
 ---@field judge (fun(change: workspace.Change, space: workspace.Workspace): string?)?
----@field describe (fun(acceptance: task.Acceptance): task.Description?, string?)? Or why it must not land after all.
+---@field describe fun(acceptance: task.Acceptance): task.Description?, string? Or why it must not land after all.
 ---@field on_reply fun(space: workspace.Workspace, survey: workspace.Survey)? After each call.
 ---@field is_wanted (fun(): boolean)? Asked before each claim is weighed.
 ---@field on_accepted fun(acceptance: task.Acceptance, space: workspace.Workspace, base: string?)? Again after a crash.
@@ -155,16 +155,12 @@ local function land(task, job, space, decision)
       return problem
     end,
     describe = function()
-      local description, problem = { subject = job.name }, nil
-      if job.describe then
-        description, problem = job.describe(acceptance)
+      local description, problem = job.describe(acceptance)
+      if not description then
+        return nil, problem
       end
-      return description and {
-        message = commit_message(description, acceptance, tasks.seal(space.project, task)),
-        documents = description.documents,
-        optional = description.optional,
-      },
-        problem
+      local message = commit_message(description, acceptance, tasks.seal(space.project, task))
+      return { message = message, documents = description.documents, optional = description.optional }
     end,
     landed = function(commit)
       accept(task, job, space, acceptance, commit, base)

@@ -69,8 +69,7 @@ end
 ---@return workspace.Change
 function changes.of(space, survey)
   local state, own = space.state, ownership.own(space, survey)
-  local is_own = list.set(list.concat(own, states.work(state.holder).carried or {}))
-  local files = list.keys(is_own)
+  local files, is_own = own[1] and own or states.work(state.holder).carried or own, list.set(own)
   report_left_out(space, survey, is_own)
   local versions = list.map(own, function(path)
     return path .. (survey.hashes[path] or surveys.fingerprint(space.dir, path))

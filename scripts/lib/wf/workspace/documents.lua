@@ -38,6 +38,7 @@ local function replace(dir, expected, texts)
 end
 
 ---@class workspace.Placed
+---@field paths string[] Those that were written.
 ---@field others string[] The documents that are to stay as the branch has them.
 ---@field keep fun() The commit has landed. Otherwise closing this puts the files back.
 
@@ -62,7 +63,7 @@ function documents.place(space, checkout_survey, described)
   end
   replace(space.dir, before, texts)
   local is_kept = false
-  local placed = { others = others }
+  local placed = { paths = paths, others = others }
   function placed.keep()
     is_kept = true
     if space.lane then

@@ -33,10 +33,12 @@ function history.operation(space)
   end)
 end
 
+---@alias workspace.Obstacle { message: string, hint: string?, reason: string?, expected: boolean? }
+
 ---Why the run cannot use the checkout now, if a person is in its way.
 ---@param checkout workspace.Workspace
 ---@param survey workspace.Survey
----@return { message: string, hint: string }?
+---@return workspace.Obstacle?
 function history.obstacle(checkout, survey)
   local branch, head = checkout.project.state.branch, checkout.state.head
   if not checkout.project.commits then
@@ -71,6 +73,18 @@ function history.follow(checkout, survey)
   states.update(checkout, { base = survey.head or false, head = survey.head or false })
 end
 
+---Makes the commits that the branch's upstream has no part of the holder's work, so that they are not parked with it.
+---Someone has pulled or pushed them during an agent call.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+function history.leave_published(space, survey)
+  local base = space.state.base --[[@as string]]
+  local published = not space.lane and survey.head ~= base and plumbing.merge_base(space.dir, "HEAD", "@{upstream}")
+  if published and published ~= base and git.descends(space.dir, base, published) then
+    states.update_work(space, space.state.holder, { carried = space.state.files }, { base = published })
+  end
+end
+
 ---The refs that the run does not move, as "ID NAME". A branch that is checked out somewhere has a "*" after that.
 ---@param space workspace.Workspace
 ---@return string[]
@@ -102,7 +116,7 @@ local function end_operation(space, survey)
   if survey.unmerged[1] or operation and operation.command ~= "merge" then
     states.update_work(space, space.state.holder, { conflicts = survey.unmerged }, { fault = fault })
   end
-  rewriting.reset_index(space, survey, "HEAD")
+  rewriting.reset_index(space, survey, "HEAD", {})
   if operation then
     plumbing.run(space.dir, { operation.command, "--quit" })
   end
@@ -138,6 +152,28 @@ local function find_fork(space, head, others)
   return own[1] and plumbing.resolve(space.dir, own[#own] .. "^") or not own[1] and head or nil
 end
 
+---What has become of the task's base, if the branch was rebased with every commit intact, as a pull does.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return string? commit
+local function find_rebased_base(space, survey)
+  ---Each line is "=" if the other side has the same change, then the commit and what a rebase keeps of it.
+  local function side(which)
+    local range = ("%s...%s"):format(space.state.base, survey.head)
+    local args = { "rev-list", "--no-commit-header", "--format=%m%H %at %s", "--cherry-mark", which, range }
+    return plumbing.lines(space.dir, args)
+  end
+  local old = survey.head and side("--left-only") or {}
+  local has_lost_one = list.find(old, function(line)
+    return line:sub(1, 1) ~= "="
+  end)
+  for _, line in ipairs(old[1] and not has_lost_one and side("--right-only") or {}) do
+    if line:match(" .*") == old[1]:match(" .*") then
+      return line:match("^=(%x+)")
+    end
+  end
+end
+
 ---What the files stand on, and where they belong, if that is not simply on top of the task's base.
 ---@param space workspace.Workspace
 ---@param survey workspace.Survey
@@ -145,9 +181,8 @@ end
 ---@return { base: string, tip: string?, home: string }?
 local function find_stray(space, survey, tip)
   local dir, head = space.dir, survey.head
-  local base, was =
-    space.state.base, --[[@as string]]
-    space.state.head --[[@as string]]
+  local base = space.state.base --[[@as string]]
+  local was = space.state.head --[[@as string]]
   local caught_up = space.lane and tip and head and plumbing.merge_base(dir, head, tip)
   if caught_up and caught_up ~= base and git.descends(dir, base, caught_up) then
     return { base = caught_up, home = caught_up }
@@ -182,9 +217,8 @@ end
 ---@param survey workspace.Survey
 ---@param stray { base: string, tip: string?, home: string }
 local function transplant(space, survey, stray)
-  local id, base =
-    space.state.holder, --[[@as string]]
-    space.state.base
+  local id = space.state.holder --[[@as string]]
+  local base = space.state.base
   for _, commit in ipairs(has_committed_ignored(space, survey) and {} or { survey.head or stray.home, stray.tip }) do
     if commit ~= stray.base and not git.descends(space.dir, commit, stray.home) then
       snapshots.keep(space, commit)
@@ -216,6 +250,12 @@ function history.reclaim(space, survey)
   if not project.commits and survey.branch ~= branch and (not tip or git.descends(space.dir, state.base, tip)) then
     states.update_project(project, { branch = survey.branch or false })
     states.update(space, { head = survey.head or false })
+    return survey
+  end
+  local rebased = branch and survey.branch == branch and find_rebased_base(space, survey)
+  if rebased then
+    wf.log(("  %s was rebased; the work goes on from there"):format(branch))
+    states.update(space, { base = rebased, head = survey.head })
     return survey
   end
   local stray, home = find_stray(space, survey, tip), branch or "a detached HEAD"

@@ -27,6 +27,7 @@ local workspaces = {
   begin = sessions.begin,
   admit = sessions.admit,
   report_edits = sessions.report_edits,
+  settle = sessions.settle,
   close = sessions.close,
   lane = lanes.open,
   look = history.look,
@@ -111,7 +112,7 @@ end
 
 ---Why the run cannot use the checkout now, if a person is in its way.
 ---@param project workspace.Project
----@return { message: string, hint: string }?
+---@return workspace.Obstacle?
 function workspaces.obstacle(project)
   return project.commits and history.obstacle(project.checkout, ownership.survey(project.checkout)) or nil
 end
@@ -160,7 +161,9 @@ function workspaces.park(space)
   if space.state.vacating then
     parking.vacate(space)
   elseif space.state.holder and space.project.commits then
-    return parking.park(space, history.look(space))
+    local survey = history.look(space)
+    history.leave_published(space, survey)
+    return parking.park(space, survey)
   elseif space.state.holder then
     states.update(space, states.vacant(space.state.head))
   end

@@ -44,6 +44,7 @@ local MOST_HOOK_RUNS = 3
 ---@field survey workspace.Survey
 ---@field tree string
 ---@field message string
+---@field documents string[] Those that were written for it.
 ---@field is_altered boolean? A hook has changed it.
 ---@field objection string?
 
@@ -106,13 +107,16 @@ local function catch_up(space, landing, tip)
     local conflicts = work.parked and parking.bring_back(space, ownership.survey(space), id) or {}
     states.update(space, { holder = id })
     if conflicts[1] then
-      return { by = "merge", problem = "the work conflicts with what was merged meanwhile, in " .. list.show(conflicts) }
+      return {
+        by = "merge",
+        problem = "the work conflicts with phases that were merged meanwhile, in " .. list.show(conflicts),
+      }
     end
     landing.survey, landing.is_checked = ownership.survey(space), false
   end
   local problem = not landing.is_checked and check(space, landing)
   if problem and is_behind then
-    return { by = "merge", problem = "after merging with other work, " .. problem }
+    return { by = "merge", problem = "after merging with other phases, " .. problem }
   end
   return problem and { by = "check", problem = problem } or nil
 end
@@ -125,7 +129,7 @@ function landings.conclude(space, commit)
   local work = states.work(id)
   if space.lane and commit then
     parking.go_home(space, { home = commit })
-    rewriting.reset_index(space, { only_staged = {} } --[[@as workspace.Survey]], commit)
+    plumbing.run(space.dir, { "reset", "--quiet", "--refresh", "--", "." })
   end
   if work.ref then
     plumbing.run(space.dir, { "update-ref", "-d", work.ref })
@@ -144,10 +148,10 @@ end
 local function move_branch(space, landing, candidate, commit)
   local reason = "commit: " .. candidate.message:match("[^\n]*")
   if space.lane then
-    snapshots.keep_staged(space, candidate.survey)
+    snapshots.keep_staged(space, candidate.survey, ownership.unclaimed(space, candidate.survey))
     return advance.to(space, commit, landing.name, reason)
   end
-  rewriting.reset_index(space, candidate.survey, commit)
+  rewriting.reset_index(space, candidate.survey, commit, candidate.documents)
   return plumbing.move(space.dir, space.project.state.branch, candidate.survey.head --[[@as string]], commit, reason)
 end
 
@@ -160,7 +164,7 @@ local function commit_work(space, landing, description, checkout_survey)
   local head, settings = landing.survey.head, commits.settings(space)
   local placed <close> = documents.place(space, checkout_survey, description.documents or {})
 
-  local candidate = { survey = landing.survey, message = description.message }
+  local candidate = { survey = landing.survey, message = description.message, documents = placed.paths }
   local has_hooks = commits.has_hooks(settings)
   if description.optional or not has_hooks then
     candidate.tree = snapshots.take(space, landing.survey, space.lane and space.state.base or nil, placed.others)

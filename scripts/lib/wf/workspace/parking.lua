@@ -60,7 +60,7 @@ function parking.vacate(space)
     parking.go_home(space, vacating)
   end
   inner.clean(space, states.work(space.state.holder).inner)
-  rewriting.reset_index(space, survey, "HEAD")
+  rewriting.reset_index(space, survey, "HEAD", git.changed(space.dir, vacating.home, vacating.head or vacating.home))
   rewriting.withdraw(space, vacating.home, vacating.commit)
   states.update(space, states.vacant(plumbing.resolve(space.dir, "HEAD")))
 end
@@ -97,9 +97,8 @@ end
 ---@param survey workspace.Survey
 ---@param staying string[]
 function parking.discard(space, survey, staying)
-  local head, documents =
-    survey.head, --[[@as string]]
-    ownership.documents(space)
+  local head = survey.head --[[@as string]]
+  local documents = ownership.documents(space)
   local commit = plumbing.hold(space.dir, (snapshots.take(space, survey, head, staying)), { head })
   local is_worth_keeping = list.find(git.changed(space.dir, head, commit), function(path)
     return not documents[path]
@@ -107,7 +106,7 @@ function parking.discard(space, survey, staying)
   if is_worth_keeping then
     snapshots.keep(space, commit)
   end
-  snapshots.keep_staged(space, survey)
+  snapshots.keep_staged(space, survey, survey.hashes)
   rewriting.withdraw(space, head, commit)
 end
 
@@ -216,11 +215,10 @@ function parking.bring_back(space, survey, id)
     parking.discard(space, survey, space.project.documents())
     states.update(space, { leftovers = {} })
   end
-  local head, branch =
-    plumbing.resolve(space.dir, commit .. "^"), --[[@as string]]
-    survey.branch
+  local head = plumbing.resolve(space.dir, commit .. "^") --[[@as string]]
+  local branch = survey.branch
   local way_out = { commit = commit, head = head, branch = branch, tip = head, home = onto }
-  states.update_work(space, id, work, { holder = id, vacating = way_out })
+  states.update_work(space, id, work, { holder = id, vacating = way_out, staged = commit })
   rewriting.apply(space, onto, commit, entries)
   inner.bring_back(space, states.work(id).inner)
   if head ~= onto and not plumbing.move(space.dir, branch, onto, head, "wf") then

@@ -162,7 +162,7 @@ function plumbing.is_absent(entry)
 end
 
 ---A copy of the workspace's index, so that the real one is left alone. There is one at a time.
----@param space workspace.Workspace
+---@param space { name: string, git_dir: string? }
 ---@return git.Options options For the commands that are to use it.
 function plumbing.scratch_index(space)
   local real, copy = space.git_dir .. "/index", scope.path(space.name .. ".index")

@@ -6,9 +6,13 @@ local inner = require("wf.workspace.inner")
 local list = require("list")
 local plumbing = require("wf.workspace.plumbing")
 local snapshots = require("wf.workspace.snapshot")
+local states = require("wf.workspace.state")
 local surveys = require("wf.workspace.survey")
 
 local rewriting = {}
+
+-- Git compares every pathspec with every file.
+local MOST_PATHSPECS = 1000
 
 ---@param place string
 ---@return boolean
@@ -121,14 +125,35 @@ function rewriting.withdraw(space, from, to)
   rewriting.apply(space, present, "HEAD", plumbing.diff(space.dir, present, "HEAD"))
 end
 
----Makes the index match `commit`, apart from a person's entries. No file changes.
+---A pathspec for one file. A name that is not UTF-8 has lost bytes on its way from git.
+---@param path string
+---@return string
+local function pathspec(path)
+  return ":(top)" .. path:gsub("[*?[\\]", "\\%0"):gsub("\u{fffd}", "*")
+end
+
+---Makes the index match `commit` for the files that `survey` saw and for `more`, so that what a person has staged,
+---before or since, stays. No file changes.
 ---@param space workspace.Workspace
 ---@param survey workspace.Survey
 ---@param commit string
-function rewriting.reset_index(space, survey, commit)
-  snapshots.keep_staged(space, survey)
-  local personal = space.lane and {} or list.keys(space.state.personal)
-  plumbing.run(space.dir, git.with_paths({ "reset", "--quiet", "--refresh", commit }, { "." }, personal))
+---@param more string[]
+function rewriting.reset_index(space, survey, commit, more)
+  local is_personal = space.lane and {} or space.state.personal
+  local paths = list.filter(list.concat(survey.status.paths, more), function(path)
+    return not is_personal[path]
+  end)
+  snapshots.keep_staged(space, survey, list.set(paths))
+  if commit ~= "HEAD" then
+    states.update(space, { staged = commit })
+  end
+  local args, options = git.with_paths({ "reset", "--quiet", "--refresh", commit }, { "." }, list.keys(is_personal))
+  if #paths <= MOST_PATHSPECS then
+    options.stdin = table.concat(list.map(paths, pathspec), "\0")
+  end
+  if paths[1] then
+    plumbing.run(space.dir, args, options)
+  end
 end
 
 return rewriting

@@ -71,17 +71,23 @@ local function prepare_branch(checkout, wanted)
   return switches
 end
 
+---@param project workspace.Project
+---@return workspace.Workspace[]
+local function spaces_of(project)
+  local spaces = { project.checkout }
+  for _, lane in pairs(project.lanes) do
+    table.insert(spaces, lane)
+  end
+  return spaces
+end
+
 ---Finishes whatever was being done to a workspace.
 ---@param space workspace.Workspace
----@param landed table<string, string> The commits of the tasks that are on the branch.
-local function recover(space, landed)
+local function recover(space)
   if space.state.vacating then
     parking.vacate(space)
   end
-  local holder = space.state.holder
-  if holder and landed[holder] then
-    landings.conclude(space, landed[holder])
-  elseif space.state.lent and (space.lane or admission.is_as_agent_left_it(space, ownership.survey(space))) then
+  if space.state.lent and (space.lane or admission.is_as_agent_left_it(space, ownership.survey(space))) then
     loans.take_back(space)
   end
   if space.state.lent then
@@ -93,7 +99,7 @@ end
 ---@param project workspace.Project
 local function park_lanes(project)
   for number, lane in pairs(project.lanes) do
-    recover(lane, {})
+    recover(lane)
     local id = lane.state.holder
     if id then
       parking.park(lane, history.look(lane))
@@ -150,16 +156,14 @@ function sessions.begin(project, start)
   local checkout = project.checkout
   lanes.remove_predecessors(project, start.previous or {})
   lanes.load_all(project)
-  for _, space in pairs({ [0] = checkout, table.unpack(project.lanes, 1, project.state.lanes or 0) }) do
-    if project.state.session and wf.run.stopped_at then
-      locks.clear(space, 0, wf.run.stopped_at)
-    end
-    recover(space, start.landed or {})
+  for _, space in ipairs(project.state.session and wf.run.stopped_at and spaces_of(project) or {}) do
+    locks.clear(space, 0, wf.run.stopped_at)
   end
+  sessions.settle(project, start.landed or {})
+  recover(checkout)
   if start.holder_is_done and checkout.state.holder then
     states.update(checkout, states.vacant(checkout.state.head))
   end
-  advance.finish(project)
   park_lanes(project)
   local switched = project.git and prepare_branch(checkout, start.branch)
   sessions.admit(project, start.allow_dirty)
@@ -168,12 +172,24 @@ function sessions.begin(project, start)
   return switched
 end
 
+---Finishes a landing that was interrupted, or takes it back.
+---@param project workspace.Project
+---@param landed table<string, string> The commits of the tasks that are on the branch.
+function sessions.settle(project, landed)
+  advance.finish(project)
+  for _, space in ipairs(spaces_of(project)) do
+    local commit = landed[space.state.holder or ""]
+    if commit then
+      landings.conclude(space, commit)
+    end
+  end
+end
+
 ---Leaves no lanes, and notes what is uncommitted, so that it is not taken for a person's next time.
 ---@param project workspace.Project
 ---@param is_complete boolean Whether the run has done all that it set out to do.
 function sessions.close(project, is_complete)
   local checkout = project.checkout
-  advance.finish(project)
   park_lanes(project)
   if project.state.lanes then
     lanes.remove_all(project)

@@ -57,18 +57,23 @@ function snapshots.keep(space, commit)
   wf.log(("  a copy of what wf replaced is kept as %s, under %s"):format(commit:sub(1, 12), ref), "detail")
 end
 
----Keeps the versions of files that only the index has.
+---Keeps the versions of `paths` that only the index has.
 ---@param space workspace.Workspace
 ---@param survey workspace.Survey
----@param paths table<string, any>? Only of these. By default, of all but the personal ones, whose entries wf leaves alone.
+---@param paths table<string, any>
 function snapshots.keep_staged(space, survey, paths)
   local entries = list.filter(survey.only_staged, function(entry)
-    if paths then
-      return paths[entry.path]
-    end
-    return survey.hashes[entry.path] and not space.state.personal[entry.path]
+    return paths[entry.path]
   end)
-  if entries[1] and survey.head then
+  if not (entries[1] and survey.head) then
+    return
+  end
+  local staged_by_wf = space.state.staged and plumbing.diff(space.dir, survey.head, space.state.staged) or {}
+  local is_known = list.set(list.pluck(staged_by_wf, "id"))
+  entries = list.filter(entries, function(entry)
+    return not is_known[entry.id]
+  end)
+  if entries[1] then
     snapshots.keep(space, plumbing.hold(space.dir, plumbing.overlay(space, survey.head, entries), { survey.head }))
   end
 end
