@@ -108,7 +108,7 @@ fn results_have_the_declared_fields() {
           return require('list').keys(all)
         end
         return {
-          ['wf.ExecResult'] = keys(wf.exec({ 'true' }, { record_changes = true }), wf.exec({ 'sleep', '60' }, { timeout = 0.01 })),
+          ['wf.ExecResult'] = keys(wf.exec({ 'true' }), wf.exec({ 'sleep', '60' }, { timeout = 0.01 })),
           ['wf.Block'] = keys(table.unpack(wf.markdown.outline('# a\n\n> b\n\n```sh\nc\n```\n'))),
           ['wf.Error'] = keys((select(2, pcall(wf.fail, { message = 'a', hint = 'b', reason = 'c' })))),
         }",

@@ -20,14 +20,20 @@ fn a_status_that_is_passed_in_spares_the_recorder_its_own() {
           return wf.exec({ "sh", "-c", "touch $0; echo $0 >> ../commands", name }, { record_changes = record })
         end
         local released = { before = "stale" }
-        local first = touch("one", released)
-        local given = { status = first.status }
-        local second = touch("two", given)
-        return { released, given.status == first.status, second.status:find("? two") ~= nil, not touch("three").status }"#;
-    assert_eq!(project.lua(body).code(0).result(), json!([{ "before": "stale" }, true, true, true]));
-    assert_eq!(project.notes("commands"), ["status", "status", "one", "status", "two", "status", "three"]);
+        touch("one", released)
+        local function status()
+          return wf.exec({ "git", "status", "--porcelain=v2", "--branch", "-z" }, { log = false }).stdout
+        end
+        local finish
+        touch("two", { status = status(), defer = function(given) finish = given end })
+        finish(status())
+        touch("three")
+        return released"#;
+    assert_eq!(project.lua(body).code(0).result(), json!({ "before": "stale" }));
+    assert_eq!(project.notes("commands"), ["status", "status", "one", "status", "two", "three"]);
     let notes = project.read(project.run_dir().join("commands.jsonl"));
     assert!(notes.lines().any(|note| note.contains("begun") && note.contains(r#""one":"#)), "{notes}");
+    assert!(notes.lines().any(|note| note.contains("ended") && note.contains(r#""two":"#)), "{notes}");
 }
 
 #[test]

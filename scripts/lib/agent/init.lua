@@ -36,7 +36,7 @@ local agent = {}
 ---@field max_turns integer? The call fails once the model has asked for tools this many times without answering.
 ---@field tools wf.Tool[]? Served over MCP during the call, to an agent that can take them.
 ---@field args string[]? More words for the agent's command line.
----@field statuses { status: string? }? Internal. The output of a `git status` just now, which spares the recorder one.
+---@field statuses workspace.SharedStatus? Internal.
 ---@field patient boolean? With `false`, a usage limit, an outage or bad credentials come back at once in `error`.
 ---@field cwd string?
 ---@field env table<string, string|integer>?

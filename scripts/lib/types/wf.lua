@@ -83,7 +83,6 @@ function wf.run.elapsed() end
 ---@field truncated boolean Only the end of the output is here; all of it is in the log.
 ---@field log string? The file with its standard output. Input and standard error are beside it, as `.in` and `.err`.
 ---@field seconds number
----@field status string? Internal. The recorder's `git status` after the program, if it ran one. `record_changes = { status = TEXT }` spares it the one before.
 
 ---Runs a program, with no shell. Nothing that it starts outlives it. A non-zero exit is a result; a failed start raises.
 ---@param argv (string|number)[]

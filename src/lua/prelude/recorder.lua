@@ -75,14 +75,10 @@ local function record_start()
   return top and kernel.record({ start = survey(top) })
 end
 
----The output of `STATUS`, if the caller has just obtained it and passed it on.
----@param record_changes true|table
----@return string?
-local function known_status(record_changes)
-  if type(record_changes) == "table" and type(record_changes.status) == "string" then
-    return record_changes.status
-  end
-end
+---A caller that runs `git status` itself passes the output on, which spares the recorder its own.
+---@class kernel.SharedStatus
+---@field status string? From just before the command.
+---@field defer fun(finish: fun(status: string?))? Promises to call `finish` with the one after it.
 
 ---Called before a command starts. What it returns is called once it has started, and that result once it has ended.
 ---@param options table
@@ -94,20 +90,29 @@ function kernel.prepare_record(options)
     has_begun = true
     if_possible(record_start)
   end
+  local shared = type(options.record_changes) == "table" and options.record_changes or {} ---@type kernel.SharedStatus
   local top, depth, before
   if options.record_changes and options.log ~= false and settings.files then
     top, depth = kernel.work_tree(type(options.cwd) == "string" and options.cwd or nil)
-    before = top and if_possible(survey, top, known_status(options.record_changes))
+    before = top and if_possible(survey, top, type(shared.status) == "string" and shared.status or nil)
   end
   return function(command)
     command.tree, command.top, command.depth = before, top and wf.text.hash(top):sub(1, 12), depth
     if_possible(kernel.record, { begun = command })
     return function(result)
-      result.status = before and if_possible(git, top, STATUS)
-      local ended = result.status and if_possible(survey_changes, top, before, result.status) or {}
-      ended.log, ended.seconds, ended.timed_out = command.log, result.seconds, result.timed_out
-      ended.code = result.lingered and 0 or result.code or 128 + result.signal
-      if_possible(kernel.record, { ended = ended })
+      local function finish(status)
+        status = before and (status or if_possible(git, top, STATUS))
+        local ended = status and if_possible(survey_changes, top, before, status) or {}
+        ended.log, ended.seconds, ended.timed_out = command.log, result.seconds, result.timed_out
+        ended.code = result.lingered and 0 or result.code or 128 + result.signal
+        if_possible(kernel.record, { ended = ended })
+      end
+      -- A command that failed may be run again before the caller looks at the files.
+      if result.ok and type(shared.defer) == "function" then
+        shared.defer(finish)
+      else
+        finish()
+      end
     end
   end
 end

@@ -73,8 +73,8 @@ end
 ---@return workspace.Survey after
 local function call_agent(job, space, survey, conversation, call)
   local reply
-  local after = workspaces.lend(space, survey, function(before)
-    call.cwd, call.lane, call.statuses = space.dir, space.lane, { status = before.status.output }
+  local after = workspaces.lend(space, survey, function(shared)
+    call.cwd, call.lane, call.statuses = space.dir, space.lane, shared
     reply = conversations.call(conversation, job.agent, call)
     return reply.error and (reply.error.kind == "timeout" or reply.error.kind == "crash")
   end)

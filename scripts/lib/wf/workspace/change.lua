@@ -127,6 +127,7 @@ function changes.observe(space, before, run)
   run()
   local after = history.look(space)
   local leftovers, altered = space.state.leftovers, {}
+  local unclaimed = ownership.unclaimed(space, after)
   local changed = surveys.changed(space.dir, before, after)
   for _, path in ipairs(changed) do
     local is_output = after.status.untracked[path] or leftovers[path] or not space.project.git
@@ -134,7 +135,7 @@ function changes.observe(space, before, run)
       table.insert(altered, path)
     end
     if not is_own[path] then
-      leftovers[path] = after.hashes[path]
+      leftovers[path] = unclaimed[path]
     end
   end
   if changed[1] then

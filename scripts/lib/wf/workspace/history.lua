@@ -10,6 +10,7 @@ local rewriting = require("wf.workspace.rewriting")
 local scope = require("wf.scope")
 local snapshots = require("wf.workspace.snapshot")
 local states = require("wf.workspace.state")
+local together = require("wf.together")
 
 local history = {}
 
@@ -291,6 +292,19 @@ function history.look(space)
     wf.pause({ message = obstacle.message, hint = "wf resume; but " .. obstacle.hint })
   end
   history.follow(space, survey)
+  return survey
+end
+
+---`history.look` before an agent call, which needs the other refs too. Git is asked for both at once.
+---@param space workspace.Workspace
+---@return workspace.Survey
+function history.look_with_refs(space)
+  local survey, refs = together(function()
+    return history.look(space)
+  end, function()
+    return space.project.git and history.other_refs(space) or {}
+  end)
+  survey.refs = refs
   return survey
 end
 

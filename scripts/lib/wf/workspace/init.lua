@@ -178,7 +178,7 @@ function workspaces.take(space, id)
     return history.look(space)
   end
   workspaces.park(space)
-  local survey = history.look(space)
+  local survey = history.look_with_refs(space)
   ownership.note_ignored(space, survey)
   local leftovers = ownership.unclaimed(space, survey)
   if not states.work(id).parked then

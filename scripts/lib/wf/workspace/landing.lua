@@ -17,6 +17,7 @@ local plumbing = require("wf.workspace.plumbing")
 local rewriting = require("wf.workspace.rewriting")
 local snapshots = require("wf.workspace.snapshot")
 local states = require("wf.workspace.state")
+local together = require("wf.together")
 
 local landings = {}
 
@@ -43,21 +44,29 @@ local MOST_HOOK_RUNS = 3
 ---@class workspace.Candidate
 ---@field survey workspace.Survey
 ---@field tree string
+---@field index git.Options One that holds the tree.
 ---@field message string
 ---@field documents string[] Those that were written for it.
 ---@field is_altered boolean? A hook has changed it.
 ---@field objection string?
 
----Takes the snapshot and shows it to the person's hooks. One that mends files and refuses is shown the mended ones.
+---@param space workspace.Workspace
+---@param candidate workspace.Candidate
+---@param left_out string[]
+local function take_snapshot(space, candidate, left_out)
+  candidate.tree, candidate.index =
+    snapshots.take(space, candidate.survey, space.lane and space.state.base or nil, left_out)
+end
+
+---Shows the snapshot to the person's hooks. One that mends files and refuses is shown the mended ones.
 ---@param space workspace.Workspace
 ---@param candidate workspace.Candidate
 ---@param left_out string[]
 local function run_hooks(space, candidate, left_out)
-  local first_tree, message = nil, candidate.message
+  local first_tree, message = candidate.tree, candidate.message
+  candidate.survey = ownership.survey(space)
   for _ = 1, MOST_HOOK_RUNS do
-    local before, altered = ownership.survey(space), nil
-    local tree, index = snapshots.take(space, before, space.lane and space.state.base or nil, left_out)
-    first_tree = first_tree or tree
+    local before, tree, index, altered = candidate.survey, candidate.tree, candidate.index, nil
     candidate.survey, altered = changes.observe(space, before, function()
       candidate.message, candidate.objection = commits.run_hooks(space, message, index)
     end)
@@ -77,6 +86,7 @@ local function run_hooks(space, candidate, left_out)
     if not (candidate.objection and mended[1]) then
       return
     end
+    take_snapshot(space, candidate, left_out)
   end
 end
 
@@ -143,16 +153,22 @@ end
 ---@param space workspace.Workspace
 ---@param landing workspace.Landing
 ---@param candidate workspace.Candidate
----@param commit string
----@return boolean moved
-local function move_branch(space, landing, candidate, commit)
-  local reason = "commit: " .. candidate.message:match("[^\n]*")
-  if space.lane then
-    snapshots.keep_staged(space, candidate.survey, ownership.unclaimed(space, candidate.survey))
-    return advance.to(space, commit, landing.name, reason)
+---@param settings workspace.CommitSettings
+---@return string? commit Absent if the branch was no longer where it was expected.
+local function commit_and_move(space, landing, candidate, settings)
+  local head, reason = candidate.survey.head, "commit: " .. candidate.message:match("[^\n]*") --[[@as string]]
+  local function create()
+    return commits.create(space, settings, { tree = candidate.tree, parent = head, message = candidate.message })
   end
-  rewriting.reset_index(space, candidate.survey, commit, candidate.documents)
-  return plumbing.move(space.dir, space.project.state.branch, candidate.survey.head --[[@as string]], commit, reason)
+  if space.lane then
+    local commit = create()
+    snapshots.keep_staged(space, candidate.survey, ownership.unclaimed(space, candidate.survey))
+    return advance.to(space, commit, landing.name, reason) and commit or nil
+  end
+  local commit = together(create, function()
+    rewriting.reset_index(space, candidate.survey, candidate.tree, candidate.documents)
+  end)
+  return plumbing.move(space.dir, space.project.state.branch, head --[[@as string]], commit, reason) and commit or nil
 end
 
 ---@param space workspace.Workspace
@@ -161,20 +177,21 @@ end
 ---@param checkout_survey workspace.Survey
 ---@return boolean|workspace.Refusal landed False if it must be tried again.
 local function commit_work(space, landing, description, checkout_survey)
-  local head, settings = landing.survey.head, commits.settings(space)
+  local head = landing.survey.head
   local placed <close> = documents.place(space, checkout_survey, description.documents or {})
 
   local candidate = { survey = landing.survey, message = description.message, documents = placed.paths }
-  local has_hooks = commits.has_hooks(settings)
-  if description.optional or not has_hooks then
-    candidate.tree = snapshots.take(space, landing.survey, space.lane and space.state.base or nil, placed.others)
-  end
+  local settings = together(function()
+    return commits.settings(space)
+  end, function()
+    take_snapshot(space, candidate, placed.others)
+  end)
   if description.optional and candidate.tree == plumbing.resolve(space.dir, space.state.base .. "^{tree}") then
     placed.keep()
     landings.conclude(space, nil)
     landing.landed(nil)
     return true
-  elseif has_hooks then
+  elseif commits.has_hooks(settings) then
     if space.lane then
       commits.provide_hooks(space, settings)
     end
@@ -191,8 +208,8 @@ local function commit_work(space, landing, description, checkout_survey)
     return false
   end
 
-  local commit = commits.create(space, settings, { tree = candidate.tree, parent = head, message = candidate.message })
-  if not move_branch(space, landing, candidate, commit) then
+  local commit = commit_and_move(space, landing, candidate, settings)
+  if not commit then
     return false
   end
   placed.keep()

@@ -10,10 +10,15 @@ local states = require("wf.workspace.state")
 
 local loans = {}
 
+---Passes the surveys around a call on to the recorder of `wf test --from-run`. Nothing comes back from it.
+---@class workspace.SharedStatus
+---@field status string?
+---@field defer fun(finish: fun(status: string?))
+
 ---@param space workspace.Workspace
+---@param survey workspace.Survey Of what the agent left.
 ---@return workspace.Survey
-function loans.take_back(space)
-  local survey = ownership.survey(space)
+function loans.take_back(space, survey)
   local touched = personal.touched(space, survey)
   if touched[1] then
     states.update(space, { touched = touched })
@@ -27,28 +32,41 @@ end
 
 ---@param space workspace.Workspace It has a holder.
 ---@param survey workspace.Survey? If one has just been taken.
----@param call fun(survey: workspace.Survey): boolean? Returns whether wf had to end the agent.
+---@param call fun(shared: workspace.SharedStatus): boolean? Returns whether wf had to end the agent.
 ---@return workspace.Survey after
 function loans.lend(space, survey, call)
-  survey = survey or history.look(space)
+  survey = survey or history.look_with_refs(space)
   personal.protect(space, survey)
   if space.project.git then
-    states.replace(space, "refs", history.other_refs(space))
+    states.replace(space, "refs", survey.refs or history.other_refs(space))
   end
   local began = wf.now()
   -- Where nothing is committed a person may be in the middle of a merge, which is theirs to finish.
   local is_busy = not space.project.commits and (history.operation(space) or survey.unmerged[1])
   states.update(space, { lent = began, fault = false, head = not is_busy and survey.head }, { sync = true })
+  local finish_record = nil ---@type fun(status: string?)?
+  local shared = { status = survey.status.output }
+  function shared.defer(finish)
+    finish_record = finish
+  end
+  local function take_back()
+    local after = ownership.survey(space)
+    if finish_record then
+      finish_record(after.status.output)
+      finish_record = nil
+    end
+    return loans.take_back(space, after)
+  end
   local _ <close> = finally(function(err)
     if err and space.state.lent then
       locks.clear(space, began, wf.now())
-      loans.take_back(space)
+      take_back()
     end
   end)
-  if call(survey) then
+  if call(shared) then
     locks.clear(space, began, wf.now())
   end
-  return loans.take_back(space)
+  return take_back()
 end
 
 return loans

@@ -136,7 +136,7 @@ end
 ---before or since, stays. No file changes.
 ---@param space workspace.Workspace
 ---@param survey workspace.Survey
----@param commit string
+---@param commit string Or a tree.
 ---@param more string[]
 function rewriting.reset_index(space, survey, commit, more)
   local is_personal = space.lane and {} or space.state.personal

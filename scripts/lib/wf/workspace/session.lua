@@ -87,11 +87,11 @@ local function recover(space)
   if space.state.vacating then
     parking.vacate(space)
   end
-  if space.state.lent and (space.lane or admission.is_as_agent_left_it(space, ownership.survey(space))) then
-    loans.take_back(space)
-  end
-  if space.state.lent then
-    states.update(space, { lent = false, touched = personal.touched(space, ownership.survey(space)) })
+  local survey = space.state.lent and ownership.survey(space)
+  if survey and (space.lane or admission.is_as_agent_left_it(space, survey)) then
+    loans.take_back(space, survey)
+  elseif survey then
+    states.update(space, { lent = false, touched = personal.touched(space, survey) })
   end
 end
 

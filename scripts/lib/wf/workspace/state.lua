@@ -50,7 +50,7 @@ local states = {}
 ---@field moved_refs boolean? That agent has changed refs or history.
 ---@field touched string[]? The personal files that it has changed.
 ---@field fault string? What its last call left git in the middle of.
----@field staged string? The commit whose files wf last put in the index.
+---@field staged string? The commit or tree whose files wf last put in the index.
 ---@field vacating workspace.Vacating?
 
 ---A task's work, wherever it is.

@@ -15,6 +15,7 @@ local surveys = {}
 ---@field hidden string[] Files that git now shows, though they were ignored before. They have no fingerprints.
 ---@field ignored string[] What git ignores now, with a "/" after a whole directory.
 ---@field unmerged string[]
+---@field refs string[]? As `history.other_refs` gave them at the same time.
 ---@field only_staged plumbing.Entry[] Versions that are in the index, but in neither HEAD nor a file.
 
 local HEAVY = { "node_modules", "target", ".venv", "__pycache__" }
