@@ -10,6 +10,8 @@ local marks = require("wf.plan.marks")
 local oversight = require("wf.build.oversight")
 local phases = require("wf.build.phase")
 local prompts = require("prompts")
+local recheck = require("wf.build.recheck")
+local reliance = require("wf.build.reliance")
 local scope = require("wf.scope")
 local settings = require("wf.build.settings")
 local standing = require("wf.build.standing")
@@ -23,7 +25,7 @@ local finish = {}
 finish.DEBUGGING = "(debug)"
 local CONCLUDING = "(end)"
 
----Runs all the project's checks, unless debugging is under way or has just passed them.
+---Runs the project's checks and the accepted phases' own, unless debugging is under way or has just passed them.
 ---@param build build.Build
 ---@return string? problem
 function finish.test(build)
@@ -36,17 +38,25 @@ function finish.test(build)
   end
   phases.park(build.project.checkout)
   branch.require_intact(build)
-  local final, problems = gates.final(build), {}
-  local space = final[1] and gates.workspace(build)
+  local final, problems, results = gates.final(build), {}, {}
+  if not (final[1] or recheck.all(build)[1]) then
+    return nil
+  end
+  local space = gates.workspace(build)
   for _, check in ipairs(final) do
-    local result = gates.run(build, space, check.command)
+    local result = gates.run(build, space, check)
+    results[weighing.key(check)] = result
     wf.log(("Final check `%s` %s"):format(checks.name(check.command), result.failure or "passed"))
     if not result.ok and not check.advisory then
       weighing.log_failure(result)
       table.insert(problems, checks.explain(result))
     end
   end
-  return problems[1] and table.concat(problems, "\n\n")
+  problems = list.concat(problems, recheck.run(build, space, results))
+  if problems[1] then
+    return table.concat(problems, "\n\n")
+  end
+  reliance.report(build, space)
 end
 
 ---The marks of the plan as a whole, as they should now be.
@@ -72,11 +82,11 @@ function finish.debugging_job(build, problem)
   function job.conversation(space)
     return iteration.conversation(build, space, task)
   end
-  function job.env(space)
-    return gates.env(build, space, nil, "verify")
+  function job.env(space, check)
+    return gates.env(build, space, check and check.phase, "verify")
   end
-  function job.checks()
-    return gates.final(build)
+  function job.checks(space)
+    return list.concat(gates.final(build), recheck.for_debugging(build, space))
   end
   function job.call(space)
     local env = gates.env(build, space, nil, "fix")
@@ -97,10 +107,11 @@ function finish.debugging_job(build, problem)
       optional = true,
     }
   end
-  function job.on_accepted(acceptance, _, base)
+  function job.on_accepted(acceptance, space, base)
     if draft then
       marks.adopt(build.plan, draft)
     end
+    recheck.conclude(build, space, acceptance.passed)
     local files = acceptance.files
     scope.notice(
       "the final checks passed only after debugging, which changed %s",
@@ -141,6 +152,7 @@ function finish.debug(build, problem)
     })
   end
   build.is_debugged = true
+  reliance.report(build, gates.workspace(build))
 end
 
 ---Records that the plan is finished, where its last phase could not.

@@ -117,12 +117,16 @@ end
 ---Runs one of the project's checks outside a phase.
 ---@param build build.Build
 ---@param space workspace.Workspace
----@param command string
+---@param check task.Check
 ---@return checks.Result
-function gates.run(build, space, command)
+function gates.run(build, space, check)
   local result
   workspaces.observe(space, nil, function()
-    result = workspaces.check(space, command, { env = gates.env(build, space, nil, "verify") })
+    result = workspaces.check(
+      space,
+      check.command,
+      { env = gates.env(build, space, check.phase, "verify"), illustrative = check.illustrative }
+    )
   end)
   return result
 end
@@ -152,7 +156,7 @@ function gates.baseline(build)
   local state, beside = build.gates, build.project.beside
   for _, command in ipairs(gates.project(build)) do
     if state.green[command] == nil or beside and state.green[command] and not state.lanes_fit then
-      local result = gates.run(build, gates.workspace(build), command)
+      local result = gates.run(build, gates.workspace(build), { command = command })
       if not result.ok then
         weighing.log_failure(result)
         if beside then

@@ -13,6 +13,7 @@ local marks = require("wf.plan.marks")
 local oversight = require("wf.build.oversight")
 local plans = require("plan")
 local preflight = require("wf.build.preflight")
+local recheck = require("wf.build.recheck")
 local recovery = require("wf.build.recovery")
 local schedule = require("wf.build.schedule")
 local scope = require("wf.scope")
@@ -191,6 +192,10 @@ local function close(build, err)
   recovery.settle(build)
   if reason == "stuck" or reason == "max_iterations" then
     workspaces.park(build.project.checkout)
+    -- Where nothing is committed, the failed work is still among the files.
+    if build.project.commits and recheck.all(build)[1] then
+      recheck.run(build, gates.workspace(build), {})
+    end
   end
   if not is_cancelled then
     workspaces.close(build.project, reason == "completion")

@@ -6,6 +6,7 @@ local git = require("git")
 local hooks = require("hooks")
 local iteration = require("wf.build.iteration")
 local list = require("list")
+local manual = require("wf.build.manual")
 local marks = require("wf.plan.marks")
 local oversight = require("wf.build.oversight")
 local prompts = require("prompts")
@@ -165,6 +166,7 @@ function phases.job(build, phase)
     return { subject = phases.subject(id, current().title), trailers = trailers, documents = draft.files }
   end
   function job.on_accepted(acceptance, space, base)
+    manual.report(phase)
     if draft then
       marks.adopt(build.plan, draft)
     end

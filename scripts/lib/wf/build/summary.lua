@@ -18,6 +18,7 @@ local function describe(build, phase)
   local task, outcome, note = standing.task(build, phase.id), standing.outcome(build, phase)
   local ref = standing.parked(phase.id)
   local detail = note
+    or task.doubt and task.doubt.note
     or outcome == "blocked" and (task.question or standing.question(build, phase))
     or task.problem
     or task.account
@@ -39,13 +40,14 @@ local function totals(build)
   return table.concat(parts, ", ")
 end
 
----A few lines: the phases by outcome, and all that needs a look.
+---A few lines: what the person must hear, the phases by outcome, and those that need a look.
 ---@param build build.Build
 ---@return string
 function summary.brief(build)
-  local ids, details = {}, {}
+  local ids, details, has_doubts = {}, {}, false
   for _, phase in ipairs(build.plan.phases) do
     local outcome, detail = describe(build, phase)
+    has_doubts = has_doubts or standing.task(build, phase.id).doubt ~= nil
     ids[outcome] = ids[outcome] or {}
     table.insert(ids[outcome], phase.id)
     if WORTH_A_LINE[outcome] or standing.parked(phase.id) then
@@ -53,14 +55,14 @@ function summary.brief(build)
     end
   end
   local lines = list.map(ORDER, function(outcome)
-    local remark = outcome == "unverified" and " (no check covered them)" or ""
+    local remark = outcome == "unverified" and not has_doubts and " (no check covered them)" or ""
     return ids[outcome] and ("  %3d %s%s: %s"):format(#ids[outcome], outcome, remark, list.show(ids[outcome], 12))
   end)
   local notices = list.map(scope.notices(), function(notice)
     return "  note: " .. notice
   end)
   return table.concat(
-    list.concat({ ("Summary of %s (%s)"):format(build.plan.path, totals(build)) }, lines, details, notices),
+    list.concat({ ("Summary of %s (%s)"):format(build.plan.path, totals(build)) }, notices, lines, details),
     "\n"
   )
 end
@@ -69,6 +71,9 @@ end
 ---@param build build.Build
 function summary.write(build)
   local lines = { "# Build of " .. build.plan.path, "", totals(build) .. ".", "" }
+  if scope.notices()[1] then
+    table.insert(lines, ("## Notes\n\n- %s\n\n## Phases\n"):format(table.concat(scope.notices(), "\n- ")))
+  end
   for _, phase in ipairs(build.plan.phases) do
     local task, outcome, detail = standing.task(build, phase.id), describe(build, phase)
     local commit = task.commit and " in " .. task.commit:sub(1, 7) or ""
@@ -80,9 +85,6 @@ function summary.write(build)
       task.attempts,
       detail
     )
-  end
-  for index, notice in ipairs(scope.notices()) do
-    lines[#lines + 1] = (index == 1 and "\n## Notes\n\n- " or "- ") .. notice
   end
   local path = scope.path("summary.md")
   wf.fs.write(path, wf.text.printable(table.concat(lines, "\n")) .. "\n")

@@ -23,7 +23,7 @@ local tasks = { load = states.load, status = states.status, transition = states.
 ---@field heading fun(attempt: integer, is_resumed: boolean): string
 ---@field conversation fun(space: workspace.Workspace): conversation.Conversation
 ---@field call fun(space: workspace.Workspace, feedback: string?, is_resumed: boolean?): agent.Call
----@field env fun(space: workspace.Workspace): table<string, string|integer> For its checks.
+---@field env fun(space: workspace.Workspace, check: task.Check?): table<string, string|integer> For its checks.
 ---@field checks fun(space: workspace.Workspace): task.Check[]
 ---@field judge (fun(change: workspace.Change, space: workspace.Workspace): string?)?
 ---@field describe fun(acceptance: task.Acceptance): task.Description?, string? Or why it must not land after all.

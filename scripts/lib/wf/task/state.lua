@@ -17,6 +17,12 @@ local states = {}
 ---@field files string[]
 ---@field passed string[] The checks that passed.
 
+---Why an accepted task can no longer be called what it was.
+---@class task.Doubt
+---@field status "failed"|"unverified"
+---@field note string
+---@field command string
+
 ---@class task.Task
 ---@field id string
 ---@field state task.State
@@ -35,6 +41,7 @@ local states = {}
 ---@field approved boolean? A person has said so.
 ---@field acceptance task.Acceptance? While it is landing.
 ---@field outcome task.Outcome?
+---@field doubt task.Doubt?
 ---@field commit string?
 ---@field account string? What the agent said that it did.
 ---@field cost number?
@@ -236,6 +243,17 @@ local EVENTS = {
       }
     end,
   },
+  -- Its checks have been run again, on a later tree. It stays accepted, so it is never paid for twice.
+  recheck = {
+    from = { "accepted" },
+    apply = function(task, facts)
+      task.doubt = facts.doubt
+    end,
+    tell = function(task, _, name)
+      local news = task.doubt and "is no longer verified: " .. task.doubt.note or "passes its checks again"
+      return { message = ("  %s %s"):format(name, news), note = task.doubt and task.doubt.note or task.account }
+    end,
+  },
   -- A person has rebased its commit.
   relocate = {
     from = { "accepted" },
@@ -270,7 +288,7 @@ function states.status(task)
   if task.state == "blocked" or task.state == "failed" then
     return task.state --[[@as "blocked"|"failed"]]
   end
-  return task.outcome or "pending"
+  return task.doubt and task.doubt.status or task.outcome or "pending"
 end
 
 ---Changes the task, journals it, and tells displays.

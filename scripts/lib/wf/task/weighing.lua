@@ -9,6 +9,7 @@ local weighing = {}
 ---@class task.Check
 ---@field command string
 ---@field illustrative boolean?
+---@field phase string? Whose own it is, where it runs outside that phase.
 ---@field advisory boolean? It counts for the work if it passes, and not against it if it fails.
 
 ---What is to happen to the task next.
@@ -38,6 +39,13 @@ function weighing.log_failure(result, job)
   })
 end
 
+---Two checks with one key give one result on one tree.
+---@param check task.Check
+---@return string
+function weighing.key(check)
+  return check.phase and check.command:find("WF_", 1, true) and check.phase .. "\0" .. check.command or check.command
+end
+
 ---Runs the job's checks, as far as the first that fails and counts.
 ---@param job task.Job
 ---@param space workspace.Workspace
@@ -46,12 +54,12 @@ end
 function weighing.run_checks(job, space)
   local passed, results = wf.json.array(), {}
   for _, check in ipairs(job.checks(space)) do
-    local result = results[check.command]
+    local result = results[weighing.key(check)]
     if not result then
       local options =
-        { env = job.env(space), task = job.is_listed and job.id or nil, illustrative = check.illustrative }
+        { env = job.env(space, check), task = job.is_listed and job.id or nil, illustrative = check.illustrative }
       result = workspaces.check(space, check.command, options)
-      results[check.command] = result
+      results[weighing.key(check)] = result
       table.insert(passed, result.ok and check.command or nil)
     end
     if not result.ok and not check.advisory then

@@ -51,7 +51,13 @@ function admission.require_options(project, branch)
   if project.git then
     git.require(wf.run.project, project.commits)
   end
-  if project.beside and not project.commits then
+  local redirection = project.commits and list.find({ "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE" }, wf.env)
+  if redirection and project.beside then
+    refuse(
+      ("%s is set, which would point every lane at the checkout"):format(redirection),
+      "run wf under `env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE`, or use --jobs 1"
+    )
+  elseif project.beside and not project.commits then
     refuse(
       "--jobs needs commits, to merge the phases",
       "use a git repository and leave out --no-commit, or use --jobs 1"
@@ -95,6 +101,17 @@ function admission.personal_files(checkout, survey)
     end
   end
   return personal
+end
+
+---The files that git has been told not to look at, usually since a person keeps changes of their own in them.
+---@param checkout workspace.Workspace
+---@return table<string, true>
+function admission.unwatched(checkout)
+  local unwatched = {}
+  for path in ("\0" .. git.try(checkout.dir, { "ls-files", "-v", "-z" }).stdout):gmatch("\0[%lS] ([^\0]+)") do
+    unwatched[path] = select(2, pcall(wf.fs.exists, path)) == true or nil
+  end
+  return unwatched
 end
 
 ---Those of them that need `--allow-dirty`.

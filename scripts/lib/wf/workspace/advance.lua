@@ -14,6 +14,7 @@ local plumbing = require("wf.workspace.plumbing")
 local rewriting = require("wf.workspace.rewriting")
 local snapshots = require("wf.workspace.snapshot")
 local states = require("wf.workspace.state")
+local surveys = require("wf.workspace.survey")
 
 local advance = {}
 
@@ -35,7 +36,7 @@ function advance.finish(project, is_in_step)
     rewriting.withdraw(checkout, advancing.from, advancing.to)
   end
   if advancing.documents[1] then
-    plumbing.run(checkout.dir, git.with_paths({ "reset", "--quiet", "--refresh", "HEAD" }, advancing.documents))
+    plumbing.reset(checkout.dir, "HEAD", select(2, git.with_paths({}, advancing.documents)).stdin)
   end
   states.update_project(project, { advancing = false })
 end
@@ -88,8 +89,12 @@ function advance.to(lane, commit, name, reason)
   states.update_project(project, { advancing = { from = from, to = to, documents = documents } }, { sync = true })
   local refusal = rewriting.try(checkout, from, to, entries)
   if refusal then
-    wf.log("  the checkout could not be updated: " .. refusal)
     states.update_project(project, { advancing = false })
+    local now = ownership.survey(checkout)
+    if now.status.output == survey.status.output and not surveys.changed(checkout.dir, survey, now)[1] then
+      local message = ("%s cannot land, since git will not update the checkout: %s"):format(name, refusal)
+      wf.pause({ message = message, hint = "wf resume, once that is mended; the finished work is kept" })
+    end
     return false
   end
   local moved = plumbing.move(checkout.dir, project.state.branch, from, commit, reason)

@@ -1,8 +1,10 @@
 -- What a task has done to its workspace, as evidence.
 
+local flaws = require("wf.workspace.flaws")
 local git = require("git")
 local history = require("wf.workspace.history")
 local list = require("list")
+local outside = require("wf.workspace.outside")
 local ownership = require("wf.workspace.ownership")
 local plumbing = require("wf.workspace.plumbing")
 local scope = require("wf.scope")
@@ -20,32 +22,6 @@ local changes = {}
 ---@field fingerprint string Tells one stage of the work from the next.
 ---@field flaw string? Why it could not be committed as it is.
 ---@field diff fun(): string? Absent outside git.
-
----@param space workspace.Workspace
----@param survey workspace.Survey
----@param is_own table<string, true>
----@return string?
-local function find_flaw(space, survey, is_own)
-  local function own(path)
-    return is_own[path]
-  end
-  local unresolved = list.filter(states.work(space.state.holder).conflicts or {}, function(path)
-    local readable, text = pcall(wf.fs.read, space.dir .. "/" .. path)
-    return readable and ("\n" .. text):find("\n<<<<<<< ", 1, true)
-  end)
-  local nested, submodules = ownership.inner(survey)
-  if unresolved[1] then
-    return "a merge conflict is not resolved: markers remain in " .. list.show(unresolved)
-  elseif space.state.fault or not space.project.commits then
-    return space.state.fault
-  elseif list.find(submodules, own) then
-    local message = "the changes inside the submodule %s would be in no commit; commit them there"
-    return message:format(list.show(list.filter(submodules, own)))
-  elseif list.find(nested, own) then
-    local message = "%s is a git repository of its own, so its files would be in no commit; %s"
-    return message:format(list.show(list.filter(nested, own)), "remove its .git, ignore it, or make it a submodule")
-  end
-end
 
 ---Says what the workspace holds that will be in no commit.
 ---@param space workspace.Workspace
@@ -78,9 +54,9 @@ function changes.of(space, survey)
     dir = space.dir,
     base = state.base,
     files = files,
-    any = files[1] ~= nil or state.moved_refs == true,
+    any = files[1] ~= nil or state.moved_refs == true or next(outside.newly_withheld(space, survey)) ~= nil,
     fingerprint = wf.text.hash(table.concat(versions, "\0")),
-    flaw = find_flaw(space, survey, is_own),
+    flaw = flaws.find(space, survey, own),
     diff = function()
       if state.base then
         local left_out = list.concat(space.project.documents(), ownership.untouched(space, survey))

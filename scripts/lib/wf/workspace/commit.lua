@@ -58,7 +58,10 @@ end
 ---@return string? objection
 function commits.run_hook(space, words, index)
   local args = list.concat({ "hook", "run", "--ignore-missing", words[1], "--" }, { table.unpack(words, 2) })
-  local env = { GIT_EDITOR = ":", GIT_INDEX_FILE = index and index.env.GIT_INDEX_FILE }
+  local env = { GIT_EDITOR = ":" }
+  for name, value in pairs(index and index.env or {}) do
+    env[name] = value
+  end
   local result = git.try(space.dir, args, { env = env })
   if result.timed_out or result.stderr:find("No space left") then
     git.fail(args, result)

@@ -128,7 +128,7 @@ end
 ---@param space workspace.Workspace
 ---@return boolean
 local function was_only_amended(space)
-  local args = { "log", "--walk-reflogs", "--no-show-signature", "-100", "--format=%H %gs", "HEAD" }
+  local args = { "log", "--walk-reflogs", "--no-show-signature", "-100", "--format=%H %gs", "HEAD", "--" }
   for id, action in git.try(space.dir, args).stdout:gmatch("(%x+) ([^\n]*)") do
     if not action:find("^commit") then
       return id == space.state.head and not action:find("^reset")
@@ -259,7 +259,7 @@ function history.reclaim(space, survey)
     states.update(space, { base = rebased, head = survey.head })
     return survey
   end
-  local stray, home = find_stray(space, survey, tip), branch or "a detached HEAD"
+  local stray, home = find_stray(space, survey, tip), space.lane and "its lane" or branch or "a detached HEAD"
   if survey.branch ~= branch then
     wf.log(("  the agent went to %s; its work stays on %s"):format(survey.branch or "a detached HEAD", home))
   elseif stray then

@@ -13,6 +13,7 @@ local lanes = require("wf.workspace.lanes")
 local list = require("list")
 local loans = require("wf.workspace.loan")
 local locks = require("wf.workspace.locks")
+local outside = require("wf.workspace.outside")
 local ownership = require("wf.workspace.ownership")
 local parking = require("wf.workspace.parking")
 local personal = require("wf.workspace.personal")
@@ -20,6 +21,7 @@ local plumbing = require("wf.workspace.plumbing")
 local scope = require("wf.scope")
 local sessions = require("wf.workspace.session")
 local states = require("wf.workspace.state")
+local trials = require("wf.workspace.trial")
 local turns = require("wf.turns")
 
 local workspaces = {
@@ -35,6 +37,7 @@ local workspaces = {
   change = changes.of,
   keep_document_edits = documents.keep_edits,
   land = landings.land,
+  trial = trials.open,
   work = states.work,
 }
 
@@ -62,6 +65,7 @@ function workspaces.open(options)
     set_up = options.set_up,
     state = states.load_project(),
     lanes = {},
+    landed = {},
     turn = turns.new(),
     adding_turn = turns.new(),
   }
@@ -107,7 +111,20 @@ end
 ---@param project workspace.Project
 ---@return string[]
 function workspaces.uncarried_files(project)
-  return list.concat(list.keys(project.checkout.ignored), list.keys(project.checkout.state.personal))
+  local checkout = project.checkout
+  return list.concat(list.keys(checkout.ignored), list.keys(checkout.withheld), list.keys(checkout.state.personal))
+end
+
+---The files outside the commits that checks might rely on. What a build writes counts only if `commands` name it.
+---@param space workspace.Workspace
+---@param commands string
+---@return string[]
+function workspaces.suspects(space, commands)
+  return list.filter(outside.entries(space), function(entry)
+    local is_named = commands:find(entry, 1, true)
+    local is_output = not space.state.personal[entry] and outside.is_output(space.dir, entry)
+    return is_named or not (is_output or ownership.is_tooling(entry))
+  end)
 end
 
 ---Why the run cannot use the checkout now, if a person is in its way.

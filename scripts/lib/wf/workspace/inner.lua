@@ -8,6 +8,9 @@ local scope = require("wf.scope")
 
 local inner = {}
 
+---Files are dated by a coarser clock than wf's.
+local CLOCK_GRAIN = 0.02
+
 ---@class workspace.ParkedRepository
 ---@field folder string? Where a repository that git does not track has been moved to, whole.
 ---@field store string? For a submodule: the repository that has `ref`.
@@ -53,6 +56,41 @@ function inner.move(from, to)
   if not moved.ok then
     wf.fail({ message = ("cannot move %s: %s"):format(from, moved.stderr), hint = "mend that, then run `wf resume`" })
   end
+end
+
+---Gives a lane its `.git` file again, if an agent has removed it or made a repository there.
+---@param space workspace.Workspace
+function inner.relink(space)
+  local link = space.dir .. "/.git"
+  local stat = space.lane and wf.fs.stat(link)
+  if space.lane and not (stat and stat.kind == "file") then
+    if stat then
+      scope.notice("an agent made a new repository in its lane; that is kept in %s", inner.set_aside(link))
+    end
+    wf.fs.write(link, ("gitdir: %s\n"):format(space.git_dir))
+  end
+end
+
+---The files that have been written, since `since`, in submodules' folders and that neither repository tracks.
+---@param space workspace.Workspace
+---@param since number
+---@return string[]
+function inner.strays(space, since)
+  local args = { "config", "-z", "--file", ".gitmodules", "--get-regexp", [[\.path$]] }
+  local declared = wf.fs.exists(space.dir .. "/.gitmodules") and git.try(space.dir, args).stdout or ""
+  local strays = {}
+  for path in declared:gmatch("\n([^\0]+)") do
+    local dir = space.dir .. "/" .. path
+    local is_listed, names = pcall(wf.fs.list, dir)
+    if is_checked_out(dir) then
+      names = git.split(git.try(dir, { "ls-files", "-z", "--others", "--exclude-standard" }).stdout)
+    end
+    for _, name in ipairs(is_listed and names or {}) do
+      local reachable, stat = pcall(wf.fs.stat, dir .. "/" .. name)
+      table.insert(strays, reachable and stat and stat.modified >= since - CLOCK_GRAIN and path .. "/" .. name or nil)
+    end
+  end
+  return strays
 end
 
 ---A lane's submodules go when it does, so their commits are kept in the checkout's, or else in a store beside those.

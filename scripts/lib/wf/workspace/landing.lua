@@ -11,10 +11,12 @@ local finally = require("wf.finally")
 local git = require("git")
 local history = require("wf.workspace.history")
 local list = require("list")
+local own_commits = require("wf.workspace.own_commits")
 local ownership = require("wf.workspace.ownership")
 local parking = require("wf.workspace.parking")
 local plumbing = require("wf.workspace.plumbing")
 local rewriting = require("wf.workspace.rewriting")
+local scope = require("wf.scope")
 local snapshots = require("wf.workspace.snapshot")
 local states = require("wf.workspace.state")
 local together = require("wf.together")
@@ -23,6 +25,7 @@ local landings = {}
 
 local MOST_TRIES = 5
 local MOST_HOOK_RUNS = 3
+local MANY_DELETIONS = 20
 
 ---@class workspace.Description
 ---@field message string
@@ -67,13 +70,14 @@ local function run_hooks(space, candidate, left_out)
   candidate.survey = ownership.survey(space)
   for _ = 1, MOST_HOOK_RUNS do
     local before, tree, index, altered = candidate.survey, candidate.tree, candidate.index, nil
+    local view = before.head ~= space.state.base and own_commits.from_base(space, index) or index
     candidate.survey, altered = changes.observe(space, before, function()
-      candidate.message, candidate.objection = commits.run_hooks(space, message, index)
+      candidate.message, candidate.objection = commits.run_hooks(space, message, view)
     end)
     if candidate.survey.head ~= before.head then
       return
     end
-    local is_in_commit = list.set(git.changed(space.dir, before.head --[[@as string]], tree))
+    local is_in_commit = list.set(git.changed(space.dir, space.state.base, tree))
     local mended = list.filter(altered, function(path)
       return is_in_commit[path]
     end)
@@ -137,6 +141,9 @@ end
 function landings.conclude(space, commit)
   local id = space.state.holder --[[@as string]]
   local work = states.work(id)
+  if commit then
+    space.project.landed[commit] = space.state.base
+  end
   if space.lane and commit then
     parking.go_home(space, { home = commit })
     plumbing.run(space.dir, { "reset", "--quiet", "--refresh", "--", "." })
@@ -172,6 +179,17 @@ local function commit_and_move(space, landing, candidate, settings)
 end
 
 ---@param space workspace.Workspace
+---@param commit string
+---@param name string The task's.
+local function report_deletions(space, commit, name)
+  local args = { "diff-tree", "-r", "-z", "--name-only", "-M", "--diff-filter=D", space.state.base, commit }
+  local deleted = #(space.state.files or {}) >= MANY_DELETIONS and git.split(git.run(space.dir, args)) or {}
+  if #deleted >= MANY_DELETIONS then
+    scope.notice("%s deleted %d files: %s", name, #deleted, list.show(deleted))
+  end
+end
+
+---@param space workspace.Workspace
 ---@param landing workspace.Landing
 ---@param description workspace.Description
 ---@param checkout_survey workspace.Survey
@@ -198,7 +216,11 @@ local function commit_work(space, landing, description, checkout_survey)
     run_hooks(space, candidate, placed.others)
     landing.survey = candidate.survey
   end
+  local base = space.state.base --[[@as string]]
   if candidate.objection and landing.survey.head == head then
+    if head ~= base then
+      scope.notice("a git hook refused the work of %s, part of which its agent had committed already", landing.name)
+    end
     return { by = "hook", problem = "a git hook refused the commit\n" .. candidate.objection }
   end
   local problem = candidate.is_altered and check(space, landing)
@@ -208,11 +230,15 @@ local function commit_work(space, landing, description, checkout_survey)
     return false
   end
 
+  if head and head ~= base and settings.may_have("commit-msg") then
+    own_commits.report_messages(space, head, landing.name)
+  end
   local commit = commit_and_move(space, landing, candidate, settings)
   if not commit then
     return false
   end
   placed.keep()
+  report_deletions(space, commit, landing.name)
   landings.conclude(space, commit)
   landing.landed(commit)
   if settings.may_have("post-commit") then
@@ -235,6 +261,11 @@ local function try(space, landing)
     return { by = "caller", problem = problem }
   elseif space.project.commits then
     return commit_work(space, landing, description, checkout_survey)
+  end
+  if space.state.base and not space.project.edits_personal then
+    -- Nothing else would bring the work back after a later agent's `git clean`.
+    local tree = snapshots.take(space, landing.survey, nil, {})
+    snapshots.keep(space, plumbing.hold(space.dir, tree, { space.state.base }))
   end
   landing.landed(nil)
   landings.conclude(space, nil)

@@ -3,6 +3,7 @@
 local commits = require("wf.workspace.commit")
 local git = require("git")
 local inner = require("wf.workspace.inner")
+local outside = require("wf.workspace.outside")
 local ownership = require("wf.workspace.ownership")
 local parking = require("wf.workspace.parking")
 local plumbing = require("wf.workspace.plumbing")
@@ -24,7 +25,7 @@ end
 local function load(project, number)
   local name, dir = locate(number)
   local git_dir = wf.fs.exists(dir .. "/.git") and git.try(dir, { "rev-parse", "--absolute-git-dir" })
-  if git_dir and git_dir.ok then
+  if git_dir and git_dir.ok and git_dir.stdout:find(project.git_dir .. "/worktrees/", 1, true) == 1 then
     local lane = states.load(project, name, dir, wf.text.trim(git_dir.stdout))
     lane.lane = number
     return lane
@@ -47,7 +48,7 @@ end
 
 ---@param project workspace.Project
 ---@param number integer
-local function remove(project, number)
+function lanes.remove(project, number)
   local name, dir = locate(number)
   project.lanes[number] = nil
   states.forget(name)
@@ -63,7 +64,7 @@ local function create(project, number, commit)
   local name, dir = locate(number)
   states.update_project(project, { lanes = math.max(project.state.lanes or 0, number) }, { sync = true })
   if states.is_stored(name) or wf.fs.exists(dir) then
-    remove(project, number)
+    lanes.remove(project, number)
   end
   do
     local _ <close> = project.adding_turn()
@@ -102,8 +103,9 @@ function lanes.remove_all(project)
   for number = 1, project.state.lanes or 0 do
     if project.lanes[number] then
       parking.empty(project.lanes[number])
+      outside.rescue(project.lanes[number])
     end
-    remove(project, number)
+    lanes.remove(project, number)
   end
   states.update_project(project, { lanes = false })
 end

@@ -3,7 +3,9 @@
 local changes = require("wf.workspace.change")
 local finally = require("wf.finally")
 local history = require("wf.workspace.history")
+local inner = require("wf.workspace.inner")
 local locks = require("wf.workspace.locks")
+local outside = require("wf.workspace.outside")
 local ownership = require("wf.workspace.ownership")
 local personal = require("wf.workspace.personal")
 local states = require("wf.workspace.state")
@@ -24,6 +26,8 @@ function loans.take_back(space, survey)
     states.update(space, { touched = touched })
   end
   survey = history.reclaim(space, survey)
+  survey = personal.restore_documents(space, survey) and ownership.survey(space) or survey
+  outside.note(space, survey)
   local files = ownership.own(space, survey)
   local moved_refs = space.state.moved_refs or not files[1] and changes.moved_refs(space, survey)
   states.update(space, { lent = false, head = survey.head, files = files, moved_refs = moved_refs })
@@ -43,13 +47,17 @@ function loans.lend(space, survey, call)
   local began = wf.now()
   -- Where nothing is committed a person may be in the middle of a merge, which is theirs to finish.
   local is_busy = not space.project.commits and (history.operation(space) or survey.unmerged[1])
-  states.update(space, { lent = began, fault = false, head = not is_busy and survey.head }, { sync = true })
+  local copied = personal.copy_documents(space, survey)
+  local loan =
+    { lent = began, fault = false, head = not is_busy and survey.head, copied = copied[1] and copied or false }
+  states.update(space, loan, { sync = true })
   local finish_record = nil ---@type fun(status: string?)?
   local shared = { status = survey.status.output }
   function shared.defer(finish)
     finish_record = finish
   end
   local function take_back()
+    inner.relink(space)
     local after = ownership.survey(space)
     if finish_record then
       finish_record(after.status.output)

@@ -1,6 +1,7 @@
 -- Whose each uncommitted file is: a person's, the caller's, a task's, or nobody's.
 
 local git = require("git")
+local hazards = require("wf.workspace.hazards")
 local list = require("list")
 local states = require("wf.workspace.state")
 local surveys = require("wf.workspace.survey")
@@ -39,10 +40,23 @@ end
 ---@param space workspace.Workspace
 ---@return workspace.Survey
 function ownership.survey(space)
-  local unseen = list.set(space.project.unseen)
-  return surveys.take(space.dir, space.project.git, function(path, status)
-    return unseen[path] or ownership.was_ignored(space, path, not status.untracked[path])
+  local unseen, classify = list.set(space.project.unseen), hazards.classifier(space.dir, space.state.base or "HEAD")
+  local survey = surveys.take(space.dir, space.project.git, function(path, survey)
+    local is_untracked = survey.status.untracked[path]
+    local may_be_withheld = space.project.commits and (is_untracked or survey.added[path]) and not git.is_nested(path)
+    if may_be_withheld and not space.state.personal[path] then
+      local entry, hazard = classify(path)
+      if entry then
+        return entry, hazard
+      end
+    end
+    local was_ignored = ownership.was_ignored(space, path, not is_untracked)
+    return was_ignored and ownership.ignored_entry(space, path) or unseen[path] and path or nil
   end)
+  for path in pairs(space.unwatched or {}) do
+    survey.hashes[path] = surveys.fingerprint(space.dir, path)
+  end
+  return survey
 end
 
 ---The ignored entries that git now shows.
@@ -50,9 +64,11 @@ end
 ---@param survey workspace.Survey
 ---@return string[]
 function ownership.exposed(space, survey)
-  return list.keys(list.set(list.map(survey.hidden, function(path)
-    return ownership.ignored_entry(space, path)
-  end)))
+  local exposed = {}
+  for _, entry in pairs(survey.hidden) do
+    exposed[entry] = space.ignored[entry]
+  end
+  return list.keys(exposed)
 end
 
 ---@param space workspace.Workspace
@@ -63,6 +79,7 @@ function ownership.note_ignored(space, survey)
     ignored[entry] = space.ignored[entry] or wf.now()
   end
   states.replace(space, "ignored", ignored)
+  states.replace(space, "withheld", survey.withheld)
 end
 
 ---@param space workspace.Workspace

@@ -17,6 +17,44 @@ local function copy_path(path, fingerprint)
   return scope.path(("personal/%s/%s"):format(wf.text.hash(path .. fingerprint):sub(1, 12), path:match("[^/]*$")))
 end
 
+---@param path string
+---@return string
+local function document_copy(path)
+  return scope.path("personal/documents/" .. path)
+end
+
+---Call it before an agent call. A plan is often uncommitted, and a careless `git reset --hard` would take it along.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return string[] copied
+function personal.copy_documents(space, survey)
+  return list.filter(space.project.git and not space.lane and space.project.documents() or {}, function(path)
+    if survey.hashes[path] and wf.fs.exists(path) then
+      wf.fs.copy(path, document_copy(path))
+      return true
+    end
+  end)
+end
+
+---Puts back the uncommitted changes to documents that the call has discarded.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return boolean any
+function personal.restore_documents(space, survey)
+  local clean = list.filter(space.state.copied or {}, function(path)
+    return not survey.hashes[path] and wf.fs.exists(path) and wf.fs.exists(document_copy(path))
+  end)
+  local committed = list.set(clean[1] and surveys.committed(space.dir, { head = space.state.base }, survey) or {})
+  local discarded = list.filter(clean, function(path)
+    return not committed[path]
+  end)
+  for _, path in ipairs(discarded) do
+    wf.fs.write(path, wf.fs.read(document_copy(path)))
+    wf.log(("  the agent discarded the uncommitted changes to %s; they are put back"):format(path), "warn")
+  end
+  return discarded[1] ~= nil
+end
+
 ---Call it before a program runs in the checkout. What has become of the files since the last one is the person's doing.
 ---@param space workspace.Workspace
 ---@param survey workspace.Survey

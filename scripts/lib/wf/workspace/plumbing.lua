@@ -152,7 +152,7 @@ end
 ---@param to string
 ---@return plumbing.Entry[] entries As `to` has them.
 function plumbing.diff(dir, from, to)
-  return plumbing.differences(dir, { "diff-tree", "-r", "--no-renames", "--ignore-submodules=none", from, to })
+  return plumbing.differences(dir, { "diff-tree", "-r", "--no-renames", "--ignore-submodules=none", from, to, "--" })
 end
 
 ---@param entry { mode: string }
@@ -189,6 +189,17 @@ function plumbing.stage(dir, entries, index)
       { stdin = table.concat(lines), env = (index or {}).env }
     )
   end
+end
+
+---Makes an index agree with `tree` on some paths. No file changes.
+---@param dir string
+---@param tree string
+---@param pathspecs string? Separated by NULs.
+---@param index git.Options? The real one by default.
+function plumbing.reset(dir, tree, pathspecs, index)
+  local args = git.with_paths({ "reset", "--quiet", index and "--no-refresh" or "--refresh", tree }, {})
+  -- Without the "--", a file named HEAD would make the command ambiguous.
+  plumbing.run(dir, list.concat(args, { "--" }), { stdin = pathspecs, env = (index or {}).env })
 end
 
 ---@param space workspace.Workspace

@@ -147,12 +147,10 @@ function rewriting.reset_index(space, survey, commit, more)
   if commit ~= "HEAD" then
     states.update(space, { staged = commit })
   end
-  local args, options = git.with_paths({ "reset", "--quiet", "--refresh", commit }, { "." }, list.keys(is_personal))
-  if #paths <= MOST_PATHSPECS then
-    options.stdin = table.concat(list.map(paths, pathspec), "\0")
-  end
-  if paths[1] then
-    plumbing.run(space.dir, args, options)
+  if #paths > MOST_PATHSPECS then
+    plumbing.reset(space.dir, commit, select(2, git.with_paths({}, { "." }, list.keys(is_personal))).stdin)
+  elseif paths[1] then
+    plumbing.reset(space.dir, commit, table.concat(list.map(paths, pathspec), "\0"))
   end
 end
 

@@ -18,6 +18,8 @@ local personal = require("wf.workspace.personal")
 local plumbing = require("wf.workspace.plumbing")
 local scope = require("wf.scope")
 local states = require("wf.workspace.state")
+local surroundings = require("wf.workspace.surroundings")
+local surveys = require("wf.workspace.survey")
 
 local sessions = {}
 
@@ -113,7 +115,10 @@ end
 ---@param allow_dirty boolean?
 function sessions.admit(project, allow_dirty)
   local checkout = project.checkout
+  local unwatched = project.commits and not project.beside and admission.unwatched(checkout) or {}
+  checkout.unwatched = nil
   local survey = history.look(checkout)
+  checkout.unwatched = unwatched
   ownership.note_ignored(checkout, survey)
   local is_run_under_way = project.state.since ~= nil or wf.run.resumed
   if
@@ -125,6 +130,9 @@ function sessions.admit(project, allow_dirty)
   end
   local files = admission.personal_files(checkout, survey)
   admission.require_clean(files, allow_dirty or project.beside and is_run_under_way)
+  for path in pairs(unwatched) do
+    files[path] = not ownership.documents(checkout)[path] and surveys.fingerprint(checkout.dir, path) or nil
+  end
   states.update(checkout, { personal = files })
   states.update(checkout, { leftovers = ownership.unclaimed(checkout, survey) })
 end
@@ -167,6 +175,7 @@ function sessions.begin(project, start)
   park_lanes(project)
   local switched = project.git and prepare_branch(checkout, start.branch)
   sessions.admit(project, start.allow_dirty)
+  surroundings.note(project)
   local session = project.beside and "beside" or "shared"
   states.update_project(project, { session = session, since = project.state.since or checkout.state.head })
   return switched
@@ -206,6 +215,7 @@ function sessions.close(project, is_complete)
       wf.log("Left uncommitted by a check or a hook: " .. list.show(left))
     end
   end
+  surroundings.report(project, survey)
   personal.release(checkout)
   states.update_project(project, { session = false })
 end

@@ -8,16 +8,6 @@ local scope = require("wf.scope")
 
 local snapshots = {}
 
----@param space workspace.Workspace
----@param args string[]
----@param paths string[]
----@param except string[]?
----@param index git.Options
-local function run_on_paths(space, args, paths, except, index)
-  local words, options = git.with_paths(args, paths, except)
-  plumbing.run(space.dir, words, { stdin = options.stdin, env = index.env })
-end
-
 ---A tree of the files as they are. Ignored files, personal ones, nested repositories and `left_out` stay as `base` has them.
 ---@param space workspace.Workspace
 ---@param survey workspace.Survey
@@ -27,21 +17,21 @@ end
 ---@return git.Options index One that holds this tree.
 function snapshots.take(space, survey, base, left_out)
   local unread, restored, is_whole = {}, {}, not base or base == survey.head
-  local hidden = list.set(survey.hidden)
   local personal, nested = list.keys(space.state.personal), ownership.inner(survey)
-  for _, path in ipairs(list.concat(survey.hidden, personal, nested, left_out)) do
-    local is_new = survey.status.untracked[path]
+  for _, path in ipairs(list.concat(list.keys(survey.hidden), personal, nested, left_out)) do
+    local is_new, entry = survey.status.untracked[path], survey.hidden[path]
     if is_new then
-      unread[hidden[path] and ownership.ignored_entry(space, path) or path] = true
+      unread[entry or path] = true
     end
-    if path:sub(1, 1) ~= "/" and (not is_whole or not is_new and (survey.hashes[path] or hidden[path])) then
-      table.insert(restored, path)
+    if path:sub(1, 1) ~= "/" and (not is_whole or not is_new and (survey.hashes[path] or entry)) then
+      restored[survey.withheld[entry or ""] and entry or path] = true
     end
   end
   local index = plumbing.scratch_index(space)
-  run_on_paths(space, { "add", "--all", "--sparse" }, { "." }, list.keys(unread), index)
-  if restored[1] then
-    run_on_paths(space, { "reset", "--quiet", base or "HEAD" }, restored, nil, index)
+  local args, options = git.with_paths({ "add", "--all", "--sparse" }, { "." }, list.keys(unread))
+  plumbing.run(space.dir, args, { stdin = options.stdin, env = index.env })
+  if next(restored) then
+    plumbing.reset(space.dir, base or "HEAD", select(2, git.with_paths({}, list.keys(restored))).stdin, index)
   end
   return plumbing.run(space.dir, { "write-tree" }, index), index
 end
@@ -54,7 +44,7 @@ function snapshots.keep(space, commit)
   local newest = plumbing.resolve(space.dir, ref)
   local chained = newest and newest ~= commit and plumbing.hold(space.dir, commit, { commit, newest })
   plumbing.run(space.dir, { "update-ref", "--create-reflog", ref, chained or commit })
-  wf.log(("  a copy of what wf replaced is kept as %s, under %s"):format(commit:sub(1, 12), ref), "detail")
+  wf.log(("  a copy of the files is kept as %s, under %s"):format(commit:sub(1, 12), ref), "detail")
 end
 
 ---Keeps the versions of `paths` that only the index has.

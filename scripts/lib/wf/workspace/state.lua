@@ -19,6 +19,7 @@ local states = {}
 ---@field lanes table<integer, workspace.Workspace>
 ---@field turn fun(): table For landing, and for whatever else must not meet a landing half way.
 ---@field adding_turn fun(): table Git can trip over a work tree that another git has half made.
+---@field landed table<string, string> The commits that this session has landed, each with its task's base.
 ---@field halted wf.Error? What ended a landing. Nothing else lands in this session.
 
 ---@class workspace.ProjectState
@@ -37,6 +38,8 @@ local states = {}
 ---@field project workspace.Project
 ---@field state workspace.State
 ---@field ignored table<string, number> When each file or directory was first seen to be ignored.
+---@field withheld table<string, workspace.Hazard> What was withheld when that was last brought up to date.
+---@field unwatched table<string, true>? Files whose changes git has been told not to see.
 ---@field refs string[] The other refs before the latest agent call, as "ID NAME".
 
 ---@class workspace.State
@@ -45,7 +48,9 @@ local states = {}
 ---@field head string? HEAD as wf last left it. A move from there, outside an agent call, is a person's.
 ---@field leftovers workspace.Fingerprints Uncommitted files that no task made, such as what a check wrote.
 ---@field personal workspace.Fingerprints A person's uncommitted files; in a lane, what its set-up made.
+---@field outside table<string, "ignored"|"withheld">? What agents have made in it that no commit takes.
 ---@field lent number? Since when an agent has had it.
+---@field copied string[]? The documents that had uncommitted changes then.
 ---@field files string[]? What the holder's agent has changed, as of its last call.
 ---@field moved_refs boolean? That agent has changed refs or history.
 ---@field touched string[]? The personal files that it has changed.
@@ -104,14 +109,18 @@ function states.load(project, name, dir, git_dir)
     git_dir = git_dir,
     state = scope.get("workspace:" .. name) or { leftovers = {}, personal = {} },
     ignored = scope.get("ignored:" .. name) or {},
+    withheld = scope.get("withheld:" .. name) or {},
     refs = scope.get("refs:" .. name) or {},
   }
 end
 
 ---@param name string
 function states.forget(name)
-  local null = wf.json.null
-  scope.save({ ["workspace:" .. name] = null, ["ignored:" .. name] = null, ["refs:" .. name] = null })
+  local removed = {}
+  for _, kind in ipairs({ "workspace", "ignored", "withheld", "refs" }) do
+    removed[("%s:%s"):format(kind, name)] = wf.json.null
+  end
+  scope.save(removed)
 end
 
 ---@param space workspace.Workspace
@@ -124,7 +133,7 @@ end
 
 ---Replaces one of the values that are large and seldom change, and so are journalled apart.
 ---@param space workspace.Workspace
----@param name "ignored"|"refs"
+---@param name "ignored"|"withheld"|"refs"
 ---@param value table
 function states.replace(space, name, value)
   if (next(value) or next(space[name])) and wf.json.encode(value) ~= wf.json.encode(space[name]) then

@@ -12,7 +12,9 @@ local surveys = {}
 ---@field branch string?
 ---@field hashes workspace.Fingerprints Of all that is uncommitted and not ignored. Outside git, of every file.
 ---@field status git.Status
----@field hidden string[] Files that git now shows, though they were ignored before. They have no fingerprints.
+---@field hidden table<string, string> Files that git shows but wf passes over, each with the entry that covers it.
+---@field withheld table<string, workspace.Hazard> Those entries that are hazards. The others were ignored before.
+---@field added table<string, true> Files that only the index knows of.
 ---@field ignored string[] What git ignores now, with a "/" after a whole directory.
 ---@field unmerged string[]
 ---@field refs string[]? As `history.other_refs` gave them at the same time.
@@ -54,6 +56,10 @@ end
 ---@param survey workspace.Survey
 local function read_details(survey)
   for _, line in ipairs(git.split(survey.status.output or "")) do
+    local added = line:match("^1 [A.][A.MT] N%.%.%. 000000 %d+ %d+ %x+ %x+ (.*)$")
+    if added then
+      survey.added[added] = true
+    end
     local mode, id, path = line:match("^1 [MAT][MTD] N%.%.%. %d+ (%d+) %d+ %x+ (%x+) (.*)$")
     if path then
       table.insert(survey.only_staged, { path = path, mode = mode, id = id })
@@ -67,7 +73,7 @@ end
 
 ---@param dir string
 ---@param is_git boolean
----@param hides (fun(path: string, status: git.Status): boolean)?
+---@param hides (fun(path: string, survey: workspace.Survey): string?, workspace.Hazard?)? The entry that covers a file.
 ---@return workspace.Survey
 function surveys.take(dir, is_git, hides)
   local status = is_git and git.status(dir, git.run(dir, STATUS))
@@ -78,14 +84,21 @@ function surveys.take(dir, is_git, hides)
     status = status,
     hashes = {},
     hidden = {},
+    withheld = {},
+    added = {},
     ignored = {},
     unmerged = {},
     only_staged = {},
   }
   read_details(survey)
   for _, path in ipairs(status.paths) do
-    if hides and hides(path, status) then
-      table.insert(survey.hidden, path)
+    local entry, hazard
+    if hides then
+      entry, hazard = hides(path, survey)
+    end
+    if entry then
+      survey.hidden[path] = entry
+      survey.withheld[entry] = hazard
     else
       survey.hashes[path] = surveys.fingerprint(dir, path)
     end
