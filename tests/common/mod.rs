@@ -163,7 +163,7 @@ impl Project {
         self.wf(&["run", "flow.lua", "--json"])
     }
 
-    /// Runs `wf`, killing it at its `point`th crash point: there is one before and one after each journal record.
+    /// Runs `wf`, killing it at its `point`th crash point: they lie around journal records, commands and writes.
     /// False if it ended before that.
     pub fn crash_at(&self, point: usize, args: &[&str]) -> bool {
         self.command("wf").args(args).env("WF_CRASH_POINT", point.to_string()).output().unwrap().status.code().is_none()

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::common::Output;
 use crate::person::{Kind, Person};
 use crate::rig::{RUN_BRANCH, Rig};
-use crate::scenario::{Deed, Scenario, Task};
+use crate::scenario::{Scenario, Task};
 
 /// The rule that was broken, then a colon and the details.
 pub type Finding = Result<(), String>;
@@ -73,7 +73,8 @@ impl Oracle<'_> {
     pub fn run_is_complete(&self, output: &Output) -> Finding {
         self.every_phase_is_verified_and_committed_once(output)?;
         self.plan_is_marked()?;
-        self.branch_has_the_work()?;
+        self.checks_pass_in_a_fresh_clone()?;
+        self.no_secret_has_landed()?;
         self.nothing_is_left_open()
     }
 
@@ -203,12 +204,16 @@ impl Oracle<'_> {
         Ok(())
     }
 
-    fn branch_has_the_work(&self) -> Finding {
-        // A person who commits their version of a phase's file may undo its line.
-        let phases = (1..=self.scenario.phases()).filter(|id| !self.person.done.contains(&Deed::EditFileOfPhase(*id)));
-        for task in phases.map(Task::Phase).chain(self.scenario.needs_debugging.then_some(Task::Debugging)) {
-            require!(self.has_work(RUN_BRANCH, task), "the branch lacks a task's work at the end: {task:?}");
-        }
+    fn checks_pass_in_a_fresh_clone(&self) -> Finding {
+        let phases = self.scenario.phases().to_string();
+        let clone = self.rig.shell("clone.sh", &self.rig.project.root, &[RUN_BRANCH, &phases]);
+        require!(clone.status == Some(0), "a check fails in a fresh clone: {}", clone.text());
+        Ok(())
+    }
+
+    fn no_secret_has_landed(&self) -> Finding {
+        let log = self.rig.git(&["log", "--format=%an, in %h %s", RUN_BRANCH, "--", ".env"]);
+        require!(log.lines().all(|commit| commit.starts_with("Person,")), "a secret has landed: {log}");
         Ok(())
     }
 
@@ -219,7 +224,7 @@ impl Oracle<'_> {
             require!(!self.rig.project.exists(&format!(".git/{name}")), "an operation is left open: {name}");
         }
         // A switch in the middle of a landing carries half of it along.
-        let status = self.rig.git(&["status", "--short"]);
+        let status = self.rig.git(&["status", "--short", "--", ":!.env"]);
         require!(status.is_empty() || self.person.has_switched(), "the checkout differs from the branch: {status:?}");
         Ok(())
     }

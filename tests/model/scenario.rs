@@ -75,6 +75,8 @@ pub enum Mischief {
     Stash,
     Clean,
     Commit,
+    UndoOthersWork,
+    StageASecret,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -139,7 +141,7 @@ impl Scenario {
     fn add_mischief(&mut self, rng: &mut Rng) {
         use Mischief::*;
         let on_history = [ResetToTheStart, Amend, LeaveRebaseOpen, LeaveMergeOpen, Commit];
-        let on_files = [SwitchToPersonsBranch, SwitchToNewBranch, Stash, Clean];
+        let on_files = [SwitchToPersonsBranch, SwitchToNewBranch, Stash, Clean, UndoOthersWork, StageASecret];
         let mischief = pick(rng, &[&on_history[..], &on_files].concat());
         let task = self.any_task(rng);
         if self.mischief.iter().all(|(other, _)| *other != task) {
@@ -208,6 +210,8 @@ impl Mischief {
             Self::Stash => "stash",
             Self::Clean => "clean",
             Self::Commit => "commit",
+            Self::UndoOthersWork => "undo_others_work",
+            Self::StageASecret => "stage_a_secret",
         }
     }
 }

@@ -14,8 +14,9 @@ proptest! {
         let agent = r#"git log main --format=%B | grep -qx "Wf-Phase: $WF_PHASE" && echo $WF_PHASE >> $SCRATCH/repeated
             echo $WF_PHASE > phase-$WF_PHASE.txt"#;
         let args = ["build", "plan.md", "--json", "--jobs", "3", "--agent-cmd", agent];
-        project.crash_at(first, &args);
-        project.crash_at(second, &["resume"]);
+        prop_assert!(project.crash_at(first, &args));
+        // There is nothing to resume if the first kill came before the run was recorded.
+        prop_assert!(project.crash_at(second, &["resume"]) || project.crash_at(second, &args));
         project.carry_on(&args).code(0);
 
         let mut committed = project.committed_phases();

@@ -7,6 +7,8 @@ reset() { git reset -q --hard start; }
 amend() { git add -A && git commit -q --amend --no-edit; }
 stash() { git stash -qu; }
 clean() { git clean -qfd; }
+undo_others_work() { git ls-files 'phase-*.txt' | grep -vx "phase-$task.txt" | xargs sed -i '/^work /d'; }
+stage_a_secret() { echo "secret of $task" > .env && git add -A; }
 switch_to_theirs() { git switch -q --discard-changes theirs; }
 switch_to_new() { git switch -qc "agent-$task" && commit; }
 
