@@ -12,3 +12,4 @@ mod git;
 mod iterations;
 mod plan_text;
 mod preflight;
+mod stops;
