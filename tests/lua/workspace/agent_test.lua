@@ -135,3 +135,9 @@ test("verify's fixer may edit uncommitted files, and is asked again if its call 
   t.like(t.run("verify", "plan.md"), { status = "done", result = { changed = { "notes" } } })
   t.equal({ support.history(t), wf.fs.read("notes") }, { "", "mine\nfixed\n" })
 end)
+
+test("a file called HEAD is not taken for the commit", function(t)
+  support.start(t, 2, nil, { HEAD = "" })
+  t.equal(support.build(t, { STEP, does("touch two; git add two; git commit -q --amend -m Amended") }).status, "done")
+  t.equal(support.files(t), "HEAD step-1 two")
+end)

@@ -63,3 +63,10 @@ test("a person's edit inside a submodule survives a phase that is parked", funct
   support.build(t, { support.asks("touch half"), STEP }, "--allow-dirty")
   t.equal({ support.files(t), wf.fs.read("lib/a") }, { ".gitmodules lib step-2", "mine" })
 end)
+
+test("a new file that a submodule does not track is named", function(t)
+  support.start(t, 1)
+  support.add_submodule(t)
+  local run = support.build(t, { does("touch lib/new one") })
+  t.contains(run.output, "in no commit of either repository: lib/new")
+end)
