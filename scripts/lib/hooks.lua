@@ -13,7 +13,7 @@
 ---@field after_phase fun(phase: hooks.Phase)? Once it is accepted and committed.
 ---@field on_failure fun(phase: hooks.Phase)? When it has used up its attempts.
 ---@field on_finish fun(run: { reason: string, summary: string })? When the build stops, unless it was interrupted.
----@field setup_worktree fun(dir: string)? Under `--jobs`, for each new work tree: install dependencies, copy `.env`.
+---@field setup_worktree fun(dir: string)? Under `--jobs`, for each new lane, and when its dependencies change.
 local hooks = {}
 
 return wf.settings("hooks", hooks, {

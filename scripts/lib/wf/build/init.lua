@@ -259,6 +259,7 @@ function builds.introduce(build)
   end
   machine.go(build.machine, "implement")
   if remaining[1] then
+    preflight.try_lanes(build)
     gates.baseline(build)
   end
 end

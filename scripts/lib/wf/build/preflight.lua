@@ -2,6 +2,7 @@
 
 local checkpoint = require("wf.build.checkpoint")
 local checks = require("checks")
+local gates = require("wf.build.gates")
 local git = require("git")
 local list = require("list")
 local phases = require("wf.build.phase")
@@ -95,6 +96,25 @@ local function require_acceptable_subject(build)
   end
 end
 
+---Every check that the build may run.
+---@param build build.Build
+---@return string[]
+local function commands_ahead(build)
+  local commands = list.concat(gates.project(build))
+  for _, phase in ipairs(build.plan.phases) do
+    table.move(phase.checks, 1, #phase.checks, #commands + 1, commands)
+  end
+  return list.keys(list.set(commands))
+end
+
+---Sets the first lane up, so that what is wrong with it is known before any agent is paid.
+---@param build build.Build
+function preflight.try_lanes(build)
+  if build.project.beside then
+    workspaces.try_lane(build.project, commands_ahead(build))
+  end
+end
+
 ---@param build build.Build
 function preflight.require_buildable(build)
   if not build.project.git and not build.args.no_commit then
@@ -109,6 +129,15 @@ function preflight.require_buildable(build)
   require_program("agent", build.agent.command or "")
   if build.project.commits then
     require_acceptable_subject(build)
+  end
+  local has_work = list.find(build.plan.phases, function(phase)
+    return phase.status ~= "done"
+  end)
+  if build.project.commits and has_work then
+    workspaces.require_committable(build.project, build.args.branch)
+  end
+  if build.project.beside then
+    workspaces.require_separable(build.project, commands_ahead(build))
   end
 end
 

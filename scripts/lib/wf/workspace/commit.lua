@@ -8,6 +8,7 @@ local scope = require("wf.scope")
 local commits = {}
 
 local RETRY_WAITS = { 0.5, 2 }
+local CANNOT_RUN = [[(?m)\A(fatal|error): cannot (exec|run) |^(Executable )?`[^`]+` (not found|is not executable)]]
 
 ---@class workspace.CommitSettings
 ---@field signs boolean
@@ -52,6 +53,14 @@ function commits.provide_hooks(lane, settings)
   end
 end
 
+---Whether the hook, or a tool of its, could not be started. Git and pre-commit say so with exit code 1.
+---@param result wf.ExecResult
+---@return boolean
+local function could_not_run(result)
+  return result.code == 126 or result.code == 127 or wf.re.find(result.stderr, CANNOT_RUN) ~= nil
+end
+
+---Runs a hook. One that cannot run at all pauses the run, since that says nothing about the work.
 ---@param space workspace.Workspace
 ---@param words string[] The hook's name, and its arguments.
 ---@param index git.Options?
@@ -66,7 +75,15 @@ function commits.run_hook(space, words, index)
   if result.timed_out or result.stderr:find("No space left") then
     git.fail(args, result)
   end
-  return not result.ok and wf.text.tail(wf.text.trim(result.stdout .. result.stderr), 4000) or nil
+  local objection = not result.ok and wf.text.tail(wf.text.trim(result.stdout .. result.stderr), 4000) or nil
+  if objection and words[1] ~= "post-commit" and could_not_run(result) then
+    local remedy = space.lane and "lanes.setup gives lanes what the hook needs" or "the hook works"
+    wf.pause({
+      message = ("the %s hook cannot run: %s"):format(words[1], wf.text.tail(objection, 1000)),
+      hint = ("wf resume, once %s; any finished work is kept"):format(remedy),
+    })
+  end
+  return objection
 end
 
 ---@param settings workspace.CommitSettings

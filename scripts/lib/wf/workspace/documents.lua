@@ -84,7 +84,12 @@ end
 function documents.keep_edits(lane, survey)
   local copies, is_committed = {}, list.set(surveys.committed(lane.dir, { head = lane.state.base }, survey))
   for _, path in ipairs(lane.project.documents()) do
-    if (survey.hashes[path] or is_committed[path]) and wf.fs.exists(lane.dir .. "/" .. path) then
+    local given = (lane.carried or {})[path]
+    local is_edited = survey.hashes[path] ~= nil or is_committed[path] ~= nil
+    if given then
+      is_edited = given ~= surveys.fingerprint(lane.dir, path)
+    end
+    if is_edited and wf.fs.exists(lane.dir .. "/" .. path) then
       copies[path] = scope.path(("plan-edits/%s/%s"):format(scope.escape(lane.state.holder), path))
       wf.fs.copy(lane.dir .. "/" .. path, copies[path])
     end

@@ -2,10 +2,12 @@
 -- those below it, which know nothing of agents or plans. docs/architecture.md has the words and the rules.
 
 local admission = require("wf.workspace.admission")
+local backlinks = require("wf.workspace.backlinks")
 local changes = require("wf.workspace.change")
 local checks = require("checks")
 local commits = require("wf.workspace.commit")
 local documents = require("wf.workspace.documents")
+local fitness = require("wf.workspace.fitness")
 local git = require("git")
 local history = require("wf.workspace.history")
 local landings = require("wf.workspace.landing")
@@ -18,6 +20,8 @@ local ownership = require("wf.workspace.ownership")
 local parking = require("wf.workspace.parking")
 local personal = require("wf.workspace.personal")
 local plumbing = require("wf.workspace.plumbing")
+local provision = require("wf.workspace.provision")
+local readiness = require("wf.workspace.readiness")
 local scope = require("wf.scope")
 local sessions = require("wf.workspace.session")
 local states = require("wf.workspace.state")
@@ -32,6 +36,9 @@ local workspaces = {
   settle = sessions.settle,
   close = sessions.close,
   lane = lanes.open,
+  require_separable = fitness.require_separable,
+  try_lane = fitness.try_lane,
+  require_committable = readiness.require_committable,
   look = history.look,
   lend = loans.lend,
   change = changes.of,
@@ -197,6 +204,7 @@ function workspaces.take(space, id)
   workspaces.park(space)
   local survey = history.look_with_refs(space)
   ownership.note_ignored(space, survey)
+  provision.make_way(space, states.work(id))
   local leftovers = ownership.unclaimed(space, survey)
   if not states.work(id).parked then
     states.update(space, { holder = id, leftovers = leftovers })
@@ -236,6 +244,10 @@ end
 ---@param options checks.Options
 ---@return checks.Result
 function workspaces.check(space, command, options)
+  local unfit = provision.refresh(space) or backlinks.objection(space, command)
+  if unfit then
+    return { command = command, ok = false, kind = "environment", failure = "was not run", output = unfit }
+  end
   local began = wf.now()
   options.cwd = space.dir
   local result = checks.run(command, options)

@@ -15,6 +15,7 @@ local own_commits = require("wf.workspace.own_commits")
 local ownership = require("wf.workspace.ownership")
 local parking = require("wf.workspace.parking")
 local plumbing = require("wf.workspace.plumbing")
+local provision = require("wf.workspace.provision")
 local rewriting = require("wf.workspace.rewriting")
 local scope = require("wf.scope")
 local snapshots = require("wf.workspace.snapshot")
@@ -101,7 +102,7 @@ local function check(space, landing)
   local problem
   local head = landing.survey.head
   landing.survey = changes.observe(space, landing.survey, function()
-    problem = landing.check()
+    problem = provision.refresh(space) or landing.check()
   end)
   landing.is_checked = landing.survey.head == head
   return problem
@@ -117,6 +118,7 @@ local function catch_up(space, landing, tip)
   if is_behind then
     local work = parking.park(space, landing.survey)
     parking.move_lane(space, tip --[[@as string]])
+    provision.follow_base(space)
     states.update(space, { leftovers = {} })
     local conflicts = work.parked and parking.bring_back(space, ownership.survey(space), id) or {}
     states.update(space, { holder = id })

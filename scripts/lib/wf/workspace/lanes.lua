@@ -4,9 +4,9 @@ local commits = require("wf.workspace.commit")
 local git = require("git")
 local inner = require("wf.workspace.inner")
 local outside = require("wf.workspace.outside")
-local ownership = require("wf.workspace.ownership")
 local parking = require("wf.workspace.parking")
 local plumbing = require("wf.workspace.plumbing")
+local provision = require("wf.workspace.provision")
 local scope = require("wf.scope")
 local states = require("wf.workspace.state")
 
@@ -72,11 +72,7 @@ local function create(project, number, commit)
   end
   local lane = assert(load(project, number))
   commits.provide_hooks(lane, commits.settings(lane))
-  if project.set_up then
-    project.set_up(dir)
-  end
-  local survey = ownership.survey(lane)
-  states.update(lane, { base = survey.head, head = survey.head, personal = survey.hashes })
+  provision.fill(lane)
   project.lanes[number] = lane
   return lane
 end
@@ -90,10 +86,13 @@ function lanes.open(project, number)
   local tip =
     plumbing.run(project.checkout.dir, { "rev-parse", "--verify", branch and "refs/heads/" .. branch or "HEAD" })
   local lane = project.lanes[number]
-  if not lane then
-    return create(project, number, tip)
+  if lane then
+    parking.move_lane(lane, tip)
+  else
+    lane = create(project, number, tip)
   end
-  parking.move_lane(lane, tip)
+  provision.follow_base(lane)
+  provision.refresh(lane)
   return lane
 end
 

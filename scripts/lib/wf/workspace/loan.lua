@@ -8,6 +8,7 @@ local locks = require("wf.workspace.locks")
 local outside = require("wf.workspace.outside")
 local ownership = require("wf.workspace.ownership")
 local personal = require("wf.workspace.personal")
+local provision = require("wf.workspace.provision")
 local states = require("wf.workspace.state")
 
 local loans = {}
@@ -27,6 +28,7 @@ function loans.take_back(space, survey)
   end
   survey = history.reclaim(space, survey)
   survey = personal.restore_documents(space, survey) and ownership.survey(space) or survey
+  provision.yield_edited(space, survey)
   outside.note(space, survey)
   local files = ownership.own(space, survey)
   local moved_refs = space.state.moved_refs or not files[1] and changes.moved_refs(space, survey)

@@ -1,5 +1,6 @@
 -- Whose each uncommitted file is: a person's, the caller's, a task's, or nobody's.
 
+local borrowed = require("wf.workspace.borrowed")
 local git = require("git")
 local hazards = require("wf.workspace.hazards")
 local list = require("list")
@@ -29,6 +30,9 @@ end
 ---@param is_added boolean
 ---@return boolean
 function ownership.was_ignored(space, path, is_added)
+  if space.lane and borrowed.is_ignored(space, path) then
+    return true
+  end
   local entry = ownership.ignored_entry(space, path)
   if not entry or entry == path or not is_added then
     return entry ~= nil

@@ -13,7 +13,7 @@ local states = {}
 ---@field git_dir string? The repository's, which all work trees share.
 ---@field documents fun(): string[] Files that the caller looks after. They are no task's work, and are never parked.
 ---@field unseen string[] Files that are treated as ignored.
----@field set_up fun(dir: string)? Prepares a new lane.
+---@field set_up fun(dir: string)? Prepares a new lane, and one whose dependencies have changed.
 ---@field state workspace.ProjectState
 ---@field checkout workspace.Workspace
 ---@field lanes table<integer, workspace.Workspace>
@@ -41,6 +41,7 @@ local states = {}
 ---@field withheld table<string, workspace.Hazard> What was withheld when that was last brought up to date.
 ---@field unwatched table<string, true>? Files whose changes git has been told not to see.
 ---@field refs string[] The other refs before the latest agent call, as "ID NAME".
+---@field carried workspace.Fingerprints? The documents as a lane was given them. It is not journalled.
 
 ---@class workspace.State
 ---@field holder string? The task whose work is in it.
@@ -49,6 +50,7 @@ local states = {}
 ---@field leftovers workspace.Fingerprints Uncommitted files that no task made, such as what a check wrote.
 ---@field personal workspace.Fingerprints A person's uncommitted files; in a lane, what its set-up made.
 ---@field outside table<string, "ignored"|"withheld">? What agents have made in it that no commit takes.
+---@field provision workspace.Provision? In a lane.
 ---@field lent number? Since when an agent has had it.
 ---@field copied string[]? The documents that had uncommitted changes then.
 ---@field files string[]? What the holder's agent has changed, as of its last call.
