@@ -1,5 +1,7 @@
 -- Commands whose success is evidence.
 
+local detection = require("wf.checks.detection")
+local pipelines = require("wf.checks.pipelines")
 local shell = require("wf.shell")
 
 local checks = {}
@@ -22,38 +24,15 @@ local OUTPUT_KEPT = 6000
 ---@field kind string? How it failed: `exit_code`, `not_found`, `timeout`, `signal` or `fail_marker`.
 ---@field failure string? The same in words.
 ---@field output string The end of what it printed.
-
----@param path string
----@return string
-local function contents(path)
-  local ok, text = pcall(wf.fs.read, path)
-  return ok and text or ""
-end
+---@field package string? Internal. The folder that it ran in, if that is not the root.
 
 ---The usual test command of the project in `dir`.
 ---@param dir string
 ---@return string?
 function checks.detect(dir)
-  local has = {}
-  for _, name in ipairs(wf.fs.list(dir)) do
-    has[name] = true
-  end
-  local script = has["package.json"] and wf.re.find(contents(dir .. "/package.json"), [["test"\s*:\s*"([^"]+)]])
-  if has["Cargo.toml"] then
-    return "cargo test"
-  elseif has["go.mod"] then
-    return "go test ./..."
-  elseif script and not script.text:find("echo \\$") then
-    return has["pnpm-lock.yaml"] and "pnpm test" or has["yarn.lock"] and "yarn test" or "npm test"
-  elseif
-    has["pytest.ini"]
-    or has["conftest.py"]
-    or has["pyproject.toml"] and contents(dir .. "/pyproject.toml"):find("pytest")
-  then
-    return has["uv.lock"] and "uv run pytest" or "python3 -m pytest"
-  elseif has["Makefile"] and ("\n" .. contents(dir .. "/Makefile")):find("\ntest%s*:") then
-    return "make test"
-  end
+  local path = wf.fs.relative(dir)
+  local is_outside = path:sub(1, 1) == "/"
+  return detection.command(is_outside and path or wf.fs.absolute("."), is_outside and "." or path)
 end
 
 ---@param command string
@@ -68,14 +47,17 @@ end
 ---@field env table<string, string|integer>?
 ---@field task string? The phase that it judges.
 ---@field illustrative boolean? A block that is judged by the FAIL markers that it echoes, if it has any.
+---@field package string? Internal. What `cwd` is called in the project, if that is not the root.
+---@field is_repeat boolean? Internal. It has just failed on the same files.
 
----Runs a shell command as a check, within `check.timeout`, and tells displays of it.
+---Runs a shell command as a check, within `check.timeout`, and tells displays of it. A pipeline that ends in a
+---display filter, such as `tail`, is judged by the command before that.
 ---@param command string
 ---@param options checks.Options
 ---@return checks.Result
 function checks.run(command, options)
   local by_markers = options.illustrative and wf.re.find(command, [[(?:echo|printf)\b[^\n]*FAIL]]) ~= nil
-  local argv = { shell.program(), options.illustrative and not by_markers and "-ec" or "-c", command }
+  local argv = { shell.program(), options.illustrative and not by_markers and "-ec" or "-c", pipelines.script(command) }
   local marker
   wf.emit("activity", {
     level = "progress",
@@ -101,13 +83,15 @@ function checks.run(command, options)
   elseif not ran.ok and not (by_markers and ran.code and not ran.timed_out) then
     result.kind, result.failure = shell.failure(ran)
   end
-  result.ok = result.kind == nil
+  result.ok, result.package = result.kind == nil, options.package
   wf.emit("check", {
     level = "detail",
     message = ("  check `%s` %s"):format(checks.name(command), result.failure or "passed"),
     task = options.task,
     command = command,
+    dir = options.package,
     ok = result.ok,
+    flaky = result.ok and options.is_repeat or nil,
     failure = result.failure,
     output = result.output,
     seconds = ran.seconds,
@@ -119,7 +103,8 @@ end
 ---@param result checks.Result
 ---@return string
 function checks.explain(result)
-  local headline = ("the check `%s` %s"):format(checks.name(result.command), result.failure)
+  local place = result.package and (", run in %s,"):format(result.package) or ""
+  local headline = ("the check `%s`%s %s"):format(checks.name(result.command), place, result.failure)
   return result.output == "" and headline or ("%s\n%s"):format(headline, result.output)
 end
 

@@ -29,6 +29,8 @@ pub struct Part {
     /// The last result of each check that belongs to no task.
     pub checks: VecDeque<Check>,
     pub notices: VecDeque<String>,
+    /// The workflow found no check for the project as a whole.
+    pub is_unchecked: bool,
     /// The workflow's own last words.
     pub summary: Option<String>,
     pub iterations: usize,
@@ -82,6 +84,11 @@ impl Part {
             "context" => self.add_sample(fields),
             "iteration" => self.begin_iteration(fields),
             "summary" => self.summary = fields.message(),
+            // The headline says this, so it is no notice as well.
+            "unchecked" => {
+                self.is_unchecked = true;
+                return;
+            }
             _ => {}
         }
         if event.kind == "notice" || event.level == Level::Warn {
@@ -118,6 +125,10 @@ impl Part {
     }
 
     fn add_check(&mut self, fields: Fields<'_>) {
+        let command = fields.label("command");
+        if let Some(of_project) = self.checks.iter_mut().find(|check| Some(&check.command) == command.as_ref()) {
+            of_project.flaky |= fields.flag("flaky");
+        }
         let task = fields.label("task").and_then(|id| self.tasks.get_mut(&id));
         let turn = task.and_then(|task| task.turns.back_mut());
         Check::note(fields, turn.map_or(&mut self.checks, |turn| &mut turn.checks));

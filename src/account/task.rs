@@ -64,7 +64,11 @@ pub struct Turn {
 #[derive(Clone, Serialize)]
 pub struct Check {
     pub command: String,
+    /// Where it ran, if not at the project's root.
+    pub dir: Option<String>,
     pub ok: bool,
+    /// It has failed and then passed on the same files.
+    pub flaky: bool,
     pub failure: Option<String>,
     /// A screen keeps it only of a check that failed.
     pub output: String,
@@ -77,9 +81,13 @@ impl Check {
     /// Puts the result that `fields` give in the place of any earlier one of the same command.
     pub(super) fn note(fields: Fields<'_>, checks: &mut VecDeque<Self>) {
         let ok = fields.flag("ok");
+        let command = fields.label("command").unwrap_or_default();
+        let was_flaky = checks.iter().any(|earlier| earlier.command == command && earlier.flaky);
         let check = Self {
-            command: fields.label("command").unwrap_or_default(),
+            command,
+            dir: fields.label("dir"),
             ok,
+            flaky: was_flaky || fields.flag("flaky"),
             failure: fields.label("failure"),
             output: fields.text("output").filter(|_| !ok || fields.extent == Extent::Whole).unwrap_or_default(),
             seconds: fields.number("seconds"),
@@ -105,6 +113,11 @@ impl Task {
 
     pub fn is_complete(&self) -> bool {
         matches!(self.status.as_str(), DONE | APPROVED | VERIFIED | "unverified" | "unchanged")
+    }
+
+    /// Its last turn was verified, and something later took that back.
+    pub fn is_revoked(&self) -> bool {
+        self.status != VERIFIED && self.turns.back().is_some_and(|turn| turn.outcome == VERIFIED)
     }
 
     pub(super) fn charge(&mut self, cost: f64) {

@@ -50,5 +50,5 @@ fn task(task: &Task) -> Value {
 }
 
 fn check(check: &Check) -> Value {
-    json!({ "command": check.command, "ok": check.ok, "outdated": check.outdated })
+    json!({ "command": check.command, "dir": check.dir, "ok": check.ok, "flaky": check.flaky, "outdated": check.outdated })
 }

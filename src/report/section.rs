@@ -22,6 +22,8 @@ pub struct Section {
     /// How many tasks the sections before it have.
     pub tasks_before: usize,
     pub checks: VecDeque<Check>,
+    /// No check for the project as a whole was found at the start, and none has run since.
+    pub is_unchecked: bool,
     pub notices: Vec<String>,
     pub summary: Option<String>,
     pub iterations: usize,
@@ -70,6 +72,7 @@ impl Section {
             noun: part.noun().to_owned(),
             tasks: part.tasks.iter().filter(|_| has_tasks).cloned().collect(),
             checks: part.checks.clone(),
+            is_unchecked: part.is_unchecked && part.checks.is_empty(),
             notices: part.notices.clone().into(),
             summary: part.summary.clone(),
             iterations: part.iterations,

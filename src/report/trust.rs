@@ -3,18 +3,22 @@
 use serde::Serialize;
 
 use super::section::Section;
-use super::tone::{STATUSES, Tone};
+use super::tone::{STATUSES, Tone, tone};
 use crate::account::task::{APPROVED, DONE, REJECTED, VERIFIED};
 use crate::account::{self, Check, Task};
 use crate::store::{Status, Summary};
 use crate::text::count;
 
 const IDS_SHOWN: usize = 20;
+const FAILED_OR_REVOKED: &str = "not accepted, or no longer passing its checks";
+const UNVERIFIED_OR_REVOKED: &str = "no check stands behind it now";
 
 #[derive(Default, Serialize)]
 pub struct Trust {
     tone: Tone,
     pub headline: String,
+    /// What a person must hear, before all else.
+    notices: Vec<String>,
     groups: Vec<Group>,
     /// Whatever else bears on it, worst first.
     findings: Vec<Finding>,
@@ -39,28 +43,33 @@ struct Finding {
 impl Trust {
     pub fn of_section(section: &Section) -> Self {
         let findings = findings(section, "when this part ended");
-        Self::new(headline(&[section], section.notices.len()), groups(&section.tasks), findings)
+        Self::new(
+            headline(&[section], section.notices.len()),
+            section.notices.clone(),
+            groups(&section.tasks),
+            findings,
+        )
     }
 
     /// A run with one section is that section. With more, each speaks for itself below a headline for them all.
     /// `notices` are those that belong to no section.
     pub fn of_run(sections: &[Section], notices: &[String], ending: Tone) -> Self {
         let is_new = |notice: &&String| !matches!(sections, [only] if only.notices.contains(notice));
-        let own: Vec<_> = notices.iter().filter(is_new).map(|text| notice(text)).collect();
+        let own: Vec<_> = notices.iter().filter(is_new).cloned().collect();
         let notice_count = own.len() + sections.iter().map(|section| section.notices.len()).sum::<usize>();
-        let (groups, mut findings) = match sections {
-            [only] => (groups(&only.tasks), findings(only, "at the end")),
-            _ => (Vec::new(), sections.iter().map(overview).collect()),
+        let (notices, groups, findings) = match sections {
+            [only] => ([only.notices.clone(), own].concat(), groups(&only.tasks), findings(only, "at the end")),
+            _ => (own, Vec::new(), sections.iter().map(overview).collect()),
         };
-        findings.extend(own);
-        let trust = Self::new(headline(&Vec::from_iter(sections), notice_count), groups, findings);
+        let trust = Self::new(headline(&Vec::from_iter(sections), notice_count), notices, groups, findings);
         Self { tone: trust.tone.max(ending), ..trust }
     }
 
-    fn new(headline: String, groups: Vec<Group>, mut findings: Vec<Finding>) -> Self {
+    fn new(headline: String, notices: Vec<String>, groups: Vec<Group>, mut findings: Vec<Finding>) -> Self {
         findings.sort_by_key(|finding| std::cmp::Reverse(finding.tone));
         let tones = groups.iter().map(|group| group.tone).chain(findings.iter().map(|finding| finding.tone));
-        Self { tone: tones.max().unwrap_or_default(), headline, groups, findings }
+        let tone = tones.chain(notices.first().map(|_| Tone::Doubt)).max().unwrap_or_default();
+        Self { tone, headline, notices, groups, findings }
     }
 }
 
@@ -81,7 +90,12 @@ fn headline(sections: &[&Section], notices: usize) -> String {
         _ if notices == 0 => String::new(),
         _ => format!(", with {} to read", count(notices, "notice")),
     };
-    format!("{claim}{caveat}.")
+    let unchecked = match sections.iter().filter(|section| section.is_unchecked).count() {
+        0 => String::new(),
+        parts if parts == sections.len() => " No project check ran.".to_owned(),
+        parts => format!(" No project check ran in {}.", count(parts, "part")),
+    };
+    format!("{claim}{caveat}.{unchecked}")
 }
 
 fn claim(tasks: &[&Task], noun: &str, checks: &[&Check]) -> String {
@@ -126,6 +140,9 @@ fn groups(tasks: &[Task]) -> Vec<Group> {
             groups.len() - 1
         });
         let group = &mut groups[position];
+        if task.is_revoked() {
+            group.meaning = if task.status == "failed" { FAILED_OR_REVOKED } else { UNVERIFIED_OR_REVOKED };
+        }
         group.count += 1;
         group.ids.extend((group.count <= IDS_SHOWN).then(|| task.id.clone()));
     }
@@ -146,13 +163,20 @@ fn findings(section: &Section, end: &str) -> Vec<Finding> {
             (false, false) => (Tone::Bad, format!("{} {end}", failure.unwrap_or("failed"))),
             (_, true) => (Tone::Doubt, "has had no final run".to_owned()),
         };
-        Finding { tone, text: format!("The check `{name}` {result}.") }
+        let place = check.dir.as_ref().map(|dir| format!(" in `{dir}`")).unwrap_or_default();
+        let (tone, remark) = if check.flaky { (tone.max(Tone::Doubt), " It is flaky.") } else { (tone, "") };
+        Finding { tone, text: format!("The check `{name}`{place} {result}.{remark}") }
     });
-    failure.chain(checks).chain(section.notices.iter().map(|text| notice(text))).collect()
-}
-
-fn notice(text: &str) -> Finding {
-    Finding { tone: Tone::Doubt, text: format!("Notice: {text}") }
+    let revoked = section.tasks.iter().filter(|task| task.is_revoked()).map(|task| {
+        let why = task.note.as_deref().and_then(|note| note.lines().next()).unwrap_or("no reason was given");
+        let text = format!("At first {} {} was verified, but it is now {}: {why}", section.noun, task.id, task.status);
+        Finding { tone: tone(&task.status), text }
+    });
+    let unchecked = section.is_unchecked.then(|| Finding {
+        tone: Tone::Doubt,
+        text: "Nothing checked the project as a whole. Name its test command with `--check`.".to_owned(),
+    });
+    failure.chain(revoked).chain(unchecked).chain(checks).collect()
 }
 
 fn overview(section: &Section) -> Finding {

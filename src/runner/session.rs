@@ -12,7 +12,7 @@ use crate::event::{self, Event, Level};
 use crate::lua::RunState;
 use crate::process::{Ledger, Pool};
 use crate::scripts::Approval;
-use crate::store::{self, Entry, Failure, Finish, History, Journal, Lock, RunDir, Start, Status, Summary};
+use crate::store::{self, Entry, Failure, Finish, History, Journal, Lock, Project, RunDir, Start, Status, Summary};
 use crate::{clock, files, text};
 
 /// What the user asked for.
@@ -45,10 +45,11 @@ impl Session {
     /// Begins a run, or continues the unfinished one that has the same subject.
     pub async fn start(workflow: Workflow, launch: Launch) -> Result<Self> {
         let intent = workflow.prepare(&launch.args).await?;
-        if intent.ephemeral {
-            return Ok(Self::unrecorded(workflow, History::default()));
-        }
         let project = workflow.host.project.clone();
+        let start = Start { started_in: working_folder(&project), ..Start::default() };
+        if intent.ephemeral {
+            return Ok(Self::unrecorded(workflow, History { start, ..History::default() }));
+        }
         let lock = Lock::acquire(&project)?;
         let about = |subject: &String| project.runs().into_iter().find(|run| run.is_about(workflow.name(), subject));
         let previous = intent.subject.as_ref().and_then(about);
@@ -60,7 +61,7 @@ impl Session {
         let ledger = session.take_over(&History::default())?;
         let dir = RunDir::create(&project)?;
         let workflow = session.workflow.name().to_owned();
-        let start = Start { run_id: dir.id(), workflow, subject: intent.subject, ..Start::default() };
+        let start = Start { run_id: dir.id(), workflow, subject: intent.subject, ..start };
         let journal = Journal::create(&dir.journal_path(), start)?;
         session.record(dir, journal, ledger, launch, previous.map(|run| run.dir))
     }
@@ -198,8 +199,8 @@ impl Session {
 
     async fn execute(&self) -> Result<Value> {
         let (host, name) = (&self.workflow.host, self.workflow.name());
-        let id = host.run_state()?.journal.borrow().history.start.run_id.clone();
-        let id = Some(id).filter(|id| !id.is_empty());
+        let start = host.run_state()?.journal.borrow().history.start.clone();
+        let id = Some(start.run_id).filter(|id| !id.is_empty());
         if let Some(id) = id.as_ref().filter(|_| self.dir.is_some()) {
             let started = Event::new("started", Level::Detail, Some(format!("run {id} of {name}")));
             // `wf watch` loads no settings.
@@ -212,6 +213,7 @@ impl Session {
             "workflow": name,
             "dir": self.dir.as_ref().map(|dir| dir.path.to_string_lossy()),
             "project": host.project.root.to_string_lossy(),
+            "started_in": start.started_in.as_deref().unwrap_or("."),
             "program": std::env::current_exe().unwrap_or_else(|_| "wf".into()).to_string_lossy(),
             "resumed": self.resumed,
             "stopped_at": self.stopped_at,
@@ -245,6 +247,13 @@ impl Session {
             Event::new("finished", Level::Info, None).with("status", finish.status).with("reason", &finish.reason);
         host.emit(finished.with("error", &finish.error).with("seconds", run_state.journal.borrow().history.seconds))
     }
+}
+
+/// The working directory, if it is below the project's root.
+fn working_folder(project: &Project) -> Option<String> {
+    let here = std::env::current_dir().ok()?;
+    let below = here.strip_prefix(&project.root).ok()?.to_str()?;
+    (!below.is_empty()).then(|| below.to_owned())
 }
 
 /// Whether the run stopped before it reached an end of its own.

@@ -56,6 +56,9 @@ pub struct Start {
     pub workflow: String,
     /// What the run works on. A later run of the same workflow and subject continues or replaces this one.
     pub subject: Option<String>,
+    /// The folder that `wf` was started in, from the project's root; `None` for the root itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_in: Option<String>,
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]

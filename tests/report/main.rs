@@ -4,6 +4,7 @@
 pub mod common;
 
 mod builds;
+mod checks;
 mod context;
 mod manual;
 mod parts;

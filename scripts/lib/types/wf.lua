@@ -44,6 +44,7 @@ wf = {}
 ---@field dir string? The run's own directory, outside the project.
 ---@field workflow string
 ---@field project string The project's root.
+---@field started_in string The folder that the run was started in, from the project's root, which is `.`. A resume keeps it.
 ---@field program string The path of the `wf` binary.
 ---@field resumed boolean
 ---@field stopped_at number? When the last program of the session before ended, if that is known.

@@ -23,24 +23,6 @@ test("a check that is red already counts from the time it is first green", funct
   t.contains(run.output, "was red already")
 end)
 
-test("the usual test command of each kind of project is detected", function(t)
-  local npm = '{ "scripts": { "test": "jest" } }'
-  for number, case in ipairs({
-    { { ["Cargo.toml"] = "" }, "cargo test" },
-    { { ["go.mod"] = "" }, "go test ./..." },
-    { { ["package.json"] = npm }, "npm test" },
-    { { ["package.json"] = npm, ["pnpm-lock.yaml"] = "" }, "pnpm test" },
-    { { ["package.json"] = '{ "scripts": { "test": "echo \\"Error: no test specified\\"" } }' } },
-    { { ["pyproject.toml"] = "[tool.pytest]", ["uv.lock"] = "" }, "uv run pytest" },
-    { { Makefile = "all:\ntest: all\n" }, "make test" },
-  }) do
-    for name, text in pairs(case[1]) do
-      t.write({ [number .. "/" .. name] = text })
-    end
-    t.equal(require("checks").detect(tostring(number)), case[2])
-  end
-end)
-
 test("a detected check stays in force when the agent deletes what showed it", function(t)
   t.commit({ Makefile = "test:\n" })
   t.program("make test", function()

@@ -15,6 +15,7 @@ local reliance = require("wf.build.reliance")
 local scope = require("wf.scope")
 local settings = require("wf.build.settings")
 local standing = require("wf.build.standing")
+local tampering = require("wf.checks.tampering")
 local tasks = require("wf.task")
 local weighing = require("wf.task.weighing")
 local workspaces = require("wf.workspace")
@@ -117,10 +118,8 @@ function finish.debugging_job(build, problem)
       "the final checks passed only after debugging, which changed %s",
       files[1] and list.show(files) or "no file"
     )
-    local judging = gates.judging_files(base, files, gates.project(build))
-    if judging[1] then
-      scope.notice("debugging changed tests or checks: %s", list.show(judging))
-    end
+    local commands = list.concat(acceptance.passed, gates.project(build))
+    tampering.report("debugging", { dir = space.dir, base = base, files = files, commands = commands })
   end
   return job --[[@as task.Job]]
 end

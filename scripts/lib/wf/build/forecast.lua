@@ -1,14 +1,63 @@
--- What a build would do: `--dry-run`, and the warning that a plan is too long for the iteration limit.
+-- What a build would do: `--dry-run`, the checks that are named at the start, and the warning that a plan is too long
+-- for the iteration limit.
 
 local checks = require("checks")
 local context = require("context")
 local gates = require("wf.build.gates")
 local graph = require("plan.graph")
 local list = require("list")
+local placement = require("wf.checks.placement")
 local standing = require("wf.build.standing")
 local schedule = require("wf.build.schedule")
 
 local forecast = {}
+
+local ROOT = "the project's root"
+local REMEDY = 'name one with --check "COMMAND", or under `## Validation Commands` in the plan'
+
+---A check and its directory. The command that was detected in a package begins by going there.
+---@param build build.Build
+---@param command string
+---@return string name
+---@return string place
+local function locate(build, command)
+  local dir, bare = command:match("^cd '?(.-)'? && (.*)$")
+  if dir and command == build.gates.detected then
+    return checks.name(bare), dir
+  end
+  return checks.name(command), placement.of(command, wf.run.project) or ROOT
+end
+
+---@param build build.Build
+---@return string?
+local function show_project_checks(build)
+  local shown = list.map(gates.project(build), function(command)
+    return ("%s (in %s)"):format(locate(build, command))
+  end)
+  return shown[1] and table.concat(shown, "; ")
+end
+
+---Names the checks at the start of a build, and warns if none judges the project as a whole.
+---@param build build.Build
+function forecast.name_checks(build)
+  local project, by_place = show_project_checks(build), {}
+  if project then
+    wf.log("Project checks: " .. project)
+  elseif not build.agent.adapter.scripted then
+    local message = "no project check was found, so nothing will notice if a phase breaks the rest; " .. REMEDY
+    wf.emit("unchecked", { level = "warn", message = message })
+  end
+  for _, phase in ipairs(schedule.remaining(build)) do
+    for _, command in ipairs(list.concat(gates.own(build, phase.id))) do
+      local name, place = locate(build, command)
+      by_place[place] = by_place[place] or {}
+      table.insert(by_place[place], name)
+    end
+  end
+  for _, place in ipairs(list.keys(by_place)) do
+    wf.log(("Phases' own checks, in %s: %s"):format(place, list.show(by_place[place], 3)))
+  end
+end
 
 ---The iteration of each of `count` phases, if all go well.
 ---@param build build.Build
@@ -87,7 +136,9 @@ end
 ---@param phase plan.Phase
 ---@return string
 local function describe(build, phase)
-  local own = list.map(list.concat(gates.own(build, phase.id)), checks.name)
+  local own = list.map(list.concat(gates.own(build, phase.id)), function(command)
+    return ("%s, in %s"):format(locate(build, command))
+  end)
   local remarks = {}
   if phase.depends_on and phase.depends_on[1] then
     table.insert(remarks, "after " .. table.concat(phase.depends_on, ", "))
@@ -109,7 +160,7 @@ end
 ---@param build build.Build
 ---@param nouns string What the workflow calls its phases.
 function forecast.introduce(build, nouns)
-  local plan, project = build.plan, list.map(gates.project(build), checks.name)
+  local plan = build.plan
   local kept = list.map(plan.phases, function(phase)
     return standing.is_accepted(build, phase.id) and phase.id or nil
   end)
@@ -118,7 +169,7 @@ function forecast.introduce(build, nouns)
   if kept[1] then
     print(("Accepted in this run, and kept: %s"):format(list.show(kept, 30)))
   end
-  print("Project checks: " .. (project[1] and table.concat(project, "; ") or "none"))
+  print("Project checks: " .. (show_project_checks(build) or "none; " .. REMEDY))
 end
 
 ---Prints the order, the checks and the number of iterations, and returns them as the result.

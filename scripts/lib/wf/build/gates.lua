@@ -1,9 +1,11 @@
 -- Which checks judge a build, and when each of them counts.
 
 local checks = require("checks")
-local git = require("git")
+local environment = require("wf.checks.environment")
+local flakiness = require("wf.checks.flakiness")
 local list = require("list")
 local oversight = require("wf.build.oversight")
+local placement = require("wf.checks.placement")
 local scope = require("wf.scope")
 local settings = require("wf.build.settings")
 local standing = require("wf.build.standing")
@@ -15,7 +17,8 @@ local gates = {}
 ---What the build has learnt of the project's checks. Only this module changes it.
 ---@class build.Gates
 ---@field green table<string, boolean> Whether each has ever passed.
----@field detected string? The project's usual test command.
+---@field detected string? The project's usual test command, as it is run from the root.
+---@field timed_out table<string, number|string>? Those that did at the start, with the limit that they had.
 ---@field lanes_fit boolean? They have been tried in a lane.
 
 ---@return build.Gates
@@ -36,6 +39,19 @@ function gates.named(build)
   end)
 end
 
+---The test command of the package that wf was started in, or else of the project. A person may have ejected `checks`
+---to change how it is found.
+---@param root string
+---@return string?
+local function detect(root)
+  for _, dir in ipairs(placement.packages(root)) do
+    local command = checks.detect(root .. "/" .. dir)
+    if command then
+      return placement.from_root(command, dir)
+    end
+  end
+end
+
 ---The named checks, or else the usual test command: once detected, it stays, whatever an agent deletes.
 ---@param build build.Build
 ---@param space workspace.Workspace?
@@ -45,8 +61,19 @@ function gates.project(build, space)
   if named[1] or not checks.settings.detect then
     return named
   end
-  build.gates.detected = build.gates.detected or checks.detect(space and space.dir or wf.run.project)
+  build.gates.detected = build.gates.detected
+    or detect(wf.run.project)
+    or space and space.lane and detect(space.dir)
+    or nil
   return { build.gates.detected }
+end
+
+---Whether a check timed out at the start, under the limit that is still in force.
+---@param build build.Build
+---@param command string
+---@return boolean
+function gates.never_ends(build, command)
+  return (build.gates.timed_out or {})[command] == checks.settings.timeout
 end
 
 ---@param build build.Build
@@ -66,26 +93,32 @@ end
 ---@return task.Check[]
 function gates.of_phase(build, space, id)
   local own, illustrative = gates.own(build, id)
-  local all = {}
+  local all, green = {}, build.gates.green
   for _, command in ipairs(own) do
-    table.insert(all, { command = command })
+    table.insert(all, { command = command, may_flake = green[command] or nil })
   end
   for _, command in ipairs(illustrative) do
     table.insert(all, { command = command, illustrative = true })
   end
   for _, command in ipairs(gates.project(build, space)) do
-    table.insert(all, { command = command, advisory = not build.gates.green[command] })
+    if not gates.never_ends(build, command) then
+      table.insert(all, { command = command, advisory = not green[command], may_flake = green[command] })
+    end
   end
   return all
 end
 
----The project's checks at the end. One that was only detected, and was never green, does not count.
+---The project's checks at the end. One that was only detected, and was never green, does not count; if it
+---timed out, it is left out.
 ---@param build build.Build
 ---@return task.Check[]
 function gates.final(build)
   local is_named = list.set(gates.named(build))
   return list.map(gates.project(build), function(command)
-    return { command = command, advisory = not (is_named[command] or build.gates.green[command]) }
+    local counts = is_named[command] or build.gates.green[command]
+    if counts or not gates.never_ends(build, command) then
+      return { command = command, advisory = not counts, may_flake = build.gates.green[command] }
+    end
   end)
 end
 
@@ -98,7 +131,10 @@ end
 function gates.env(build, space, id, role)
   local path = build.plan.path
   local own_copy = space.lane and path:sub(1, 1) ~= "/" and space.dir .. "/" .. path
+  local activation = environment.variables(space)
   return {
+    PATH = activation.PATH,
+    VIRTUAL_ENV = activation.VIRTUAL_ENV,
     WF_RUN = wf.run.id,
     WF_PLAN = own_copy and wf.fs.exists(own_copy) and own_copy or wf.fs.absolute(path),
     WF_PHASE = id or "",
@@ -114,19 +150,19 @@ function gates.workspace(build)
   return build.project.beside and workspaces.lane(build.project, 1) or build.project.checkout
 end
 
----Runs one of the project's checks outside a phase.
+---Runs a check outside a task: one of the project's, or an accepted phase's own.
 ---@param build build.Build
 ---@param space workspace.Workspace
 ---@param check task.Check
 ---@return checks.Result
 function gates.run(build, space, check)
+  -- A project's check that has never been green is no surprise when it is red again.
+  local is_known_red = not check.phase and build.gates.green[check.command] == false
+  local run = is_known_red and workspaces.check or flakiness.check
+  local options = { env = gates.env(build, space, check.phase, "verify"), illustrative = check.illustrative }
   local result
   workspaces.observe(space, nil, function()
-    result = workspaces.check(
-      space,
-      check.command,
-      { env = gates.env(build, space, check.phase, "verify"), illustrative = check.illustrative }
-    )
+    result = run(space, check.command, options)
   end)
   return result
 end
@@ -150,20 +186,42 @@ local function require_fit_lanes(build, failure)
   end
 end
 
----Runs the project's checks that have not been seen yet, or not in the kind of workspace that phases will have.
+---@param build build.Build
+---@param failure checks.Result Of a project check's first run.
+local function note_red_start(build, failure)
+  local state, name = build.gates, checks.name(failure.command)
+  weighing.log_failure(failure)
+  if failure.kind == "timeout" and not state.green[failure.command] then
+    state.timed_out[failure.command] = checks.settings.timeout
+    local until_when = list.set(gates.named(build))[failure.command] and "before the end" or "in this run"
+    local message = "the check `%s` %s at the start, so it is not run again %s; raise check.timeout, or give --check %s"
+    scope.notice(message, name, failure.failure, until_when, "a command that ends")
+    return
+  end
+  if build.project.beside then
+    require_fit_lanes(build, failure)
+  end
+  scope.notice(
+    "the check `%s` was red already (it %s); it counts from the time it is first green",
+    name,
+    failure.failure
+  )
+end
+
+---Runs the project's checks that have not been seen yet, or not in the kind of workspace that phases will have, or
+---not under this time limit.
 ---@param build build.Build
 function gates.baseline(build)
   local state, beside = build.gates, build.project.beside
+  state.timed_out = state.timed_out or {}
   for _, command in ipairs(gates.project(build)) do
+    if state.timed_out[command] and not gates.never_ends(build, command) then
+      state.timed_out[command], state.green[command] = nil, nil
+    end
     if state.green[command] == nil or beside and state.green[command] and not state.lanes_fit then
       local result = gates.run(build, gates.workspace(build), { command = command })
       if not result.ok then
-        weighing.log_failure(result)
-        if beside then
-          require_fit_lanes(build, result)
-        end
-        local message = "the check `%s` was red already (it %s); it counts from the time it is first green"
-        scope.notice(message, checks.name(command), result.failure)
+        note_red_start(build, result)
       end
       state.green[command] = state.green[command] or result.ok
       scope.save({ gates = state })
@@ -184,33 +242,6 @@ function gates.note_green(build, passed)
       scope.save({ gates = build.gates })
     end
   end
-end
-
-local TEST_FILE =
-  [[(?i-u)(^|/)(tests?|specs?|__tests__|e2e)/.*\.\w+$|(^|/)(test[_-][^/]*|conftest\.py|[^/]*[._-](test|spec)s?\.\w+)$]]
-
----The files among `files` that took part in judging at `base`: tests, and the scripts that a check runs.
----@param base string? Without a commit to look in, new files are listed too.
----@param files string[]
----@param commands string[]
----@return string[]
-function gates.judging_files(base, files, commands)
-  local text = " " .. table.concat(commands, " ; ")
-  local runners = { ["package.json"] = "[np]pm ", Makefile = "make " }
-  local judging = list.filter(files, function(path)
-    local is_run = (path:find("%.sh$") or path:find("%.py$")) and text:find(path, 1, true)
-      or runners[path] and text:find(runners[path])
-    local lower = path:lower()
-    local may_be_test = (lower:find("test") or lower:find("spec") or lower:find("e2e")) and not lower:find("%.md$")
-    return is_run or may_be_test and wf.re.find(path, TEST_FILE)
-  end)
-  if not (base and judging[1]) then
-    return judging
-  end
-  local existed = list.set(git.split(git.run(wf.run.project, { "ls-tree", "-r", "-z", "--name-only", base })))
-  return list.filter(judging, function(path)
-    return existed[path]
-  end)
 end
 
 return gates

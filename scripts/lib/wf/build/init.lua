@@ -4,6 +4,7 @@ local agent = require("agent")
 local checkpoint = require("wf.build.checkpoint")
 local checks = require("checks")
 local finally = require("wf.finally")
+local forecast = require("wf.build.forecast")
 local gates = require("wf.build.gates")
 local hooks = require("hooks")
 local iteration = require("wf.build.iteration")
@@ -259,6 +260,7 @@ function builds.introduce(build)
   end
   machine.go(build.machine, "implement")
   if remaining[1] then
+    forecast.name_checks(build)
     preflight.try_lanes(build)
     gates.baseline(build)
   end

@@ -13,6 +13,7 @@ local prompts = require("prompts")
 local scope = require("wf.scope")
 local settings = require("wf.build.settings")
 local standing = require("wf.build.standing")
+local tampering = require("wf.checks.tampering")
 local tasks = require("wf.task")
 local workspaces = require("wf.workspace")
 
@@ -172,10 +173,8 @@ function phases.job(build, phase)
     end
     gates.note_green(build, acceptance.passed)
     iteration.count(build, space, task)
-    local judging = gates.judging_files(build.project.commits and base or nil, acceptance.files, acceptance.passed)
-    if judging[1] then
-      scope.notice("phase %s changed tests or checks: %s", id, list.show(judging))
-    end
+    local commands = list.concat(acceptance.passed, gates.project(build))
+    tampering.report("phase " .. id, { dir = space.dir, base = base, files = acceptance.files, commands = commands })
   end
   return job
 end

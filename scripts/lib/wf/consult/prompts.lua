@@ -38,6 +38,10 @@ Each phase is given to an agent that sees only that phase, so make each one comp
 
 The goal, the approach and what is left out.
 
+## Validation Commands
+
+- `the command that runs the project's whole test suite`
+
 ### Phase 1: Title [NOT STARTED]
 dependencies: []
 
@@ -47,6 +51,9 @@ dependencies: []
 
 The rules:
 - `dependencies` lists the numbers of the phases that must be finished first.
+- Validation Commands run unattended in the project's root, at the start and after every phase, to show that nothing
+  else broke. List the project's real test command, and its linter if it has one, as its CI or its documents run them:
+  no watch mode. If the project has no tests yet, have the first phase set them up.
 - Every phase has a Verify command. It runs unattended in the project's root, fails before the phase is done, and
   passes from then on. One that cannot fail, such as an `echo` or anything ending in `|| true`, is refused.
 - No timelines: no dates, durations, sprints or estimates of time. Give scope, order and verification only.

@@ -1,6 +1,7 @@
 -- Weighing a claim against the evidence: the change, the checks and the judges.
 
 local checks = require("checks")
+local flakiness = require("wf.checks.flakiness")
 local list = require("list")
 local workspaces = require("wf.workspace")
 
@@ -11,6 +12,7 @@ local weighing = {}
 ---@field illustrative boolean?
 ---@field phase string? Whose own it is, where it runs outside that phase.
 ---@field advisory boolean? It counts for the work if it passes, and not against it if it fails.
+---@field may_flake boolean? It has passed before, so it runs once more if it fails.
 
 ---What is to happen to the task next.
 ---@class task.Decision
@@ -58,7 +60,8 @@ function weighing.run_checks(job, space)
     if not result then
       local options =
         { env = job.env(space, check), task = job.is_listed and job.id or nil, illustrative = check.illustrative }
-      result = workspaces.check(space, check.command, options)
+      local run = check.may_flake and flakiness.check or workspaces.check
+      result = run(space, check.command, options)
       results[weighing.key(check)] = result
       table.insert(passed, result.ok and check.command or nil)
     end

@@ -19,12 +19,14 @@ local outside = require("wf.workspace.outside")
 local ownership = require("wf.workspace.ownership")
 local parking = require("wf.workspace.parking")
 local personal = require("wf.workspace.personal")
+local placement = require("wf.checks.placement")
 local plumbing = require("wf.workspace.plumbing")
 local provision = require("wf.workspace.provision")
 local readiness = require("wf.workspace.readiness")
 local scope = require("wf.scope")
 local sessions = require("wf.workspace.session")
 local states = require("wf.workspace.state")
+local surveys = require("wf.workspace.survey")
 local trials = require("wf.workspace.trial")
 local turns = require("wf.turns")
 
@@ -239,6 +241,20 @@ function workspaces.observe(space, survey, run)
   return changes.observe(space, survey, run)
 end
 
+---Returns a function that lists the files which have changed since this call, leaving out new ones.
+---@param space workspace.Workspace
+---@return fun(): string[]
+function workspaces.watch(space)
+  local before = ownership.survey(space)
+  return function()
+    local after = ownership.survey(space)
+    return list.filter(surveys.changed(space.dir, before, after), function(path)
+      return before.hashes[path] or space.project.git and not after.status.untracked[path]
+    end)
+  end
+end
+
+---Runs a check at the root of the workspace, or in the package that it is meant for.
 ---@param space workspace.Workspace
 ---@param command string
 ---@param options checks.Options
@@ -249,7 +265,8 @@ function workspaces.check(space, command, options)
     return { command = command, ok = false, kind = "environment", failure = "was not run", output = unfit }
   end
   local began = wf.now()
-  options.cwd = space.dir
+  options.package = placement.of(command, space.dir)
+  options.cwd = options.package and space.dir .. "/" .. options.package or space.dir
   local result = checks.run(command, options)
   if result.kind == "timeout" or result.kind == "signal" then
     locks.clear(space, began, wf.now())

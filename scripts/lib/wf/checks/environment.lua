@@ -1,0 +1,72 @@
+-- The project's Python environment, for a person who has not activated it.
+
+local folders = require("wf.checks.folders")
+local list = require("list")
+local placement = require("wf.checks.placement")
+
+local environment = {}
+
+---The virtual environment nearest to the package, in one copy of the project.
+---@param root string
+---@param package string? From the root; the one that wf was started in by default.
+---@return string? path
+function environment.find(root, package)
+  for _, dir in ipairs(folders.upwards(package or placement.packages(root)[1])) do
+    for _, name in ipairs({ ".venv", "venv" }) do
+      local path = ("%s/%s"):format(root, folders.join(dir, name))
+      if folders.first(path, { "pyvenv.cfg" }) then
+        return path
+      end
+    end
+  end
+end
+
+---Whether the environment imports code from the checkout, as it does after an editable install there.
+---@param venv string
+---@return boolean
+function environment.points_at_checkout(venv)
+  local checkout = wf.re.escape(wf.fs.absolute(".")) .. [[(/|["'\s]|$)]]
+  for _, python in ipairs(folders.names(venv .. "/lib")) do
+    local site = ("%s/lib/%s/site-packages"):format(venv, python)
+    for _, name in ipairs(folders.matching(site, [[\.(pth|egg-link)$|^_+editable.*\.py$]])) do
+      if wf.re.find(folders.text(site .. "/" .. name), checkout) then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+---A lane uses its own environment or else the checkout's, but none that would have it test the checkout's code.
+---@param space { dir: string, lane: integer? }
+---@return string? path
+local function choose(space)
+  local checkout, active = wf.fs.absolute("."), wf.env("VIRTUAL_ENV") or ""
+  local is_projects = active:sub(1, #checkout + 1) == checkout .. "/"
+  if active ~= "" and not (space.lane and is_projects) then
+    return nil
+  elseif not space.lane then
+    return environment.find(space.dir)
+  end
+  local venv = environment.find(space.dir) or environment.find(checkout)
+  return venv and not environment.points_at_checkout(venv) and venv or nil
+end
+
+---The variables that activate the environment for a check, an agent or a hook in `space`. It starts no process.
+---@param space { dir: string, lane: integer? } A workspace.
+---@return table<string, string>
+function environment.variables(space)
+  local venv = choose(space)
+  return venv and { VIRTUAL_ENV = venv, PATH = ("%s/bin:%s"):format(venv, wf.env("PATH") or "/usr/bin:/bin") } or {}
+end
+
+---Whether a check would find `program`, in the environment or on PATH.
+---@param program string
+---@param venv string? The checkout's by default.
+---@return boolean
+function environment.has_program(program, venv)
+  venv = venv or environment.find(wf.fs.absolute("."))
+  return venv and list.set(folders.names(venv .. "/bin"))[program] or wf.which(program) ~= nil
+end
+
+return environment
