@@ -137,7 +137,8 @@ end
 ---@return string
 local function describe(build, phase)
   local own = list.map(list.concat(gates.own(build, phase.id)), function(command)
-    return ("%s, in %s"):format(locate(build, command))
+    local name, place = locate(build, command)
+    return place == ROOT and name or ("%s, in %s"):format(name, place)
   end)
   local remarks = {}
   if phase.depends_on and phase.depends_on[1] then
@@ -170,6 +171,13 @@ function forecast.introduce(build, nouns)
     print(("Accepted in this run, and kept: %s"):format(list.show(kept, 30)))
   end
   print("Project checks: " .. (show_project_checks(build) or "none; " .. REMEDY))
+  if
+    list.find(schedule.remaining(build), function(phase)
+      return list.concat(gates.own(build, phase.id))[1]
+    end)
+  then
+    print(("A phase's own check runs in %s, unless a folder is named with it"):format(ROOT))
+  end
 end
 
 ---Prints the order, the checks and the number of iterations, and returns them as the result.

@@ -61,10 +61,7 @@ function gates.project(build, space)
   if named[1] or not checks.settings.detect then
     return named
   end
-  build.gates.detected = build.gates.detected
-    or detect(wf.run.project)
-    or space and space.lane and detect(space.dir)
-    or nil
+  build.gates.detected = build.gates.detected or detect(space and space.dir or wf.run.project)
   return { build.gates.detected }
 end
 

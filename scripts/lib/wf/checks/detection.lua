@@ -121,12 +121,12 @@ end
 
 ---@param program string
 ---@param wrapper string The script with which a project pins its version.
----@param manifest string
+---@param manifests string[]
 ---@return checks.Detector
-local function jvm(program, wrapper, manifest)
+local function jvm(program, wrapper, manifests)
   return function(site)
     local _, way = site.nearest({ wrapper })
-    return folders.matching(site.dir, manifest)[1] and (way and way .. wrapper or program) .. " test"
+    return folders.first(site.dir, manifests) and (way and way .. wrapper or program) .. " test"
   end
 end
 
@@ -134,10 +134,11 @@ end
 local function dotnet(site)
   local files = folders.matching(site.dir, [[\.(slnx?|[cf]sproj)$]])
   -- `dotnet test` passes on a project that has no tests.
-  local file = folders.matching(site.dir, [[\.slnx?$]])[1]
-    or list.find(files, function(name)
-      return wf.re.find(name .. folders.text(site.dir .. "/" .. name), "(?i)test|xunit|nunit")
-    end)
+  local file = list.find(files, function(name)
+    return name:find("%.slnx?$")
+  end) or list.find(files, function(name)
+    return wf.re.find(name .. folders.text(site.dir .. "/" .. name), "(?i)test|xunit|nunit")
+  end)
   return file and (files[2] and "dotnet test " .. wf.text.quote({ file }) or "dotnet test")
 end
 
@@ -152,8 +153,8 @@ local DETECTORS = {
   recipe("just", "test"),
   node_workspace,
   deno,
-  jvm("gradle", "gradlew", [[^(build|settings)\.gradle(\.kts)?$]]),
-  jvm("mvn", "mvnw", [[^pom\.xml$]]),
+  jvm("gradle", "gradlew", { "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts" }),
+  jvm("mvn", "mvnw", { "pom.xml" }),
   dotnet,
   python.command,
   bun,

@@ -1,7 +1,6 @@
 -- The project's Python environment, for a person who has not activated it.
 
 local folders = require("wf.checks.folders")
-local list = require("list")
 local placement = require("wf.checks.placement")
 
 local environment = {}
@@ -66,7 +65,7 @@ end
 ---@return boolean
 function environment.has_program(program, venv)
   venv = venv or environment.find(wf.fs.absolute("."))
-  return venv and list.set(folders.names(venv .. "/bin"))[program] or wf.which(program) ~= nil
+  return (venv and folders.first(venv .. "/bin", { program }) or wf.which(program)) ~= nil
 end
 
 return environment

@@ -11,14 +11,17 @@ function folders.names(dir)
   return ok and names or {}
 end
 
----The first of `names` that `dir` lists. It may be a link to anywhere, as a virtual environment's `python` is.
+---The first of `names` that `dir` has. It may be a link to anywhere, as a virtual environment's `python` is.
 ---@param dir string
 ---@param names string[]
 ---@return string?
 function folders.first(dir, names)
-  local has = list.set(folders.names(dir))
   return list.find(names, function(name)
-    return has[name]
+    local is_reachable, exists = pcall(wf.fs.exists, dir .. "/" .. name)
+    if is_reachable then
+      return exists
+    end
+    return list.set(folders.names(dir))[name]
   end)
 end
 
@@ -27,9 +30,8 @@ end
 ---@param pattern string
 ---@return string[]
 function folders.matching(dir, pattern)
-  return list.filter(folders.names(dir), function(name)
-    return wf.re.find(name, pattern)
-  end)
+  local line = ("(?m)^.*(?:%s).*$"):format(pattern)
+  return list.pluck(wf.re.find_all(table.concat(folders.names(dir), "\n"), line), "text")
 end
 
 ---@param text string
