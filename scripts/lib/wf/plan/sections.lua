@@ -67,6 +67,9 @@ function sections.read(source, reader, options)
     if said.unrun then
       reader.warn(said.unrun, "only the first code span of a **Verify** line is run; join the commands with && in one")
     end
+    if said.prose then
+      reader.remark(said.prose, "this **Verify** line names no command, so it is shown to the agent and not run")
+    end
     if options.expand then
       options.expand(phase, said, spelling)
     end

@@ -1,5 +1,6 @@
 -- What the text of a phase says besides its boxes: checks, shell blocks, dependencies and status.
 
+local commands = require("wf.plan.commands")
 local labels = require("wf.plan.labels")
 local list = require("list")
 local sources = require("plan.source")
@@ -16,6 +17,7 @@ local statements = {}
 ---@field dependencies plan.Statement?
 ---@field status plan.Statement?
 ---@field unrun integer? The line of a `**Verify**:` that joins on a second code span, which is not run.
+---@field prose integer? The line of a `**Verify**:` whose code spans are no commands.
 
 local SHELLS = list.set({ "sh", "bash", "shell" })
 local DEPENDS = list.set({
@@ -49,13 +51,12 @@ local function names_a_phase(value)
   return (value:lower():find("phases?%s+%d") or value:lower():find("^%W*tasks?%s+%d")) ~= nil
 end
 
+---The rest of a paragraph, if it opens with a code span that runs on to another line.
 ---@param text string
----@return string?
-local function code_span(text)
-  local _, last, ticks = text:find("(`+)")
-  local closing = last and text:find(ticks, last + 1, true)
-  local span = closing and wf.text.trim((text:sub(last + 1, closing - 1):gsub("\r?\n", " ")))
-  return span ~= "" and span or nil
+---@param from integer
+---@return string
+local function wrapped_span(text, from)
+  return text:match("^`+[^`\r\n]*[\r\n].*", from) or ""
 end
 
 ---The items that follow a label which has nothing after it, as one value.
@@ -115,9 +116,11 @@ function statements.read(phase, source, first, last, own_depth)
       for _, field in ipairs(labels.fields(line)) do
         local label, value, from = field.label, line:sub(field.start, field.stop), base + field.start
         if label == "verify" and field.bold and line:sub(1, field.start - 1):find(":") then
-          phase.checks[#phase.checks + 1] = code_span(block.text:sub(offset + field.start - 1):match("^`.*") or value)
+          local command = commands.first(value) or commands.first(wrapped_span(block.text, offset + field.start - 1))
+          phase.checks[#phase.checks + 1] = command
+          said.prose = said.prose or not command and value:find("`") and number or nil
           said.unrun = said.unrun
-            or (value:find("`,? and `") or value:find("`[,;] `") or value:find("`,? then `")) and number
+            or command and (value:find("`,? and `") or value:find("`[,;] `") or value:find("`,? then `")) and number
         elseif is_own and DEPENDS[label] then
           said.dependencies = said.dependencies or statement(index, value, number, from)
         elseif part_level and field.bold and block.depth == 0 and not is_task and DEPENDS[label] then
@@ -198,7 +201,7 @@ function statements.project_checks(source)
         if block.kind == "heading" then
           break
         elseif block.kind == "item" then
-          checks[#checks + 1] = code_span(block.text)
+          checks[#checks + 1] = commands.first(block.text)
         elseif block.kind == "code" and (block.info == "" or SHELLS[block.info]) and block.text:find("%S") then
           checks[#checks + 1] = "set -e\n" .. wf.text.trim((block.text:gsub("\r\n", "\n")))
         end
