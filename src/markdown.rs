@@ -68,13 +68,20 @@ fn front_matter(source: &str, start: usize) -> Option<(Range<usize>, usize)> {
     for line in lines {
         if line.trim_end() == "---" {
             let content = &source[content_start..end];
-            let has_key = content.lines().any(|line| line.split_once(':').is_some_and(|(key, _)| !key.contains(' ')));
-            return (has_key && !content.trim_start().starts_with("##"))
-                .then(|| (content_start..end, end + line.len()));
+            return is_yaml(content).then(|| (content_start..end, end + line.len()));
         }
         end += line.len();
     }
     None
+}
+
+/// Whether the text between two `---` lines is fields, and not a part of the document between two rules.
+fn is_yaml(content: &str) -> bool {
+    let is_key =
+        |key: &str| key.starts_with(|c: char| c.is_alphanumeric() || "_\"'$".contains(c)) && !key.contains(' ');
+    let has_key = content.lines().any(|line| line.split_once(':').is_some_and(|(key, _)| is_key(key)));
+    let has_sections = content.trim_start().starts_with('#') && content.lines().any(|line| line.starts_with("##"));
+    has_key && !has_sections
 }
 
 #[derive(Default)]
@@ -181,6 +188,14 @@ mod tests {
     #[test]
     fn a_fence_is_closed_before_a_tab_and_a_line_by_a_carriage_return() {
         assert_eq!(summary("```\ra\t\r```\t\r# B\r"), [r#"1:0 code "a\t\n""#, r#"4:0 heading "B""#]);
+    }
+
+    #[test]
+    fn text_between_two_rules_is_not_front_matter() {
+        let first_kind = |content: &str| outline(&format!("---\n{content}\n\n---\n"))[0].kind;
+        assert_eq!(first_kind("# Title\n\n**Files:** a"), "heading");
+        assert_eq!(first_kind("# Title\nGoal: b\n### Task 1"), "heading");
+        assert_eq!(first_kind("# A comment\nstatus: draft"), "front_matter");
     }
 
     #[test]

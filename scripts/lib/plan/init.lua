@@ -3,10 +3,12 @@
 -- A dialect says which bytes record progress (its marks) and what they read once a phase is done; the writing is
 -- done for it. docs/plans.md says how to add one.
 
+local choice = require("wf.plan.choice")
 local graph = require("plan.graph")
 local list = require("list")
 local marks = require("wf.plan.marks")
 local sources = require("plan.source")
+local v1 = require("wf.v1.reading")
 
 local plans = {}
 
@@ -42,6 +44,9 @@ local plans = {}
 ---@field blocks string[] Its other shell blocks.
 ---@field question string? What a person must be asked before it starts.
 ---@field proof string? A file whose existence says that the phase is done.
+---@field unfinished string? Internal. The text of a `proof` file which says that the work stopped short.
+---@field obstacle string? Internal. Why it is blocked.
+---@field is_tracked boolean? Internal. A list or a table elsewhere in the plan has an entry for it.
 ---@field index integer? Set by `plan.graph`, as are the next two.
 ---@field after plan.Phase[]?
 ---@field follows_all boolean?
@@ -49,12 +54,15 @@ local plans = {}
 ---@class plan.Plan
 ---@field path string
 ---@field dialect string
+---@field reading string Internal. The `dialect` option that reads it this way again.
 ---@field phases plan.Phase[]
 ---@field order plan.Phase[] The same phases, in the order in which they are taken when several are ready.
 ---@field by_id table<string, plan.Phase>
 ---@field checks string[] Commands that the plan gives for the whole project.
 ---@field marks plan.Mark[] Those of the plan as a whole, such as a status line.
 ---@field warnings { path: string, line: integer, message: string }[]
+---@field remarks { path: string, line: integer, message: string }[] Internal. The warnings that only `lenient` adds.
+---@field private string[]? Internal. Files that are never to be committed.
 ---@field paths string[] Every file in which it records progress. A change to one is no evidence of work.
 ---@field sources table<string, plan.Source> As they were parsed.
 ---@field texts table<string, string> What should be on disk now.
@@ -66,6 +74,8 @@ local plans = {}
 ---What a dialect is given to fill in a plan with.
 ---@class plan.Reader
 ---@field plan plan.Plan
+---@field variant string? What follows the colon in `--dialect NAME:VARIANT`.
+---@field is_v1 boolean Internal. The plan is to be read as wf 0.1 read it.
 ---@field open fun(path: string, optional: boolean?): plan.Source Makes another file part of the plan.
 ---@field add fun(phase: table): plan.Phase Only `id` is required.
 ---@field warn fun(line: integer, message: string, path: string?)
@@ -89,16 +99,18 @@ local function dialect_named(name)
 end
 
 ---@param source plan.Source
----@return string?
-local function detect(source)
+---@param except table<string, boolean>?
+---@return string? name
+---@return number score
+local function detect(source, except)
   local best, best_score = nil, 0
   for _, name in ipairs(wf.modules("plan.dialects")) do
-    local score = dialect_named(name).detect(source) or 0
+    local score = not (except and except[name]) and dialect_named(name).detect(source) or 0
     if score > best_score then
       best, best_score = name, score
     end
   end
-  return best
+  return best, best_score
 end
 
 ---The plan in a folder that no dialect reads as a whole.
@@ -122,12 +134,15 @@ local function main_file(folder)
 end
 
 ---@param source plan.Source
----@param name string
+---@param reading string A dialect's name, perhaps with a variant.
 ---@return plan.Reader
-local function new_reader(source, name)
+local function new_reader(source, reading)
+  local name, variant = reading:match("^[^:]*"), reading:match(":(.+)")
   local plan = { path = source.path, dialect = name, phases = {}, checks = {}, marks = {}, warnings = {} }
   plan.paths, plan.sources, plan.texts, plan.recorded = {}, {}, {}, {}
-  local reader, uses = { plan = plan }, {}
+  plan.reading, plan.remarks = reading, {}
+  local is_v1 = variant == v1.VARIANT
+  local reader, uses = { plan = plan, variant = not is_v1 and variant or nil, is_v1 = is_v1 }, {}
   function reader.open(path, optional)
     local opened = plan.sources[path] or path == source.path and source or sources.open(path, optional)
     if not plan.sources[path] and not opened.names then
@@ -137,6 +152,9 @@ local function new_reader(source, name)
   end
   function reader.warn(line, message, path)
     table.insert(plan.warnings, { path = path or source.path, line = line, message = message })
+  end
+  function reader.remark(line, message)
+    table.insert(plan.remarks, { path = source.path, line = line, message = message })
   end
   function reader.add(phase)
     local id = phase.id
@@ -164,14 +182,11 @@ local function can_record(phase)
   end) ~= nil
 end
 
----Raises a `plan` error, with the file and line, if it cannot be built. With `lenient`, an unknown dependency or a
----cycle is a warning instead, and the warnings include the dialect's remarks.
----@param path string A file or a folder.
----@param options { dialect: string?, lenient: boolean? }?
----@return plan.Plan
-function plans.read(path, options)
-  options = options or {}
-  local name, known = options.dialect, wf.modules("plan.dialects")
+---@param path string
+---@param dialect string?
+---@return plan.Reader
+local function read_phases(path, dialect)
+  local name, known = dialect and dialect:match("^[^:]+"), wf.modules("plan.dialects")
   if name and not list.set(known)[name] then
     local hint = "the dialects are " .. list.show(known, 20)
     wf.fail({ kind = "usage", message = ("there is no dialect `%s`"):format(name), hint = hint })
@@ -180,16 +195,34 @@ function plans.read(path, options)
   if source.names and not (name and dialect_named(name).detect(source) or not name and detect(source)) then
     source = sources.open(main_file(source))
   end
-  name = name or detect(source) or "phases"
-  local reader = new_reader(source, name)
-  reader.remark = options.lenient and reader.warn or function() end
-  dialect_named(name).read(source, reader)
-  local plan = reader.plan
-  if #plan.phases == 0 then
-    sources.refuse(
-      ("%s:1: found no phases%s"):format(plan.path, options.dialect and (" in the dialect `%s`"):format(name) or ""),
-      "start each with a heading such as `### Phase 1: Title`, or list them as `- [ ] Title`"
-    )
+  local function read_as(reading)
+    local reader = new_reader(source, reading)
+    dialect_named(reader.plan.dialect).read(source, reader)
+    return reader
+  end
+  local reader
+  if dialect and name then
+    reader = read_as(dialect)
+  elseif dialect == ":" .. v1.VARIANT then
+    reader = read_as((detect(source, v1.LATER) or "phases") .. dialect)
+  else
+    local detected, score = detect(source)
+    reader = choice.read(source, detected or "phases", score, read_as)
+  end
+  return reader and reader.plan.phases[1] and reader or choice.refuse(source, name)
+end
+
+---Raises a `plan` error, with the file and line, if it cannot be built. With `lenient`, an unknown dependency or a
+---cycle is a warning instead, and the warnings include the dialect's remarks.
+---@param path string A file or a folder.
+---@param options { dialect: string?, lenient: boolean? }?
+---@return plan.Plan
+function plans.read(path, options)
+  options = options or {}
+  local reader = read_phases(path, options.dialect)
+  local plan, name = reader.plan, reader.plan.dialect
+  if options.lenient then
+    plan.warnings, plan.remarks = list.concat(plan.warnings, plan.remarks), {}
   end
   for _, phase in ipairs(plan.phases) do
     if phase.status ~= "done" and not can_record(phase) then
@@ -215,6 +248,7 @@ function plans.read(path, options)
 end
 
 -- Internal.
+plans.has_variants = true
 plans.is_current = marks.is_current
 plans.complete = marks.complete
 plans.snapshot = marks.snapshot

@@ -18,7 +18,7 @@ end)
 test("a checklist's phases are its outermost boxes, under any heading or bullet", function(t)
   local plan = read(
     t,
-    "## High\n### 1. Topic\n1. [ ] a\n  - [x] b\n\n## Low\n### 2. Topic\n- Group\n  - [X] c\n  - [ ] d\n    - Depends on: 1\n"
+    "## High\n### Topic\n1. [ ] a\n  - [x] b\n\n## Low\n### Topic\n- Group\n  - [X] c\n  - [ ] d\n    - Depends on: 1\n"
       .. "\n> - [ ] quoted\n"
   )
   t.equal({ plan.dialect, shape(plan) }, { "checklist", "1:open:1/1 2:done:0/0 3:open:0/0<1" })

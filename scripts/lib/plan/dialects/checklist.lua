@@ -1,6 +1,8 @@
 -- fix_plan.md and TODO.md: each outermost checkbox is a phase, whatever heading it is under.
+-- `checklist:work` leaves out those under "Acceptance Criteria" and the like.
 
 local boxes = require("wf.plan.boxes")
+local candidates = require("wf.plan.structure.candidates")
 local items = require("wf.plan.items")
 local list = require("list")
 
@@ -45,7 +47,9 @@ return {
   -- An item's id is its place in the list. Agents add items and move them under "Completed", so within a run
   -- an item keeps the id that it first had.
   read = function(source, reader)
-    local found, key = items.find(source), "checklist:" .. source.path
+    local is_work = reader.variant == "work"
+    local found = is_work and candidates.work_items(source) or items.find(source)
+    local key = (is_work and "checklist:work:" or "checklist:") .. source.path
     local stored = wf.run.id and wf.checkpoint.get(key)
     -- The title that each id was given to, as this scope last read it.
     local numbering = wf.scope().locals

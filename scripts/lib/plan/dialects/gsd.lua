@@ -9,6 +9,7 @@ local ordering = require("wf.gsd.ordering")
 local roadmaps = require("wf.gsd.roadmap")
 local sources = require("plan.source")
 local state = require("wf.gsd.state")
+local status = require("wf.gsd.status")
 
 ---@class gsd.Phase: plan.Phase
 ---@field entry gsd.Entry
@@ -25,7 +26,10 @@ local function add(reader, entry)
     title = document.title,
     path = entry.path,
     body = ("%s\n\nWhen the work is done, write its summary to %s."):format(wf.text.trim(source.text), entry.summary),
-    status = entry.done and "done" or "open",
+    status = entry.done and "done" or entry.aside and "skipped" or entry.halted and "blocked" or "open",
+    unfinished = entry.halted,
+    obstacle = entry.halted
+      and ("It halted: see %s. To run it again, continue or say what has changed."):format(entry.summary),
     proof = entry.summary,
     depends_line = document.lines.depends_on,
     examples = document.examples,
@@ -40,6 +44,9 @@ local function add(reader, entry)
   }) --[[@as gsd.Phase]]
   for _, problem in ipairs(document.problems) do
     reader.warn(problem.line, problem.message, entry.path)
+  end
+  if entry.halted and not entry.aside then
+    reader.warn(1, ("%s halted, so it is not done and the plans that need it wait"):format(entry.id), entry.summary)
   end
   entry.phase = phase
   return phase
@@ -60,6 +67,9 @@ return {
         "plan a phase first, with /gsd:plan-phase"
       )
     end
+    if not reader.is_v1 then
+      status.apply(project)
+    end
     local phases = list.map(project.chosen, function(entry)
       return add(reader, entry)
     end)
@@ -68,6 +78,7 @@ return {
     if project.root then
       state.read(reader, project, roadmap)
       table.insert(reader.plan.paths, sources.join(project.root, ".pause"))
+      reader.plan.private = status.private_files(reader.plan, project.root)
     end
   end,
 

@@ -89,6 +89,15 @@ return {
       return item.id
     end)
     items.read(source, reader, found, { spares_optional = true })
+    for place, phase in ipairs(reader.plan.phases) do
+      if found[place].box.optional and phase.status == "open" and not reader.is_v1 then
+        phase.status = "skipped"
+        reader.remark(
+          phase.line,
+          ("task %s is optional, so it is left out; remove its `*` to build it"):format(phase.id)
+        )
+      end
+    end
     apply_waves(source, reader.plan.phases)
   end,
 }

@@ -149,6 +149,25 @@ local function marks_of(source, story, done_word)
   return marks
 end
 
+---Task Master's `subtasks` are done with their task, apart from any that were set aside.
+---@param source plan.Source
+---@param story plan.Story
+---@param done_word string
+---@return plan.Mark[]
+local function subtask_marks(source, story, done_word)
+  return list.map(story.spans.subtasks or {}, function(subtask, place)
+    local fields = members(source, subtask)
+    local status, id = fields.status, fields.id and source.text:sub(fields.id.from, fields.id.to)
+    local mark = status
+      and sources.mark(source, "subtask:" .. (id or place), status.from, status.to, { blank = '"pending"' })
+    local stated = mark and markers.read((wf.text.head(mark.text, 100):gsub('"', "")))
+    if mark and stated ~= "done" and stated ~= "skipped" then
+      mark.done = done_word
+    end
+    return mark
+  end)
+end
+
 ---The story's entry in progress.txt, or the place for it.
 ---@param log plan.Source
 ---@param entries table<string, integer[]>
@@ -219,7 +238,7 @@ return {
         line = line,
         body = source.text:sub(story.span.from, story.span.to),
         status = passes == "true" and "done" or (stated ~= "done" or not story.spans[flag]) and stated or "open",
-        marks = marks_of(source, story, done_word),
+        marks = list.concat(marks_of(source, story, done_word), subtask_marks(source, story, done_word)),
         depends_on = stated_dependencies(story),
       })
       table.insert(phase.marks, log_mark(log, entries, phase))

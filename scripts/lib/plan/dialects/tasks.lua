@@ -1,38 +1,11 @@
 -- superpowers and ralphex: `### Task 1: Title`, in the file's order.
 
 local headings = require("wf.plan.headings")
+local ledger = require("wf.plan.ledger")
 local list = require("list")
 local sections = require("wf.plan.sections")
-local sources = require("plan.source")
 
 local TASK = headings.named({ "task", "iteration", "任务", "タスク", "tarea", "tarefa", "Задача" })
-
----superpowers keeps a ledger of finished tasks beside the work. A task with no boxes has no other record.
----@param source plan.Source
----@param reader plan.Reader
-local function read_ledger(source, reader)
-  local name = select(2, sources.split(source.path)):gsub("%.%w+$", "")
-  local ledger, entries = reader.open((".superpowers/sdd/%s/progress.md"):format(name), true), {}
-  for line, from in sources.lines(ledger.text) do
-    local id, title = line:match("^[%s*-]*Task (%S+): complete%f[%A]"), line:match(" %(wf: (.*)%)%s*$")
-    if id then
-      -- wf's own entries give the title, so that a new plan of the same name does not inherit them.
-      entries[title and id .. " " .. title or id] = { from, ledger.text:match("^\r?\n?()", from + #line) - 1 }
-    end
-  end
-  local opening = ledger.text:find("[^\n]", -1) and "\n" or ""
-  for _, phase in ipairs(reader.plan.phases) do
-    local entry = entries[phase.id .. " " .. phase.title] or entries[phase.id]
-    local mark = sources.mark(ledger, "ledger", table.unpack(entry or { #ledger.text + 1, #ledger.text }))
-    if entry and mark.text ~= "" then
-      phase.status = "done"
-    elseif not phase.tasks[1] or ledger.text ~= "" then
-      mark.done =
-        sources.with_line_ends(ledger, ("%sTask %s: complete (wf: %s)\n"):format(opening, phase.id, phase.title))
-    end
-    table.insert(phase.marks, mark)
-  end
-end
 
 ---@type plan.Dialect
 return {
@@ -58,6 +31,6 @@ return {
 
   read = function(source, reader)
     sections.read(source, reader, { grammar = TASK, nouns = { "task", "t" }, marks_headings = "never" })
-    read_ledger(source, reader)
+    ledger.read(source, reader)
   end,
 }

@@ -166,6 +166,9 @@ function forecast.introduce(build, nouns)
     return standing.is_accepted(build, phase.id) and phase.id or nil
   end)
   local count = ("%d of %d %s to do"):format(#schedule.remaining(build), #plan.phases, nouns)
+  for _, remark in ipairs(plan.remarks or {}) do
+    wf.log(("%s:%d: %s"):format(remark.path, remark.line, remark.message), "warn")
+  end
   print(("%s: %s. This is a dry run; nothing changes."):format(plan.path, count))
   if kept[1] then
     print(("Accepted in this run, and kept: %s"):format(list.show(kept, 30)))

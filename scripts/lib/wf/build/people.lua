@@ -42,6 +42,7 @@ function people.unblock(build)
   local task = standing.task(build, phase.id)
   local is_approvable = task.state == "blocked" and task.approvable
   local question = task.question
+    or phase.obstacle
     or standing.question(build, phase)
     or "The plan marks it as blocked. What should the agent know?"
   local answer = people.ask(phase, {

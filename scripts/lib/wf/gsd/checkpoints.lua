@@ -34,6 +34,13 @@ local function describe(document, wanted)
       return ("[%s]\n%s"):format(task.kind, wf.text.head(as_prose(task.text), 4000))
     end
   end)
+  local shown = table.concat(texts)
+  for _, check in ipairs(wanted(true) and document.human_checks or {}) do
+    local text = wf.text.head(as_prose(check), 4000)
+    if text ~= "" and not shown:find(text, 1, true) then
+      table.insert(texts, "[human-check]\n" .. text)
+    end
+  end
   return texts[1] and table.concat(texts, "\n\n")
 end
 

@@ -19,6 +19,7 @@ local documents = {}
 ---@field must_haves_at integer[] That field's bytes, or the place for it.
 ---@field tasks gsd.Task[]
 ---@field examples string[]
+---@field human_checks string[]? What a person is to look at once it is built.
 ---@field problems { line: integer, message: string }[]
 
 local WANTED = list.set({ "phase", "plan", "wave", "depends_on", "autonomous", "must_haves" })
@@ -84,13 +85,21 @@ local function read_fields(text, document)
   end
 end
 
+---What stands in each `<tag>`.
+---@param text string
+---@param tag string
+---@return string[]
+local function elements(text, tag)
+  return list.map(wf.re.find_all(text, ("(?s)<%s>(.*?)</%s>"):format(tag, tag)), function(found)
+    return wf.text.trim(found[1] or "")
+  end)
+end
+
 ---@param text string
 ---@param tag string
 ---@return string?
 local function element(text, tag)
-  local _, opened = text:find("<" .. tag .. ">", 1, true)
-  local closed = opened and text:find("</" .. tag .. ">", opened, true)
-  return closed and wf.text.trim(text:sub(opened + 1, closed - 1))
+  return elements(text, tag)[1]
 end
 
 ---@param text string
@@ -118,7 +127,9 @@ local function examples_of(task)
   local verify = element(task.text, "verify") or ""
   local blocks = verify:find("```", 1, true) and wf.markdown.outline(verify) or {}
   return list.concat(
-    { element(verify, "automated") },
+    list.filter(elements(verify, "automated"), function(command)
+      return command ~= "" and not command:find("^MISSING%f[%W]") -- GSD's word for a test that is yet to be written
+    end),
     list.map(blocks, function(block)
       return (block.info == "bash" or block.info == "sh") and block.text:gsub("\r\n", "\n") or nil
     end)
@@ -144,6 +155,9 @@ function documents.read(source)
   end
   local document = { fields = {}, lines = {}, unreadable = {}, problems = {}, examples = {}, tasks = read_tasks(text) }
   read_fields(text, document)
+  document.human_checks = list.map(elements(text, "human-check"), function(check)
+    return check:match("^.*<human%-check>%s*(.*)") or check -- Prose before it may mention the tag.
+  end)
   local group, number = tostring(document.fields.phase):match("^%d[%d.]*"), tostring(document.fields.plan):match("%d+$")
   document.id = group and number and ("%s-%s"):format(group:gsub("^%d%f[%D]", "0%0"), (number:gsub("^%d$", "0%0")))
   local objective = element(text, "objective") or text:match("\n#+ +([^\n]*)") or text:match("^#+ +([^\n]*)") or ""

@@ -13,6 +13,8 @@ local layout = {}
 ---@field path string
 ---@field summary string
 ---@field done boolean As it was read.
+---@field halted string? Its summary, if that says so.
+---@field aside "superseded"|"backlog"|nil Why it is not to be built.
 ---@field phase gsd.Phase? If it is among those chosen.
 
 ---@class gsd.Project

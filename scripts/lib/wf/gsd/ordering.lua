@@ -57,7 +57,7 @@ local function read_stated(reader, phase, project)
       table.insert(phase.needs, entry.phase.id)
     elseif not entry and project.chosen[2] and project.groups[layout.key(id):match("^[^-]*")] then
       table.insert(phase.needs, id) -- Its roadmap phase is here, so this is a slip, which the graph refuses.
-    elseif phase.status ~= "done" and not (entry and entry.done) then
+    elseif phase.status ~= "done" and not (entry and (entry.done or entry.aside == "superseded")) then
       warn("%s depends on %s, which is %s; it is built without it", phase.id, id, entry and "not done" or "absent")
     end
   end

@@ -1,13 +1,20 @@
 -- STATE.md: the lines that say where the project stands, and its history. The rest is the agents' to write.
 
+local history = require("wf.gsd.history")
 local labels = require("wf.plan.labels")
 local layout = require("wf.gsd.layout")
 local list = require("list")
+local scope = require("wf.scope")
 local sources = require("plan.source")
+local status = require("wf.gsd.status")
 
 local state = {}
 
-local HISTORY_KEPT = 15
+---The plans that `wf ralph` has been told to go on without.
+---@return string[]
+local function skipped()
+  return wf.run.id and scope.get("ralph:skipped") or {}
+end
 
 ---The first roadmap phase, after those that have plans, that has none.
 ---@param project gsd.Project
@@ -16,7 +23,7 @@ local HISTORY_KEPT = 15
 local function unplanned(project, roadmap)
   local last = layout.rank(project.entries[#project.entries].group)
   return list.find(roadmap.phases, function(phase)
-    return layout.rank(phase.number) > last
+    return layout.rank(phase.number) > last and not status.is_backlog(phase.number)
   end)
 end
 
@@ -25,14 +32,16 @@ end
 ---@return gsd.Entry?
 local function upcoming(plan, project)
   local function is_open(phase)
-    return phase.status ~= "done"
+    return phase.status ~= "done" and phase.status ~= "skipped"
   end
+  local is_skipped = list.set(skipped())
   local ready = list.find(plan.order, function(phase)
-    return is_open(phase) and not list.find(phase.after, is_open)
+    return is_open(phase) and not is_skipped[phase.id] and not list.find(phase.after, is_open)
   end) --[[@as gsd.Phase?]]
-  return ready and ready.entry or list.find(project.entries, function(entry)
-    return not layout.is_done(entry)
-  end)
+  return ready and ready.entry
+    or list.find(project.entries, function(entry)
+      return not layout.is_done(entry) and not entry.aside
+    end)
 end
 
 ---`[###-------] 30%`, as wide as it was and in the same characters.
@@ -60,7 +69,10 @@ local function lines_for(plan, project, roadmap)
   function lines.phase(old)
     local described = roadmap.by_number[current()]
     -- A later milestone goes on from the numbers of the last, so the phases cannot just be counted.
-    local last = roadmap.phases[1] and roadmap.phases[#roadmap.phases].number or project.entries[#project.entries].group
+    local numbers = list.filter(list.pluck(roadmap.phases, "number"), function(number)
+      return not status.is_backlog(number)
+    end)
+    local last = numbers[#numbers] or project.entries[#project.entries].group
     local total = old:match("^[%d.]+ of (%d+)") or last:match("^%d+") or last
     return ("%s of %s%s"):format(current(), total, described and (" (%s)"):format(described.name) or "")
   end
@@ -84,39 +96,15 @@ local function lines_for(plan, project, roadmap)
   end
   function lines.description()
     local entry, phase = upcoming(plan, project), unplanned(project, roadmap)
-    return entry and "Execute plan " .. entry.id or phase and "Plan phase " .. phase.number or "All plans executed"
+    local passed_over = list.filter(skipped(), function(id)
+      return entry and id ~= entry.id
+    end)
+    local remark = passed_over[1] and (" (skipped %s)"):format(list.show(passed_over)) or ""
+    return entry and "Execute plan " .. entry.id .. remark
+      or phase and "Plan phase " .. phase.number
+      or "All plans executed"
   end
   return lines
-end
-
----The table between the history markers, with a row for each plan that has been completed since it was read.
----@param source plan.Source
----@param plan plan.Plan
----@return plan.Mark?
-local function history(source, plan)
-  local from = source.text:match("<!%-%- HISTORY_START %-%->[ \t\r]*\n()")
-  local after = from and source.text:find("<!-- HISTORY_END -->", from, true)
-  if not after then
-    return nil
-  end
-  local mark, times = sources.mark(source, "history", from, after - 1), {}
-  function mark.now()
-    local head, rows, number = {}, {}, 0
-    for line in sources.lines(mark.text) do
-      local its = tonumber(line:match("^|%s*(%d+)%s*|"))
-      number = math.max(number, its or 0)
-      table.insert(its and rows or head, line)
-    end
-    head = head[1] and head or { "| # | Timestamp | Outcome | Task |", "|---|-----------|---------|------|" }
-    for _, phase in ipairs(plan.recorded) do
-      times[phase], number = times[phase] or wf.time.format("%Y-%m-%d %H:%M:%S"), number + 1
-      local title = phase.title:gsub("[|<]", "\\%0")
-      table.insert(rows, ("| %d | %s | SUCCESS | %s: %s |"):format(number, times[phase], phase.id, title))
-    end
-    local kept = table.move(rows, math.max(#rows - HISTORY_KEPT + 1, 1), #rows, #head + 1, head)
-    return plan.recorded[1] and sources.with_line_ends(source, table.concat(kept, "\n") .. "\n") or mark.text
-  end
-  return mark
 end
 
 ---Gives the plan the marks that keep STATE.md current, if there is one.
@@ -126,7 +114,7 @@ end
 function state.read(reader, project, roadmap)
   local source, plan = reader.open(sources.join(project.root, "STATE.md"), true), reader.plan
   local lines, is_ours = lines_for(plan, project, roadmap), true
-  local rows = history(source, plan)
+  local rows = history.mark(source, plan)
   -- Newer files repeat these labels in YAML front matter, which GSD's tools derive from the text below it.
   local front_matter = source.blocks[1] and source.blocks[1].kind == "front_matter" and source.blocks[1]
   local body = front_matter and front_matter.to or 1

@@ -21,7 +21,7 @@ local headings = {}
 ---@field boxes plan.Box[]
 ---@field to integer Where its section ends in the file.
 
----@alias plan.Grammar fun(text: string): plan.Heading?
+---@alias plan.Grammar fun(text: string, block: wf.Block?): plan.Heading?
 
 local LONGEST = 500
 local MOST_REPAIRS = 50
@@ -128,7 +128,7 @@ function headings.candidates(source, grammar)
       while above[1] and above[#above].level >= block.level do
         above[#above] = nil
       end
-      local heading = grammar(block.text)
+      local heading = grammar(block.text, block)
       if heading then
         heading.index, heading.block, heading.parent = index, block, above[#above]
         heading.last = statements.last(blocks, index)

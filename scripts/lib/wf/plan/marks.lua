@@ -16,7 +16,7 @@ function marks.is_current(plan)
     end
   end
   return not list.find(plan.proven, function(phase)
-    return wf.fs.exists(phase.proof) ~= (phase.status == "done")
+    return wf.fs.exists(phase.proof) ~= (phase.status == "done" or phase.unfinished ~= nil)
   end)
 end
 
@@ -69,7 +69,7 @@ end
 function marks.adopt(plan, draft)
   local phase = draft.phase
   if phase then
-    if phase.proof and not wf.fs.exists(phase.proof) then
+    if phase.proof and (not wf.fs.exists(phase.proof) or wf.fs.read(phase.proof) == phase.unfinished) then
       wf.fs.write(phase.proof, draft.files[phase.proof])
     end
     phase.status = "done"
@@ -107,6 +107,7 @@ function marks.snapshot(plan)
     snapshot[phase.id] = texts_of(phase.marks)
     if phase.proof then
       snapshot[phase.id].proof = phase.status == "done" and not since[phase] and "present" or "absent"
+      snapshot[phase.id].unfinished = phase.unfinished
     end
   end
   return snapshot
@@ -145,7 +146,13 @@ function marks.restore(plan, snapshot, proofs)
   for _, phase in ipairs(plan.phases) do
     restore_marks(phase.id, phase.marks)
     local proof = phase.proof and snapshot[phase.id] and snapshot[phase.id].proof
-    if proof == "absent" and phase.status == "done" then
+    local unfinished = proof and snapshot[phase.id].unfinished
+    if unfinished then
+      if unfinished ~= phase.unfinished then
+        wf.fs.write(phase.proof, unfinished)
+        changed[phase.id] = true
+      end
+    elseif proof == "absent" and (phase.status == "done" or phase.unfinished) then
       wf.fs.remove(phase.proof)
       changed[phase.id] = true
     elseif proof == "present" and phase.status ~= "done" and proofs and proofs[phase.proof] then

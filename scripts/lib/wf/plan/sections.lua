@@ -7,6 +7,7 @@ local list = require("list")
 local progress = require("wf.plan.progress")
 local slips = require("wf.plan.slips")
 local statements = require("wf.plan.statements")
+local tracking = require("wf.plan.tracking")
 
 local sections = {}
 
@@ -52,7 +53,8 @@ function sections.read(source, reader, options)
     end) and "✅"
     or options.spelling
     or "[COMPLETE]"
-  local stated, inside, nouns, held = {}, {}, list.concat(options.nouns or {}), 0
+  local stated, inside, nouns = {}, {}, list.concat(options.nouns or {})
+  local tracked = reader.is_v1 and {} or tracking.entries(source, found)
 
   for position, heading in ipairs(found) do
     local phase = reader.add({
@@ -61,8 +63,11 @@ function sections.read(source, reader, options)
       line = heading.block.line,
       body = wf.text.trim(source.text:sub(heading.block.from, heading.to)),
     })
-    held = held + #heading.boxes
     boxes.add_tasks(phase, source, heading.boxes, options)
+    if not (heading.boxes[1] or reader.is_v1) then
+      tracking.add_rows(phase, source, heading.block.from, heading.to)
+    end
+    local entries = heading.id and tracked[heading.noun .. " " .. heading.id]
     local said = statements.read(phase, source, heading.index + 1, heading.last)
     if said.unrun then
       reader.warn(said.unrun, "only the first code span of a **Verify** line is run; join the commands with && in one")
@@ -74,7 +79,7 @@ function sections.read(source, reader, options)
       options.expand(phase, said, spelling)
     end
     local appends = options.marks_headings == "as the file does" and has_markers
-      or options.marks_headings ~= "never" and not phase.tasks[1]
+      or options.marks_headings ~= "never" and not phase.tasks[1] and not entries
     progress.settle(phase, source, {
       heading = heading,
       marked = marked[position],
@@ -82,6 +87,10 @@ function sections.read(source, reader, options)
       spelling = spelling,
       appends = appends,
     }, reader)
+    if entries then
+      local is_silent = not (phase.tasks[1] or said.status or marked[position].prefix or marked[position].after[1])
+      tracking.apply(phase, entries, is_silent and phase.status == "open", reader)
+    end
     local in_title = phase.title:match("%([Dd]epends on:? ([^()]+)%)")
     stated[phase] = said.dependencies or in_title and { value = in_title, line = phase.line, source = source }
     nouns[#nouns + 1] = heading.noun
@@ -102,8 +111,6 @@ function sections.read(source, reader, options)
   end
   if options.claims_all_boxes then
     warn_of_strays(source, found, #source.text, reader.warn)
-  elseif found[1] and held * 2 < #boxes.all(source) then
-    reader.remark(found[1].block.line, "most boxes are in no phase; to build those instead, use --dialect checklist")
   else
     warn_of_strays(source, found, 0, reader.remark) -- Those after the last phase are usually criteria.
   end

@@ -1,6 +1,9 @@
 -- Retry, Skip or Abort.
 
+local history = require("wf.gsd.history")
 local list = require("list")
+local marks = require("wf.plan.marks")
+local oversight = require("wf.build.oversight")
 local people = require("wf.build.people")
 local scope = require("wf.scope")
 local settings = require("wf.ralph.settings")
@@ -15,9 +18,9 @@ local SKIPPED = "ralph:skipped"
 ---@field is_decided boolean? The last has been dealt with, and the plan is to be tried again.
 
 ---@param id string
----@param record ralph.Failures
-local function save(id, record)
-  scope.save({ ["ralph:failures:" .. id] = record })
+---@param its ralph.Failures
+local function save(id, its)
+  scope.save({ ["ralph:failures:" .. id] = its })
 end
 
 ---Notes that the plan's next failure needs no decision.
@@ -26,12 +29,26 @@ function failures.send_back(id)
   save(id, { is_decided = true })
 end
 
+---Adds a row to the history in STATE.md, and brings the rest of that file up to date.
+---@param build build.Build
+---@param id string
+---@param outcome "RETRY"|"SKIPPED"|"ABORTED"
+local function record(build, id, outcome)
+  local _ <close> = build.project.turn()
+  oversight.refresh(build)
+  local problem = standing.task(build, id).problem or "it failed"
+  history.note(build.plan, outcome, ("%s: %s"):format(id, problem:match("[^\n]*")))
+  marks.complete(build.plan, nil, { finished = false })
+end
+
 ---Ends the run in such a way that a resume tries the plan again.
+---@param build build.Build
 ---@param id string
 ---@param reason string
 ---@param message string
-local function stop(id, reason, message)
+local function stop(build, id, reason, message)
   failures.send_back(id)
+  record(build, id, "ABORTED")
   wf.fail({ reason = reason, message = message, hint = "`wf resume` tries the plan again" })
 end
 
@@ -41,27 +58,30 @@ end
 ---@return boolean retry
 function failures.decide(build, plan)
   local id, task, choice = plan.id, standing.task(build, plan.id), settings.on_failure
-  local record = scope.get("ralph:failures:" .. id) or {} ---@type ralph.Failures
-  local problem, count = wf.text.head(task.problem or "", 1000), record.count or 0
-  if record.is_decided then
+  local earlier = scope.get("ralph:failures:" .. id) or {} ---@type ralph.Failures
+  local problem, count = wf.text.head(task.problem or "", 1000), earlier.count or 0
+  if earlier.is_decided then
     choice = "retry"
   elseif task.claim and task.claim.error_kind == "crash" then
-    stop(id, "error", ("aborted at plan %s, because the agent crashed: %s"):format(id, task.claim.text))
+    stop(build, id, "error", ("aborted at plan %s, because the agent crashed: %s"):format(id, task.claim.text))
   elseif choice == "ask" then
     local question = ("Plan %s failed: %s"):format(id, problem)
-    choice = people.ask(plan, { question = question, choices = { "retry", "skip", "abort" } })
-  elseif choice == "abort" then
-    stop(id, "user_abort", ("aborted at plan %s: %s"):format(id, problem))
+    choice = scope.ask("phase/" .. id, { question = question, choices = { "retry", "skip", "abort" } })
   elseif choice == "retry" then
     count = count + 1
     if count >= settings.attempts then
-      stop(id, "stuck", ("stuck: plan %s failed %d times: %s"):format(id, count, problem))
+      stop(build, id, "stuck", ("stuck: plan %s failed %d times: %s"):format(id, count, problem))
     end
   end
+  if choice == "abort" then
+    stop(build, id, "user_abort", ("aborted at plan %s: %s"):format(id, problem))
+  elseif choice == "skip" then
+    scope.save({ [SKIPPED] = list.concat(scope.get(SKIPPED) or {}, { id }) })
+  end
+  record(build, id, choice == "skip" and "SKIPPED" or "RETRY")
   standing.transition(build, id, "renew")
   save(id, { count = count })
   if choice == "skip" then
-    scope.save({ [SKIPPED] = list.concat(scope.get(SKIPPED) or {}, { id }) })
     standing.skip(build, id, ("  plan %s is skipped"):format(id))
   end
   return choice == "retry"

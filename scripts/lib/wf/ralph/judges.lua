@@ -6,6 +6,7 @@ local list = require("list")
 local must_haves = require("wf.gsd.must_haves")
 local people = require("wf.build.people")
 local scope = require("wf.scope")
+local status = require("wf.gsd.status")
 
 local judges = {}
 
@@ -13,8 +14,12 @@ local APPROVALS = list.set({ "approved", "approve", "accept", "continue", "yes",
 
 ---@type build.Judge
 function judges.summary(_, change)
-  local is_written = (change.proof or ""):find("%S")
-  return not is_written and ("the summary %s was not written"):format(change.phase.proof) or nil
+  local summary = change.proof or ""
+  if not summary:find("%S") then
+    return ("the summary %s was not written"):format(change.phase.proof)
+  elseif status.is_halted(summary) then
+    return ("the summary %s says that the plan halted\n%s"):format(change.phase.proof, wf.text.head(summary, 600))
+  end
 end
 
 ---@type build.Judge
@@ -27,7 +32,7 @@ function judges.must_haves(_, change)
   return findings.problems[1] and "must_haves: " .. table.concat(findings.problems, "\n") or nil
 end
 
----Puts `checkpoint:human-verify` tasks to a person, now that there is something to look at.
+---Puts `checkpoint:human-verify` tasks and `<human-check>`s to a person, now that there is something to look at.
 ---@type build.Judge
 function judges.person(_, change)
   local phase = change.phase --[[@as gsd.Phase]]

@@ -8,7 +8,9 @@ local pause = {}
 ---Waits until the file is gone. Meanwhile the plans and the checkout are the person's to change.
 ---@param build build.Build
 function pause.wait(build)
-  local path = list.find(build.project.unseen, wf.fs.exists)
+  local path = list.find(build.plan.paths, function(candidate)
+    return ("/" .. candidate):find("/%.pause$") and wf.fs.exists(candidate)
+  end)
   if not path then
     return
   end
