@@ -14,6 +14,7 @@ local marks = require("wf.plan.marks")
 local oversight = require("wf.build.oversight")
 local plans = require("plan")
 local preflight = require("wf.build.preflight")
+local reading = require("wf.build.reading")
 local recheck = require("wf.build.recheck")
 local recovery = require("wf.build.recovery")
 local schedule = require("wf.build.schedule")
@@ -109,6 +110,7 @@ local function read_plan(args)
   local known = scope.get("known")
   local path = known and known.path or builds.subject(args)
   preflight.require_reachable(path)
+  args.dialect = reading.recall(args.dialect)
   local plan = known and not wf.fs.exists(path) and oversight.follow(path, known, args)
     or oversight.read(path, known, args)
   for _, warning in ipairs(plan.warnings) do
@@ -171,7 +173,7 @@ function builds.open(args, options)
     documents = function()
       return build.known.paths
     end,
-    unseen = list.filter(plan.paths, is_signal),
+    unseen = list.concat(list.filter(plan.paths, is_signal), plan.private or {}),
     set_up = hooks.setup_worktree,
   })
   preflight.warn_of_missing_programs(plan)
@@ -226,6 +228,7 @@ function builds.begin(build)
       local _ <close> = occupation
     end
   end)
+  reading.keep(build)
   recovery.recover(build)
   is_begun = true
   return finally(function(err)
