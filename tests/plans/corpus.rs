@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::common::{Project, WORKER, shared};
 
@@ -79,6 +79,26 @@ fn outlines_match_the_keys_and_no_mismatch_is_silent() {
     assert!(right + 2 >= samples.len());
 }
 
+/// The plans of a folder, each with the readings that a person would accept: how many units, and how many done.
+fn everyday(folder: &str) -> Vec<Sample> {
+    let folder = shared().join("plans").join(folder);
+    let keys: Value = serde_json::from_slice(&fs::read(folder.join("keys.json")).unwrap()).unwrap();
+    let sample = |(name, key): (&String, &Value)| Sample { path: folder.join(name), key: key.clone() };
+    keys.as_object().unwrap().iter().map(sample).collect()
+}
+
+#[test]
+#[ignore = "needs WF_SHARED"]
+fn outlines_match_the_keys_of_everyday_plans() {
+    let project = Project::without_git();
+    for Sample { path, key } in everyday("small").into_iter().chain(everyday("everyday")) {
+        let outline = outline(&project, path.to_str().unwrap());
+        let phases = outline["phases"].as_array().unwrap();
+        let reading = json!([phases.len(), phases.iter().filter(|phase| phase["done"] == true).count()]);
+        assert!(key["readings"].as_array().unwrap().contains(&reading), "{}: {reading}", path.display());
+    }
+}
+
 #[test]
 #[ignore = "needs WF_SHARED"]
 fn plans_read_the_same_however_they_are_saved() {
@@ -92,7 +112,8 @@ fn plans_read_the_same_however_they_are_saved() {
         }),
     ];
     let project = Project::without_git();
-    for Sample { path, .. } in samples().iter().filter(|sample| sample.path.is_file()) {
+    for Sample { path, .. } in samples().into_iter().chain(everyday("everyday")).filter(|sample| sample.path.is_file())
+    {
         let (name, text) =
             (format!("é dir/{}", path.file_name().unwrap().display()), fs::read_to_string(path).unwrap());
         let clean = outline(project.write(&name, &text), &name);

@@ -153,3 +153,101 @@ test("the pause file holds up the next plan, and is not committed", function(t)
   t.contains(run.output, "Paused while .planning/.pause exists")
   t.equal(t.sh("git log --oneline -- .planning/.pause"), "")
 end)
+
+local function history()
+  local rows = {}
+  for number, outcome, id in wf.fs.read(".planning/STATE.md"):gmatch("| (%d+) | [^|]+ | (%u+) | ([%d-]+):") do
+    table.insert(rows, ("%s %s %s"):format(number, outcome, id))
+  end
+  return rows
+end
+
+test("Retry, Skip and Abort each have a row in the history, and Skip moves Next Action on", function(t)
+  support.gsd_project(t)
+  t.agent(failing("01-01", "01-03"))
+  t.run("ralph")
+  t.answer("retry")
+  t.answer("skip")
+  t.contains(wf.fs.read(".planning/STATE.md"), "Description: Execute plan 01-03 (skipped 01-01)")
+  t.equal(t.answer("abort").code, 130)
+  local rows = { "1 RETRY 01-01", "2 SKIPPED 01-01", "3 ABORTED 01-03" }
+  t.equal(history(), rows)
+  t.agent(good)
+  t.resume()
+  t.equal(history(), list.concat(rows, { "4 RETRY 01-03", "5 SUCCESS 01-03" }))
+  t.equal(t.sh("git status --short"), "")
+end)
+
+test("the rows of failures outlast the undoing of an agent's marks, in lanes too", function(t)
+  for jobs = 1, 2 do
+    t.sh("rm -rf .planning 01-01")
+    support.gsd_project(t)
+    local replies = { failing("01-01"), good }
+    t.agent(function(call)
+      return table.remove(replies, 1)(call)
+    end)
+    t.equal(t.run("ralph", ".planning/" .. FIRST, "--on-failure", "retry", "--jobs", jobs).code, 0)
+    t.equal({ history(), t.sh("git status --short") }, { { "1 RETRY 01-01", "2 SUCCESS 01-01" }, "" })
+  end
+end)
+
+local HALTED = "---\nstatus: halted\n---\nThe spike failed.\n"
+
+test("a halted plan holds up those that need it until a person has it run again", function(t)
+  support.gsd_project(t, { ["phases/01-core/01-01-SUMMARY.md"] = HALTED })
+  t.agent(good)
+  local run = t.run("ralph")
+  t.equal({ run.code, called(run) }, { 3, "01-03" })
+  t.contains(run.output, "It halted: see " .. summary_of("01-01"))
+  t.agent(failing("01-01"))
+  t.contains(t.answer("Use the other library").output, "says that the plan halted")
+  t.equal(wf.fs.read(summary_of("01-01")), HALTED)
+  t.agent(good)
+  run = t.answer("retry")
+  t.equal({ run.code, called(run) }, { 0, "01-01 01-02 02-01" })
+  t.equal({ wf.fs.read(summary_of("01-01")), t.sh("git status --short") }, { "By the agent.\n", "" })
+end)
+
+test("a plan whose agent says that it halted is not accepted", function(t)
+  support.gsd_project(t)
+  t.agent({ text = DONE, files = { work = "", [summary_of("01-01")] = HALTED } })
+  local run = t.run("ralph", "--on-failure", "abort")
+  t.equal({ run.code, wf.fs.exists(summary_of("01-01")) }, { 130, false })
+  t.contains(run.output, "The spike failed.")
+end)
+
+test("superseded and backlog plans are left out, and out of the counts", function(t)
+  support.gsd_project(t, {
+    [FIRST] = support.gsd_plan("status: superseded"),
+    ["phases/999.1-idea/999.1-01-PLAN.md"] = support.gsd_plan("wave: 1"),
+  })
+  t.agent(good)
+  local run = t.run("ralph")
+  t.equal({ run.code, called(run) }, { 0, "01-03 01-02 02-01" })
+  t.contains(wf.fs.read(".planning/ROADMAP.md"), "| 1. Core | 2/2 | Complete |")
+  t.contains(wf.fs.read(".planning/STATE.md"), "Command: /gsd:plan-phase 3")
+  t.equal(t.run("ralph", ".planning/phases/999.1-idea", "--dry-run").result.order, { "999.1-01" })
+end)
+
+test("a human check is put to a person, and a test that is MISSING is not run", function(t)
+  local task = '<task type="auto"><verify><automated>MISSING - Wave 0 writes it</automated>\n'
+    .. "<automated>test -f 01-01</automated><human-check>Open the page</human-check></verify></task>"
+  support.gsd_project(t, { [FIRST] = support.gsd_plan("wave: 1", task) })
+  t.agent(good)
+  local run = t.run("ralph", ".planning/" .. FIRST, "--plan-checks")
+  t.equal({ run.code, called(run) }, { 3, "01-01" })
+  t.contains(run.output, "[human-check]\nOpen the page")
+  t.equal(outcomes(t.answer("approved")), "verified")
+end)
+
+test("with commit_docs off, the planning is kept up but never committed", function(t)
+  for jobs, config in ipairs({ '{"commit_docs": false}', '{"planning": {"commit_docs": false}}' }) do
+    t.sh("rm -rf .planning 0*")
+    support.gsd_project(t, { ["config.json"] = config })
+    t.sh("git rm -qr --cached .planning; git commit -qam private")
+    t.agent(good)
+    local run = t.run("ralph", "--jobs", jobs)
+    t.equal({ run.code, wf.fs.exists(summary_of("02-01")), #history() }, { 0, true, 4 })
+    t.equal(t.sh("git ls-files .planning; git status --short"), "?? .planning/")
+  end
+end)

@@ -2,9 +2,9 @@
 -- `checklist:work` leaves out those under "Acceptance Criteria" and the like.
 
 local boxes = require("wf.plan.boxes")
-local candidates = require("wf.plan.structure.candidates")
 local items = require("wf.plan.items")
 local list = require("list")
+local of_boxes = require("wf.plan.structure.of_boxes")
 
 ---Gives each item the id whose title it has, then one whose title it extends, then its own place if that is free.
 ---@param found plan.Item[]
@@ -48,7 +48,7 @@ return {
   -- an item keeps the id that it first had.
   read = function(source, reader)
     local is_work = reader.variant == "work"
-    local found = is_work and candidates.work_items(source) or items.find(source)
+    local found = is_work and of_boxes.work_items(source) or items.find(source)
     local key = (is_work and "checklist:work:" or "checklist:") .. source.path
     local stored = wf.run.id and wf.checkpoint.get(key)
     -- The title that each id was given to, as this scope last read it.

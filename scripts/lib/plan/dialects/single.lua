@@ -53,7 +53,7 @@ return {
   end,
 
   read = function(source, reader)
-    if not source.text:find("%w") and not source.text:find("[\xC3-\xED]") then
+    if not source.text:find("[%w\xC3-\xED]") then
       return
     end
     local fields, built = front_matter.read(source), built_mark(source)

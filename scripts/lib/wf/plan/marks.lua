@@ -29,7 +29,8 @@ end
 ---@class plan.Draft
 ---@field phase plan.Phase?
 ---@field texts table<plan.Mark, string>
----@field files table<string, string> Those that change, as they are to read.
+---@field files table<string, string> Those that change, as they are to read in a commit.
+---@field proof string? The text of the phase's `proof` file.
 
 ---The marks which say that `phase` is done; with no phase, only how the whole plan stands. The plan must be current.
 ---@param plan plan.Plan
@@ -60,7 +61,11 @@ function marks.draft(plan, phase, completion)
     phase.status = status --[[@as plan.Status]]
     table.remove(plan.recorded)
   end
-  return { phase = phase, texts = texts, files = files }
+  local draft = { phase = phase, texts = texts, files = files, proof = phase and files[phase.proof] }
+  for _, path in ipairs(plan.private or {}) do
+    files[path] = nil
+  end
+  return draft
 end
 
 ---Makes a draft part of the plan, and writes those of its files that are not written yet.
@@ -70,7 +75,7 @@ function marks.adopt(plan, draft)
   local phase = draft.phase
   if phase then
     if phase.proof and (not wf.fs.exists(phase.proof) or wf.fs.read(phase.proof) == phase.unfinished) then
-      wf.fs.write(phase.proof, draft.files[phase.proof])
+      wf.fs.write(phase.proof, draft.proof or "")
     end
     phase.status = "done"
     table.insert(plan.recorded, phase)

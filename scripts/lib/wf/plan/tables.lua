@@ -37,8 +37,8 @@ local known = setmetatable({}, { __mode = "k" }) ---@type table<wf.Block[], plan
 ---@return plan.Row
 local function read_row(line, from, number)
   local row = { from = from, to = from + #line - 1, line = number }
-  local masked = line:gsub("\\|", "__"):gsub("^(%s*)|", "%1 ")
-  local opening = line:match("^%s*|()") or 1
+  local masked = line:gsub("\\|", "__")
+  local opening = line:match("^[\xEF\xBB\xBF%s]*|()") or line:match("^\u{feff}()") or 1
   for start, cell, bar in masked:sub(opening):gmatch("()([^|]*)(|?)") do
     local text = wf.text.trim(line:sub(opening + start - 1, opening + start + #cell - 2))
     if bar ~= "" or text ~= "" then

@@ -1,7 +1,11 @@
 -- Finding a plan's units by its structure, where no tool's dialect says what they are.
 
-local candidates = require("wf.plan.structure.candidates")
 local list = require("list")
+local of_boxes = require("wf.plan.structure.of_boxes")
+local of_headings = require("wf.plan.structure.of_headings")
+local of_lists = require("wf.plan.structure.of_lists")
+local of_tables = require("wf.plan.structure.of_tables")
+local runs = require("wf.plan.structure.runs")
 local sources = require("plan.source")
 local tree = require("wf.plan.structure.tree")
 local vocabulary = require("wf.plan.structure.vocabulary")
@@ -62,7 +66,7 @@ function structure.overlap(spans, inner)
   return holders, held
 end
 
----Boxes are tasks, so counted units that have them are the work. Units that have only some are topics of a to-do list.
+---Boxes are tasks, so counted units that hold them all are the work. Others that have boxes are a to-do list's topics.
 ---@param series plan.Series
 ---@param tasks { from: integer }[]
 local function weigh_boxes(series, tasks)
@@ -71,8 +75,10 @@ local function weigh_boxes(series, tasks)
     return
   elseif series.is_counted and holders > 1 and held >= #tasks * 0.8 then
     series.score = series.score + 25
-  elseif holders > 1 or held == #tasks then
+  elseif holders * 2 > #series.units then
     series.score = math.min(series.score, 35)
+  elseif series.section.role ~= "work" then
+    series.score = math.min(series.score, 50)
   end
 end
 
@@ -81,7 +87,7 @@ end
 ---@param outer plan.Series
 ---@return boolean
 local function is_detail(inner, outer)
-  if inner == outer or outer.score < candidates.PLAUSIBLE or outer.dialect == "checklist" then
+  if inner == outer or outer.score < runs.PLAUSIBLE or outer.dialect == "checklist" then
     return false
   end
   local holders, held = structure.overlap(outer.units, inner.units)
@@ -118,10 +124,15 @@ end
 ---@return plan.Series[]
 local function ranked(source)
   if not known[source.blocks] then
-    local tasks = list.map(candidates.task_boxes(source), function(box)
+    local tasks = list.map(of_boxes.task_boxes(source), function(box)
       return { from = box.at }
     end)
-    local all = list.filter(join(candidates.all(source)), function(series)
+    local all =
+      list.concat(of_headings.find(source), of_lists.find(source), of_tables.find(source), { of_boxes.find(source) })
+    all = list.filter(all, function(series)
+      return series.score > 0 and series.units[1]
+    end)
+    all = list.filter(join(all), function(series)
       return series.units[2] or series.dialect == "checklist"
     end)
     name(all)
@@ -149,6 +160,29 @@ function structure.readings(source)
       return is_detail(series, other)
     end)
   end)
+end
+
+---Where each phase stands in the file, by its line and its text.
+---@param source plan.Source
+---@param plan plan.Plan
+---@return { from: integer, to: integer }[]
+function structure.spans(source, plan)
+  local starts = { 1 }
+  for position in source.text:gmatch("\n()") do
+    table.insert(starts, position)
+  end
+  return list.map(plan.phases, function(phase)
+    local from = starts[phase.line] or 1
+    return { from = from, to = from + #phase.body }
+  end)
+end
+
+---Whether the plan was read as this series.
+---@param series plan.Series
+---@param plan plan.Plan
+---@return boolean
+function structure.is_same(series, plan)
+  return table.concat(list.pluck(series.units, "line"), " ") == table.concat(list.pluck(plan.phases, "line"), " ")
 end
 
 ---What `--dialect` takes to read this series.

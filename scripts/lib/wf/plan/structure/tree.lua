@@ -26,16 +26,23 @@ function tree.is_apart(topic)
   return topic == "criteria" or topic == "aside"
 end
 
+---A first heading of a lower level is a title too if it holds everything, unless it just says "Changes" or the like.
+---@param first plan.Section
+---@param document plan.Section
+---@return boolean
+local function is_title(first, document)
+  local is_chapter = first.topic and not first.block.text:find("%S+%s+%S+%s+%S")
+  return first.block.level == 1 or first.to == document.to and first.children[1] ~= nil and not is_chapter
+end
+
 ---@param sections plan.Section[]
 local function assign_roles(sections)
-  local first = sections[2]
-  local is_title = first and (first.to == sections[1].to and first.children[1] or first.block.level == 1)
   for _, section in ipairs(sections) do
     local above = section.parent and section.parent.role
     if section.block then
       section.topic, section.word = vocabulary.topic(section.block.text)
     end
-    section.is_top = section.is_top or is_title and section == first
+    section.is_top = section.is_top or section == sections[2] and is_title(section, sections[1])
     if not section.is_top then
       section.role = tree.is_apart(above) and above or section.topic or above
     end

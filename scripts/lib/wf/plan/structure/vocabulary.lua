@@ -53,7 +53,7 @@ local TOPICS = {
   {
     "outline",
     any_of([[
-      order sequenc* files? next_steps? concrete_steps summary timeline estimates? priorit* ordem orden reihenfolge arquivos archivos
+      order sequenc* files? next_steps? concrete_steps ^checklist$ summary timeline estimates? priorit* ordem orden reihenfolge arquivos archivos
       fichiers dateien порядок файл* 順序 ファイル 次の 顺序 文件 下一步 순서 파일
     ]]),
   },
@@ -104,8 +104,13 @@ local NOT_A_UNIT = "^"
 ---A title without its number, its decoration and any remark in brackets.
 ---@param title string
 ---@return string
-local function bare(title)
-  title = wf.text.head(title, 200):gsub("%b()", " "):gsub("`[^`]*`", "code"):gsub("[\xE2\xF0][\x80-\xBF]+", " ")
+function vocabulary.bare(title)
+  title = wf.text
+    .head(title, 200)
+    :gsub("%b()", " ")
+    :gsub("%[[%u ]+%]", " ")
+    :gsub("`[^`]*`", "code")
+    :gsub("[\xE2\xF0][\x80-\xBF]+", " ")
   title = title:gsub("\u{fe0f}", ""):gsub("\u{a0}", " "):gsub("^[%s%p%d]+", ""):gsub("[%s%p]+$", "")
   return title
 end
@@ -114,7 +119,7 @@ end
 ---@return plan.Topic?
 ---@return string? word The one that says so, in lower case.
 function vocabulary.topic(title)
-  title = bare(title)
+  title = vocabulary.bare(title)
   for _, topic in ipairs(TOPICS) do
     local found = wf.re.find(title, topic[2])
     if found then
@@ -126,7 +131,7 @@ end
 ---@param title string
 ---@return boolean
 function vocabulary.is_frame(title)
-  return wf.re.find(bare(title), FRAME) ~= nil
+  return wf.re.find(vocabulary.bare(title), FRAME) ~= nil
 end
 
 ---Whether things that are counted with this noun are work. Nil if it could be either.
