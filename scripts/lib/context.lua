@@ -7,9 +7,12 @@ local context = {
   per_completed = 15000, -- each phase that this iteration has finished
   per_remaining = 12000, -- each phase about to start
   continuation = 5000, -- the summary of the iteration before
-  window = 200000,
+  window = 200000, -- until the agent reports its own
   threshold = 0.9, -- the share of the window that may fill; 90 means the same
 }
+
+-- Whether a person has given the window, above or in a setting.
+local is_window_chosen = context.window ~= 200000
 
 ---@param completed integer Phases finished in this iteration.
 ---@param remaining integer Phases about to start.
@@ -20,6 +23,14 @@ function context.estimate(completed, remaining, continuing)
     + context.per_completed * completed
     + context.per_remaining * remaining
     + (continuing and context.continuation or 0)
+end
+
+---Takes the window that an agent reports, unless a setting gives one.
+---@param window integer
+function context.adopt(window)
+  if not is_window_chosen then
+    context.window = window
+  end
 end
 
 ---The number of tokens at which a conversation is given up.
@@ -50,7 +61,11 @@ return wf.settings("context", context, {
   per_completed = "count",
   per_remaining = "count",
   continuation = "count",
-  window = "count",
+  window = function(value)
+    local count = type(value) == "number" and math.tointeger(value)
+    is_window_chosen = true
+    return count and count >= 0 and count or nil, "a whole number, 0 or more"
+  end,
   threshold = function(value)
     local valid = type(value) == "number" and value > 0 and value <= 100
     return valid and value or nil, "a share such as 0.9, or a percentage such as 90"

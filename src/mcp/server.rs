@@ -37,6 +37,11 @@ pub struct Call {
 }
 
 impl Call {
+    /// Returns when the agent has cancelled the call, or hung up.
+    pub async fn abandoned(&mut self) {
+        self.reply.closed().await;
+    }
+
     pub fn answer(self, ok: bool, text: String) {
         let content = vec![ContentBlock::text(text)];
         // An agent that has hung up needs no answer.
@@ -114,7 +119,7 @@ impl ServerHandler for Handler {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         if !self.tools.iter().any(|tool| tool.name == request.name) {
             return Err(ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None));
@@ -123,6 +128,7 @@ impl ServerHandler for Handler {
         let (reply, answer) = oneshot::channel();
         let call = Call { name: request.name.into_owned(), input: request.arguments.unwrap_or_default(), reply };
         self.calls.send(call).await.map_err(|_| ended())?;
-        answer.await.map(Into::into).map_err(|_| ended())
+        let answer = context.ct.run_until_cancelled(answer).await;
+        answer.and_then(|answer| answer.ok()).map(Into::into).ok_or_else(ended)
     }
 }

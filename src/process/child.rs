@@ -16,7 +16,7 @@ use tokio::time::Instant;
 
 use super::output::{Line, Output};
 use super::protocol::{self, Reply, Request};
-use super::{Ledger, Pool};
+use super::{Handle, Ledger, Pool};
 use crate::error::{Error, IoContext, Result, kind};
 
 const CHUNK: usize = 64 << 10;
@@ -26,6 +26,8 @@ pub struct Spec {
     pub cwd: PathBuf,
     pub env: BTreeMap<String, Option<String>>,
     pub stdin: Option<Vec<u8>>,
+    /// Its input is whatever is written through its [`Handle`], and not `stdin`.
+    pub is_two_way: bool,
     pub timeout: Option<Duration>,
     pub idle_timeout: Option<Duration>,
     /// When to report, once, that the command is slow.
@@ -64,6 +66,7 @@ pub struct Ending {
 }
 
 pub struct Child {
+    pub handle: Rc<Handle>,
     spec: Spec,
     pool: Rc<Pool>,
     marker: Option<String>,
@@ -75,14 +78,18 @@ pub struct Child {
     buffer: Vec<u8>,
     started: Instant,
     last_output: Instant,
-    linger_until: Option<Instant>,
     stopping: bool,
     ending: Ending,
 }
 
 impl Child {
     pub fn spawn(pool: &Rc<Pool>, mut spec: Spec) -> Result<Self> {
-        let stdin = input_file(spec.stdin.take(), spec.log.as_deref())?;
+        let handle = Rc::<Handle>::default();
+        let stdin = if spec.is_two_way {
+            handle.open_input(spec.log.as_ref().map(|log| log.with_extension("in")))?
+        } else {
+            input_file(spec.stdin.take(), spec.log.as_deref())?
+        };
         let mut outputs = [
             Output::new(spec.log.clone(), spec.keep, spec.split_lines[0]),
             Output::new(spec.log.as_ref().map(|log| log.with_extension("err")), spec.keep, spec.split_lines[1]),
@@ -94,6 +101,7 @@ impl Child {
         let (socket, pipes) =
             hand_to_guard(pool, &request, &stdin, spec.merge_stderr).map_err(|cause| not_started(&spec, &cause))?;
         Ok(Self {
+            handle,
             spec,
             pool: Rc::clone(pool),
             marker,
@@ -105,7 +113,6 @@ impl Child {
             buffer: vec![0; CHUNK],
             started: Instant::now(),
             last_output: Instant::now(),
-            linger_until: None,
             stopping: false,
             ending: Ending::default(),
         })
@@ -128,11 +135,6 @@ impl Child {
         }
     }
 
-    /// The child has said all that matters: end it if it is still there after `grace`.
-    pub fn expect_exit(&mut self, grace: Duration) {
-        self.linger_until.get_or_insert(Instant::now() + grace);
-    }
-
     /// Ends the whole tree, and returns when it is gone.
     pub async fn stop(&mut self) {
         self.tell_guard_to_stop();
@@ -153,6 +155,7 @@ impl Child {
         tokio::select! {
             () = readable(self.pipes[0].as_ref()) => self.read(0)?,
             () = readable(self.pipes[1].as_ref()) => self.read(1)?,
+            () = self.handle.end_changed.notified() => {}
             count = socket.read_buf(&mut self.said) => {
                 if count.unwrap_or(0) == 0 || self.said.ends_with(b"\n") {
                     return self.hear_guard();
@@ -176,7 +179,7 @@ impl Child {
         if self.stopping {
             return None;
         }
-        if let Some(time) = self.linger_until {
+        if let Some(time) = self.handle.ends_at.get() {
             return Some((time, None));
         }
         let total = self.spec.timeout.map(|limit| (self.started + limit, Some("total")));
@@ -206,6 +209,7 @@ impl Child {
     }
 
     fn hear_guard(&mut self) -> Result<()> {
+        self.handle.close_input();
         let socket = self.socket.take();
         self.reply = serde_json::from_slice(&self.said).ok();
         if self.reply.is_none() {

@@ -3,18 +3,22 @@
 //! Each child runs under a guard: a second `wf` process that holds a lifeline to this one and adopts every orphan
 //! below it. Whatever ends a call, the guard ends the whole tree.
 
+mod awake;
 mod child;
 mod descendants;
 mod guard;
+mod handle;
 mod identity;
 mod ledger;
 mod output;
 mod pool;
 mod protocol;
 
+pub use awake::Awake;
 pub use child::{Child, Ending, Progress, Spec};
 pub use descendants::end_guards;
 pub use guard::serve;
+pub use handle::Handle;
 pub use identity::{identity, shell_command};
 pub use ledger::Ledger;
 pub use output::{LINE_LIMIT, Line};

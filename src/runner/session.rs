@@ -10,7 +10,7 @@ use super::workflow::{Workflow, excerpt};
 use crate::error::{Error, Result, kind};
 use crate::event::{self, Event, Level};
 use crate::lua::RunState;
-use crate::process::{Ledger, Pool};
+use crate::process::{Awake, Ledger, Pool};
 use crate::scripts::Approval;
 use crate::store::{self, Entry, Failure, Finish, History, Journal, Lock, Project, RunDir, Start, Status, Summary};
 use crate::{clock, files, text};
@@ -207,6 +207,8 @@ impl Session {
             let started = started.with("bell", self.setting("notify.bell").await?);
             host.emit(started.with("run_id", id).with("workflow", name).with("resumed", self.resumed))?;
         }
+        let stays_awake = self.dir.is_some() && self.setting("agent.stay_awake").await? != false;
+        let _awake = stays_awake.then(Awake::hold);
         self.notices.iter().try_for_each(|notice| host.emit(notice.clone()))?;
         let facts = json!({
             "id": id,

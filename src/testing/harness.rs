@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::stand_in::TWO_WAY;
 use super::tracer::Tracer;
 use super::{Scratch, VirtualClock};
 use crate::clock;
@@ -22,6 +23,7 @@ pub fn install() {
 impl Harness for Scratch {
     fn redirect(&self, spec: &mut Spec, label: &str, is_logged: bool) {
         spec.env.insert("WF_TEST_LABEL".to_owned(), Some(label.to_owned()));
+        spec.env.insert(TWO_WAY.to_owned(), spec.is_two_way.then(String::new));
         self.lead_to_stand_in(spec, is_logged);
     }
 

@@ -19,6 +19,9 @@ use super::Scratch;
 use crate::error::{IoContext, Result};
 use crate::files;
 
+/// Set for a program whose input stays open, which its script then reads a line at a time.
+pub(super) const TWO_WAY: &str = "WF_TEST_TWO_WAY";
+
 #[derive(Deserialize, Serialize)]
 pub struct Call {
     argv: Vec<String>,
@@ -32,7 +35,9 @@ pub fn act(socket: &Path, argv: Vec<String>) -> Result<Infallible> {
     let act = || {
         let text = |text: &OsStr| text.to_string_lossy().into_owned();
         let mut input = Vec::new();
-        io::stdin().read_to_end(&mut input)?;
+        if std::env::var_os(TWO_WAY).is_none() {
+            io::stdin().read_to_end(&mut input)?;
+        }
         let call = Call {
             argv,
             prompt: String::from_utf8_lossy(&input).into_owned(),

@@ -156,6 +156,7 @@ impl Suite {
             keep: 4 << 20,
             merge_stderr: false,
             keep_background: false,
+            is_two_way: false,
             split_lines: [false; 2],
         };
         let mut child = Child::spawn(&self.pool, spec)?;

@@ -7,6 +7,7 @@ mod calls;
 mod real_builds;
 mod real_calls;
 mod real_failures;
+mod real_nights;
 mod real_tools;
 mod rig;
 mod tools;

@@ -15,5 +15,6 @@ mod sandbox;
 mod scopes;
 mod scripts;
 mod settings;
+mod spawn;
 mod steps;
 mod threads;

@@ -1,9 +1,15 @@
 -- Choosing an agent, and calling it until there is an answer or a failure that is its own.
 
 local budget = require("wf.agent.budget")
+local failures = require("wf.agent.failures")
+local inboxes = require("wf.agent.inbox")
 local list = require("list")
+local prices = require("wf.agent.prices")
 local process = require("wf.agent.process")
+local refusals = require("wf.agent.refusals")
+local repeats = require("wf.agent.repeats")
 local requests = require("wf.agent.request")
+local scope = require("wf.scope")
 local settings = require("wf.agent.settings")
 local waits = require("wf.agent.waits")
 
@@ -13,7 +19,7 @@ local agent = {}
 ---@field name string
 ---@field adapter agent.Adapter
 ---@field model string?
----@field command string? For `--agent-cmd`.
+---@field command string? For `--agent-cmd` and `acp:COMMAND`.
 ---@field stands_in boolean? It is a fallback with another program, to which a call's `args` mean nothing.
 
 ---What an agent remembers from one call to the next. `agent.call` updates it; it can be stored as JSON.
@@ -24,6 +30,7 @@ local agent = {}
 ---@field cost number? What it has cost in all.
 ---@field estimated number? What its calls that reported no cost are thought to have cost.
 ---@field tokens integer? What it has used in all, for an agent that reports only that.
+---@field usage agent.Usage? The same by kind.
 ---@field system string? A fingerprint of the system prompt that it began with.
 
 ---@class agent.Call
@@ -35,9 +42,10 @@ local agent = {}
 ---@field read_only boolean? The agent cannot change files. With `--agent-cmd`, that is up to the command.
 ---@field max_turns integer? The call fails once the model has asked for tools this many times without answering.
 ---@field tools wf.Tool[]? Served over MCP during the call, to an agent that can take them.
+---@field inbox agent.Inbox? Messages for the agent, which may be sent while the call runs.
 ---@field args string[]? More words for the agent's command line.
 ---@field statuses workspace.SharedStatus? Internal.
----@field patient boolean? With `false`, a usage limit, an outage or bad credentials come back at once in `error`.
+---@field patient boolean? With `false`, a usage limit, an outage or a refusal comes back at once in `error`.
 ---@field cwd string?
 ---@field env table<string, string|integer>?
 ---@field timeout number?
@@ -46,7 +54,7 @@ local agent = {}
 ---@field lanes integer? Internal. How many calls may be sharing the budget.
 ---@field blocks string[]? Shell blocks, for an agent that has no model.
 
-local USUAL = { "claude", "codex", "gemini" }
+local USUAL = { "claude", "codex", "gemini", "opencode", "copilot" }
 
 ---The options of every workflow that calls an agent.
 ---@type wf.Argument[]
@@ -54,7 +62,7 @@ agent.args = {
   {
     "--agent",
     value = "NAME",
-    help = "claude, codex, gemini, shell or an adapter of yours [default: the first of the three CLIs on PATH]",
+    help = "claude, codex, gemini, opencode, copilot, acp:COMMAND, shell or your own [default: the first on PATH]",
   },
   {
     "--agent-cmd",
@@ -85,6 +93,14 @@ agent.args = {
     help = "Pause once the run has cost this much",
   },
   {
+    "--max-tokens",
+    type = "integer",
+    value = "N",
+    setting = "budget.max_tokens",
+    yields = true,
+    help = "Pause once the run has used this many tokens",
+  },
+  {
     "--max-time",
     type = "duration",
     value = "TIME",
@@ -97,13 +113,13 @@ agent.args = {
 ---@return agent.Adapter
 local function load_adapter(name)
   local names = list.filter(wf.modules("agents"), function(known)
-    return known ~= "command" and not known:find(".", 1, true)
+    return known ~= "command" and known ~= "acp" and not known:find(".", 1, true)
   end)
-  if name ~= "command" and not list.set(names)[name] then
+  if name ~= "command" and name ~= "acp" and not list.set(names)[name] then
     wf.fail({
       kind = "usage",
       message = ("there is no agent `%s`"):format(name),
-      hint = ("choose one of %s, or use --agent-cmd"):format(list.show(names)),
+      hint = ("choose one of %s, or use acp:COMMAND or --agent-cmd"):format(list.show(names)),
     })
   end
   local adapter = require("agents." .. name)
@@ -122,7 +138,7 @@ local function first_installed()
   return list.find(USUAL, wf.which)
     or wf.fail({
       kind = "needs",
-      message = "no agent is installed: none of claude, codex and gemini is on PATH",
+      message = "no agent is installed: none of claude, codex, gemini, opencode and copilot is on PATH",
       hint = "install one (`npm install -g @anthropic-ai/claude-code`), or use --agent shell or --agent-cmd",
     })
 end
@@ -132,13 +148,19 @@ end
 ---@param command string?
 ---@return agent.Agent
 local function assemble(name, model, command)
-  local adapter = load_adapter(name)
+  local acp_command = name:match("^acp:%s*(.*)")
+  local adapter = load_adapter(acp_command and "acp" or name)
+  -- Anything but a plain word is left to the shell.
+  local program = adapter.program or acp_command and (acp_command .. " "):match("^([%w_./+-]+) ")
+  command = acp_command ~= "" and acp_command or command
   if name == "command" and not command then
     wf.fail({ kind = "usage", message = "the agent `command` has no command", hint = "use --agent-cmd CMD" })
-  elseif adapter.program and not wf.which(adapter.program) then
+  elseif adapter.needs_command and (acp_command or "") == "" then
+    wf.fail({ kind = "usage", message = "the agent `acp` has no command", hint = 'write --agent "acp:goose acp"' })
+  elseif program and not wf.which(program) then
     wf.fail({
       kind = "needs",
-      message = ("the agent %s needs `%s`, which is not on PATH"):format(name, adapter.program),
+      message = ("the agent %s needs `%s`, which is not on PATH"):format(name, program),
       hint = (adapter.install and ("install it with `%s`"):format(adapter.install) or "install it")
         .. ", or choose another with --agent",
     })
@@ -184,13 +206,18 @@ function agent.choose(role, choice)
     return (owner.command and "command" or owner.name or name) == name and level.model or nil
   end)
   local chosen = assemble(name, models[1], named.command)
-  fallback_for(chosen)
+  for _, candidate in ipairs({ chosen, fallback_for(chosen) }) do
+    prices.check(candidate)
+  end
   return chosen
 end
 
+---Makes a place for messages to the calls that are given it.
+agent.inbox = inboxes.new
+
 ---@param conversation agent.Conversation
 function agent.forget(conversation)
-  for _, field in ipairs({ "id", "agent", "context", "cost", "estimated", "tokens", "system" }) do
+  for _, field in ipairs({ "id", "agent", "context", "cost", "estimated", "tokens", "usage", "system" }) do
     conversation[field] = nil
   end
 end
@@ -215,56 +242,88 @@ local function log_failure(used, call, reply)
   })
 end
 
----Calls the agent. Usage limits are waited out and a lost or overflowing conversation is replaced; bad credentials
----and spent budgets stop the run. Any other failure is logged and returned in the reply's `error`.
+---Tells the person of each thing that the agent was not allowed to do, once in a session.
+---@param used agent.Agent
+---@param reply agent.Reply
+local function tell_of_denials(used, reply)
+  local run = wf.scope().root.locals
+  for _, denial in ipairs(reply.denied or {}) do
+    local key = ("denied %s %s %s"):format(used.name, denial.tool, denial.remedy)
+    if not run[key] then
+      run[key] = true
+      local detail = denial.detail and (" (%s)"):format(wf.text.head(denial.detail:match("[^\n]*"), 100)) or ""
+      scope.notice("%s was denied %s%s; %s", used.name, denial.tool, detail, denial.remedy)
+    end
+  end
+end
+
+---@param chosen agent.Agent
+---@param call agent.Call
+---@return agent.Agent[]
+local function candidates_for(chosen, call)
+  local fallback = fallback_for(chosen)
+  local is_unfit = fallback and call.read_only and (fallback.adapter.takes or {}).read_only == false
+  return { chosen, not is_unfit and fallback or nil }
+end
+
+---Calls the agent. Usage limits are waited out and a lost or overflowing conversation is replaced. A refusal that
+---the fallback cannot get round, or a spent budget, stops the run. Any other failure is logged and returned in `error`.
 ---@param chosen agent.Agent
 ---@param call agent.Call
 ---@return agent.Reply
 function agent.call(chosen, call)
   requests.check(call)
   local conversation, patient = call.conversation or {}, call.patient ~= false
+  local candidates = candidates_for(chosen, call)
   local cost, tokens, replaced = nil, 0, false
   while true do
     budget.enforce()
-    local used, held = waits.available(chosen, fallback_for(chosen), patient)
+    local remaining = refusals.remaining(candidates)
+    local used, held = waits.available(remaining[1], remaining[2], patient)
     if held then
       return { text = "", facts = {}, error = held, cost = cost, tokens = tokens, agent = used }
     end
     if conversation.agent ~= used.name then
       agent.forget(conversation)
     end
-    local resumed = conversation.id ~= nil
     local reply = process.run(used, call, conversation)
     call.statuses = nil -- The files may have changed by now.
     budget.charge(used, call, reply, conversation)
     cost, tokens = reply.cost and reply.cost + (cost or 0) or cost, tokens + (reply.tokens or 0)
+    tell_of_denials(used, reply)
+    if patient then
+      repeats.review(used, call, reply)
+    end
 
     local failure = reply.error or { message = "" }
-    if failure.kind == "credentials" and patient then
-      wf.fail({
-        kind = "agent_error",
-        message = ("%s was refused for its credentials: %s"):format(used.name, failure.message),
-        hint = (used.adapter.login or "log in to the agent") .. "; then run `wf resume`",
-      })
-    elseif reply.error then
+    local is_refused = patient and refusals.is_one(reply.error)
+    local is_unusable = failure.kind == "overflow" or failure.kind == "lost_conversation"
+    local had_history = reply.resumed or reply.acted
+    if is_refused then
+      refusals.settle(used, failure, candidates)
+    end
+    if reply.error then
       log_failure(used, call, reply)
     end
-    if patient and (failure.kind == "usage_limit" or failure.kind == "unavailable") then
-      waits.hold(used, reply.error)
-    elseif not replaced and (failure.kind == "overflow" or failure.kind == "lost_conversation" and resumed) then
+    if is_unusable then
+      agent.forget(conversation)
+    end
+    if patient and failures.is_passing(failure) then
+      waits.hold(used, failure)
+    elseif is_unusable and not replaced and (failure.kind == "overflow" or had_history) then
       wf.log(
         ("  the conversation is %s, so a fresh one starts"):format(failure.kind == "overflow" and "too long" or "lost")
       )
-      agent.forget(conversation)
       replaced = true
     elseif failure.kind == "budget" and (call.lanes or 1) > 1 and (reply.cost or 0) > 0 and budget.left() then
       wf.log("  the call has used its share of the budget, and goes on with a share of the rest")
-    else
+    elseif not is_refused then
       waits.release(used)
+      if reply.hold then
+        waits.hold(used, reply.hold)
+      end
       if failure.kind == "budget" then
         budget.enforce()
-      elseif failure.kind == "overflow" then
-        agent.forget(conversation)
       end
       reply.cost, reply.tokens, reply.agent = cost, tokens, used
       return reply

@@ -1,14 +1,51 @@
 -- Claude Code, through its stream of JSON events.
 
+local background = require("wf.agent.claude_background")
+local failures = require("wf.agent.failures")
 local list = require("list")
+
+---@param value any
+---@return number?, string?
+local function share(value)
+  local is_valid = type(value) == "number" and value > 0 and value <= 100
+  return is_valid and (value > 1 and value / 100 or value) or nil, "a share such as 0.8, or a percentage such as 80"
+end
 
 local settings = wf.settings("claude", {
   program = "claude",
-  allowed_tools = { "Bash" }, -- besides reading and editing files
+  allowed_tools = { "Bash", "WebFetch", "WebSearch", "Skill" }, -- besides reading and editing files
   read_only_tools = {}, -- besides reading files, such as "WebSearch"
+  permission_mode = "acceptEdits", -- for calls that may write; it keeps them out of .claude/
+  background_timeout = "20m", -- how long a command may go on in the background once the turn has ended
+  ---@type { five_hour: number?, weekly: number? }
+  allowance = {}, -- the share of a subscription past which the run waits
   args = {}, -- added to every call
   price = 5, -- dollars for a million input tokens, to estimate a call that ends without reporting its cost
+}, {
+  permission_mode = { "acceptEdits", "auto", "bypassPermissions", "dontAsk" },
+  background_timeout = "duration",
+  allowance = "section",
+  ["allowance.five_hour"] = share,
+  ["allowance.weekly"] = share,
 })
+
+-- Its names for errors, in `error` or `api_error`, that the status does not explain.
+---@type table<string, agent.ErrorKind>
+local KINDS = {
+  authentication_failed = "credentials",
+  cloud_credential_error = "credentials",
+  billing_error = "account",
+  org_disabled_credential = "account",
+  oauth_org_not_allowed = "account",
+  account_on_hold = "account",
+  model_not_found = "model",
+  tool_history_mismatch = "lost_conversation",
+  request_too_large = "overflow",
+  rate_limit = "usage_limit",
+  server_error = "unavailable",
+}
+
+local ALLOWANCES = { five_hour = { "five_hour", "five-hour" }, weekly = { "seven_day", "weekly" } }
 
 ---@param request agent.Request
 ---@return string[]
@@ -16,10 +53,11 @@ local function permissions(request)
   local ours = request.server and { "mcp__wf" } or {}
   local allowed = list.concat(request.read_only and settings.read_only_tools or settings.allowed_tools, ours)
   local reading = table.concat(list.concat({ "Read", "Grep", "Glob" }, settings.read_only_tools), ",")
+  -- Work in a tree of its own making would be out of wf's sight.
   return list.concat(
     allowed[1] and { "--allowedTools", table.concat(allowed, ",") } or {},
     request.read_only and { "--tools", reading, "--strict-mcp-config", "--permission-mode", "dontAsk" }
-      or { "--permission-mode", "acceptEdits" }
+      or { "--disallowedTools", "EnterWorktree", "--permission-mode", settings.permission_mode }
   )
 end
 
@@ -29,6 +67,12 @@ local function mcp_config(server)
   return wf.json.encode({ mcpServers = { wf = { command = server.command, args = server.args, alwaysLoad = true } } })
 end
 
+---@param text string
+---@return table
+local function user_message(text)
+  return { type = "user", message = { role = "user", content = text } }
+end
+
 ---@type agent.Adapter
 local claude = {
   program = settings.program,
@@ -36,10 +80,12 @@ local claude = {
   login = "run `claude` and then /login, or set ANTHROPIC_API_KEY",
   api_key = "ANTHROPIC_API_KEY",
   takes = { system = true, tools = true },
+  reports = "cost",
   slash_commands = true,
   command = function(request)
     local argv = list.concat(
       { settings.program, "-p", "--output-format", "stream-json", "--verbose" },
+      request.inbox and { "--input-format", "stream-json" } or {},
       request.server and { "--mcp-config", mcp_config(request.server) } or {},
       permissions(request),
       request.system and { "--append-system-prompt=" .. request.system } or {},
@@ -50,9 +96,20 @@ local claude = {
       settings.args,
       request.args
     )
-    return { argv = argv, stdin = request.prompt, env = { CLAUDECODE = false } }
+    return {
+      argv = argv,
+      stdin = request.prompt,
+      opening = request.inbox and user_message(request.prompt),
+      -- wf bounds the wait for background work itself.
+      env = { CLAUDECODE = false, CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS = "0" },
+      facts = { read_only = request.read_only },
+    }
   end,
 }
+
+function claude.tell(text, _, send)
+  return send(user_message(text))
+end
 
 function claude.interactive(conversation_id)
   return { settings.program, "--resume", conversation_id }
@@ -72,16 +129,24 @@ local function estimate(usage)
   return ((usage.input_tokens or 0) + 0.1 * read + 1.25 * written) * settings.price / 1e6
 end
 
+---@param input table?
+---@return string?
+local function subject_of(input)
+  input = input or {}
+  local subject = input.command or input.file_path or input.pattern or input.description or input.url
+  return subject and tostring(subject)
+end
+
 ---@param event table
 ---@param reply agent.Reply
 ---@param report agent.Report
 local function read_message(event, reply, report)
   local message = event.message or {}
   if event.error or message.model == "<synthetic>" then
-    reply.facts.error = event.error
+    reply.facts.kind = KINDS[event.api_error] or KINDS[event.error]
     return
   end
-  reply.retrying = nil
+  reply.retrying, reply.facts.kind = nil, nil
   -- A subagent's messages come from a conversation of its own.
   if message.usage and not event.parent_tool_use_id then
     reply.context = prompt_tokens(message.usage)
@@ -89,55 +154,106 @@ local function read_message(event, reply, report)
   -- Every block of a message repeats its usage.
   if message.usage and (not message.id or message.id ~= reply.facts.message_id) then
     reply.estimated_cost, reply.facts.message_id = (reply.estimated_cost or 0) + estimate(message.usage), message.id
+    reply.tokens = (reply.tokens or 0) + prompt_tokens(message.usage)
   end
   for _, block in ipairs(message.content or {}) do
     if block.type == "tool_use" then
-      local input = block.input or {}
-      report(block.name, input.command or input.file_path or input.pattern or input.description or input.url)
+      report(block.name, subject_of(block.input))
     elseif block.type == "text" then
       report(nil, block.text)
     end
   end
 end
 
----Uses the structured fields alone. The model's words may mention any error without being one.
+---The text of a result is read only if the API refused the call, since it is otherwise the model's.
 ---@param result table
+---@param message string
 ---@param facts table
----@return agent.ErrorKind
-local function classify(result, facts)
-  local status = tonumber(result.api_error_status) or 0
-  if status == 401 or facts.error == "authentication_failed" or facts.error == "billing_error" then
-    return "credentials"
-  elseif status == 429 or facts.error == "rate_limit" or facts.limited then
-    return "usage_limit"
-  elseif status >= 500 or facts.error == "server_error" then
-    return "unavailable"
+---@return agent.Error
+local function classify(result, message, facts)
+  local status = math.tointeger(tonumber(result.api_error_status))
+  local failure = status and failures.classify(message, status) or { kind = "failed", message = message }
+  if facts.limited then
+    failure.kind, failure.reset_at = "usage_limit", facts.reset_at or failure.reset_at
+  elseif facts.kind and failure.kind ~= "account" then
+    failure.kind = facts.kind
   elseif result.terminal_reason == "prompt_too_long" then
-    return "overflow"
+    failure.kind = "overflow"
   elseif result.subtype == "error_max_budget_usd" then
-    return "budget"
+    failure.kind = "budget"
   elseif result.subtype == "error_during_execution" and not facts.began then
-    return "lost_conversation"
+    failure.kind = "lost_conversation"
   end
-  return "failed"
+  return failure
+end
+
+---@param result table
+---@param reply agent.Reply
+local function read_usage(result, reply)
+  local facts, tokens = reply.facts, nil
+  reply.conversation_cost = result.total_cost_usd
+  -- Unlike `usage`, this takes in subagents.
+  for _, usage in pairs(result.model_usage_since_last_result or {}) do
+    reply.cost = (reply.cost or 0) + (usage.costUSD or 0)
+    local cached = (usage.cacheReadInputTokens or 0) + (usage.cacheCreationInputTokens or 0)
+    tokens = usage.inputTokens and (tokens or 0) + usage.inputTokens + cached + (usage.outputTokens or 0) or tokens
+  end
+  tokens = tokens or result.usage and prompt_tokens(result.usage) + (result.usage.output_tokens or 0)
+  if tokens then
+    -- It replaces the running count, which lacks the output.
+    facts.tokens = (facts.tokens or 0) + tokens
+    reply.tokens = facts.tokens
+  end
+  local main = (result.modelUsage or {})[facts.model]
+  reply.window = main and main.costBasis ~= "unknown" and main.contextWindow or nil
+end
+
+---@param tool string
+---@param facts table
+---@param is_protected boolean?
+---@return string
+local function remedy_for(tool, facts, is_protected)
+  if facts.read_only then
+    return ('to allow it, add "%s" to claude.read_only_tools'):format(tool)
+  elseif not is_protected and not list.set(settings.allowed_tools)[tool] then
+    return ('to allow it, add "%s" to claude.allowed_tools'):format(tool)
+  elseif settings.permission_mode ~= "bypassPermissions" then
+    return 'to allow it, set claude.permission_mode to "bypassPermissions"'
+  end
+  return "a rule or a hook in Claude Code's own settings forbids it"
 end
 
 ---@param result table
 ---@param reply agent.Reply
 local function read_result(result, reply)
+  local facts = reply.facts
   reply.complete, reply.text = true, type(result.result) == "string" and result.result or ""
   reply.conversation_id = reply.conversation_id or not result.is_error and result.session_id or nil
-  reply.conversation_cost = result.total_cost_usd
-  for _, usage in pairs(result.model_usage_since_last_result or {}) do
-    reply.cost = (reply.cost or 0) + (usage.costUSD or 0)
-  end
-  if result.usage then
-    reply.tokens = (reply.tokens or 0) + prompt_tokens(result.usage) + (result.usage.output_tokens or 0)
+  read_usage(result, reply)
+  reply.denied = reply.denied or {}
+  for _, denial in ipairs(result.permission_denials or {}) do
+    local remedy = remedy_for(denial.tool_name, facts, facts["protected " .. tostring(denial.tool_use_id)])
+    table.insert(reply.denied, { tool = denial.tool_name, detail = subject_of(denial.tool_input), remedy = remedy })
   end
   reply.error = nil
   if result.is_error or (result.subtype or "success") ~= "success" then
-    local message = result.errors and table.concat(result.errors, "; ") or reply.text
-    reply.error = { kind = classify(result, reply.facts), message = message, reset_at = reply.facts.reset_at }
+    reply.error = classify(result, result.errors and table.concat(result.errors, "; ") or reply.text, facts)
+  end
+end
+
+---@param info table
+---@param reply agent.Reply
+local function read_limits(info, reply)
+  reply.facts.limited = info.status == "rejected" and not info.isUsingOverage
+  reply.facts.reset_at = reply.facts.limited and info.resetsAt or nil
+  reply.hold = nil
+  for setting, names in pairs(ALLOWANCES) do
+    local most, window = settings.allowance[setting], (info.unifiedWindows or {})[names[1]]
+    local is_past = most and window and window.utilization >= most
+    if is_past and window.resetsAt > (reply.hold and reply.hold.reset_at or wf.now()) then
+      local reason = ("is past %.0f%% of its %s allowance (claude.allowance)"):format(most * 100, names[2])
+      reply.hold = { kind = "usage_limit", message = reason, reason = reason, reset_at = window.resetsAt }
+    end
   end
 end
 
@@ -148,7 +264,7 @@ local function read_retry(event, reply, report)
   report("retry", ("%s, attempt %s"):format(event.error, event.attempt))
   local status = event.error_status
   local message = status and ("the API answered %s"):format(status) or "the API cannot be reached"
-  if status ~= 401 then
+  if status ~= 401 and KINDS[event.error] ~= "credentials" then
     reply.retrying = { kind = status == 429 and "usage_limit" or "unavailable", message = message }
   elseif (event.attempt or 0) >= 2 then
     -- Left alone, it retries a bad key for three minutes. The first retry may follow the renewal of a token.
@@ -156,25 +272,37 @@ local function read_retry(event, reply, report)
   end
 end
 
-function claude.read(event, reply, report)
-  if event.type == "system" and event.subtype == "init" then
-    reply.conversation_id, reply.facts.began = event.session_id, true
-    for _, server in ipairs(event.mcp_servers or {}) do
-      if server.name == "wf" and server.status == "failed" then
-        wf.log("claude could not connect to this call's tools, and goes on without them", "warn")
-      end
+---@param event table
+---@param reply agent.Reply
+local function read_start(event, reply)
+  -- It starts another turn when background work ends, or a message comes late.
+  reply.complete = false
+  reply.conversation_id, reply.facts.began, reply.facts.model = event.session_id, true, event.model
+  for _, server in ipairs(event.mcp_servers or {}) do
+    if server.name == "wf" and server.status == "failed" then
+      wf.log("claude could not connect to this call's tools, and goes on without them", "warn")
     end
-  elseif event.type == "system" and event.subtype == "api_retry" then
-    read_retry(event, reply, report)
-  elseif event.type == "assistant" then
-    read_message(event, reply, report)
-  elseif event.type == "rate_limit_event" then
-    local info = event.rate_limit_info or {}
-    reply.facts.limited = info.status == "rejected" and not info.isUsingOverage
-    reply.facts.reset_at = reply.facts.limited and info.resetsAt or nil
-  elseif event.type == "result" then
-    read_result(event, reply)
   end
 end
+
+function claude.read(event, reply, report)
+  local kind = event.type == "system" and event.subtype or event.type
+  if kind == "init" then
+    read_start(event, reply)
+  elseif kind == "api_retry" then
+    read_retry(event, reply, report)
+  elseif kind == "permission_denied" then
+    reply.facts["protected " .. tostring(event.tool_use_id)] = event.decision_reason_type == "safetyCheck"
+  elseif kind == "assistant" then
+    read_message(event, reply, report)
+  elseif kind == "rate_limit_event" then
+    read_limits(event.rate_limit_info or {}, reply)
+  elseif kind == "result" then
+    read_result(event, reply)
+  end
+  background.read(event, reply, report, settings.background_timeout)
+end
+
+claude.finish = background.finish
 
 return claude

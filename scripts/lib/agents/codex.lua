@@ -1,26 +1,30 @@
 -- Codex, through the JSON events of `codex exec`.
 
+local failures = require("wf.agent.failures")
 local list = require("list")
 
 local settings = wf.settings("codex", {
   program = "codex",
-  sandbox = "workspace-write", -- for calls that may write; it shuts out the network and .git
+  sandbox = "workspace-write", -- for calls that may write; it shuts out .git
+  network = false, -- whether commands in that sandbox may open sockets, even on this machine
   args = {}, -- added to every call
 }, { sandbox = { "workspace-write", "danger-full-access" } })
 
--- Its errors are prose with no code. These are matched against Codex's own errors, never against the model's words.
-local KINDS = {
-  { "overflow", [[ran out of room|context[ _](window|length)]] },
-  { "credentials", [[status:? 401|Missing environment variable|token could not be refreshed|Quota exceeded]] },
-  { "usage_limit", [[usage limit|status:? 429|rate limit]] },
-  {
-    "unavailable",
-    [[status:? 5\d\d|at capacity|high demand|stream disconnected|error sending request|connection failed|network]],
-  },
-}
+-- What a command says when the sandbox has refused it a socket.
+local NO_NETWORK = table.concat({
+  "(Could not|Couldn.t) (resolve (host|proxy)|connect to server)",
+  "failure in name resolution|failed to lookup address|Network is unreachable|EAI_AGAIN|ENOTFOUND",
+  "(socket|listen|connect|bind).{0,120}(Operation not permitted|EPERM)",
+}, "|")
 
-local LAST_USAGE = [[
-grep -ho '"last_token_usage":{[^}]*}' "${CODEX_HOME:-$HOME/.codex}"/sessions/*/*/*/*"$0".jsonl | tail -n 1]]
+-- The stream lacks the live context, the window, and most commands that the sandbox refuses. Codex's record has them.
+local READ_RECORD = [[
+symptoms=$1
+set -- "${CODEX_HOME:-$HOME/.codex}"/sessions/*/*/*/*"$0".jsonl
+grep -ho '"last_token_usage":{[^}]*}' "$@" | tail -n 1
+grep -ho '"model_context_window":[0-9]*' "$@" | tail -n 1
+[ -z "$symptoms" ] || grep -h '"type":"[a-z_]*call_output"' "$@" | grep -E 'exit(ed with |_)code[": ]+[1-9]' |
+  grep -Eiq "$symptoms" && echo "${symptoms:+no network}"]]
 
 ---@param key string
 ---@param value any
@@ -49,12 +53,15 @@ local codex = {
   login = "run `codex login`, or set CODEX_API_KEY",
   api_key = "CODEX_API_KEY",
   takes = { system = true, tools = true },
+  reports = "tokens",
   command = function(request)
+    local is_sandboxed = not request.read_only and settings.sandbox == "workspace-write"
     local argv = list.concat(
       { settings.program, "exec", "--json", "--skip-git-repo-check" },
       config("approval_policy", "never"),
       -- A command that one of the user's rules allows would run outside the sandbox.
       request.read_only and { "--sandbox", "read-only", "--ignore-rules" } or { "--sandbox", settings.sandbox },
+      is_sandboxed and settings.network and config("sandbox_workspace_write.network_access", true) or {},
       request.system and config("developer_instructions", request.system) or {},
       request.server and mcp_config(request.server) or {},
       request.model and { "--model", request.model } or {},
@@ -62,7 +69,7 @@ local codex = {
       request.args,
       request.conversation_id and { "resume", request.conversation_id, "-" } or { "-" }
     )
-    return { argv = argv, stdin = request.prompt }
+    return { argv = argv, stdin = request.prompt, facts = { is_offline = is_sandboxed and not settings.network } }
   end,
 }
 
@@ -70,27 +77,17 @@ function codex.interactive(conversation_id)
   return { settings.program, "resume", conversation_id }
 end
 
----Reads "try again at Jan 1st, 2030 12:00 AM", which is in local time and has no date if that is today.
----@param message string
----@return number?
-local function reset_time(message)
-  local found = wf.re.find(message, [[(?i)try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)]])
-  if not found then
-    return nil
-  end
-  local date = found[1] and ("%s %s"):format(found[1], found[2]) or wf.time.format("%b %d %Y")
-  local minute = wf.time.parse(("%s %s"):format(date, found[3]), "%b %d %Y %I:%M %p")
-  -- The seconds are cut off.
-  return minute and minute + 59
-end
-
+---Its errors are prose with no code.
 ---@param message string
 ---@return agent.Error
 local function classify(message)
-  local known = list.find(KINDS, function(kind)
-    return wf.re.find(message, "(?i)" .. kind[2])
-  end)
-  return { kind = known and known[1] or "failed", message = message, reset_at = reset_time(message) }
+  local failure = failures.classify(message)
+  if message:find("Quota exceeded", 1, true) then
+    failure.kind = "account"
+  elseif message:find("Missing environment variable", 1, true) then
+    failure.kind = "credentials"
+  end
+  return failure
 end
 
 ---@param message string
@@ -99,11 +96,12 @@ end
 local function read_retry(message, reply, report)
   report("retry", message)
   local failure = classify(message)
-  if failure.kind == "usage_limit" or failure.kind == "unavailable" then
+  if failures.is_passing(failure) then
     reply.retrying = failure
   end
   -- One retry may follow the renewal of a token, or a blip. Left alone, it would wait for a network for ever.
-  if failure.kind == "credentials" or message:find("waiting for network", 1, true) then
+  local is_refused = failure.kind == "credentials" or failure.kind == "account" or failure.kind == "model"
+  if is_refused or message:find("waiting for network", 1, true) then
     reply.error, reply.hopeless = reply.facts.retried and failure or nil, reply.facts.retried
     reply.facts.retried = true
   end
@@ -142,17 +140,29 @@ function codex.read(event, reply, report)
     read_retry(event.message, reply, report)
   elseif event.type == "turn.completed" then
     local usage = event.usage or {}
-    reply.complete, reply.conversation_tokens = true, (usage.input_tokens or 0) + (usage.output_tokens or 0)
+    reply.complete = true
+    reply.conversation_usage =
+      { input = usage.input_tokens or 0, cached = usage.cached_input_tokens or 0, output = usage.output_tokens or 0 }
+    reply.conversation_tokens = reply.conversation_usage.input + reply.conversation_usage.output
   elseif event.type == "turn.failed" then
     reply.complete, reply.error = true, classify(event.error and event.error.message or "the turn failed")
   end
 end
 
+---@param reply agent.Reply
+local function read_record(reply)
+  local symptoms = reply.facts.is_offline and NO_NETWORK or ""
+  local record = wf.exec({ "sh", "-c", READ_RECORD, reply.conversation_id, symptoms }, { log = false }).stdout
+  reply.context = tonumber(record:match('"input_tokens":(%d+)') or "")
+  reply.window = tonumber(record:match('"model_context_window":(%d+)') or "")
+  if record:find("no network", 1, true) then
+    reply.denied = { { tool = "the network", remedy = "to allow it, set codex.network to true" } }
+  end
+end
+
 function codex.finish(result, reply)
   if reply.conversation_id then
-    -- The live context is not in the stream, only in Codex's record of the conversation.
-    local usage = wf.exec({ "sh", "-c", LAST_USAGE, reply.conversation_id }, { log = false }).stdout
-    reply.context = tonumber(usage:match('"input_tokens":(%d+)') or "")
+    read_record(reply)
   elseif reply.resumed and not reply.error and result.stderr:find("thread/resume", 1, true) then
     reply.error = { kind = "lost_conversation", message = reply.stderr or "" }
   end

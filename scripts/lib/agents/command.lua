@@ -6,6 +6,7 @@ local shell = require("wf.shell")
 ---@type agent.Adapter
 return {
   implies_done = true,
+  reports = "nothing",
   command = function(request)
     local argv = { shell.program(), "-c", request.command }
     -- The first word after the command is its `$0`.

@@ -1,5 +1,6 @@
 -- Gemini CLI, through its stream of JSON events.
 
+local failures = require("wf.agent.failures")
 local list = require("list")
 
 local settings = wf.settings("gemini", {
@@ -44,10 +45,27 @@ local LAST_USAGE = [[
 grep -ho '"tokens":{[^}]*}' "${GEMINI_CLI_HOME:-$HOME}"/.gemini/tmp/*/chats/*-"$0".jsonl | tail -n 1]]
 
 -- It exits with the HTTP status modulo 256; 41 is its own code for a failure to log in.
----@type table<integer, agent.ErrorKind>
-local KINDS = { [41] = "credentials", [401 % 256] = "credentials", [429 % 256] = "usage_limit" }
-for status = 500, 504 do
-  KINDS[status % 256] = "unavailable"
+---@type table<integer, integer>
+local STATUSES = { [41] = 401 }
+for _, status in ipairs({ 401, 402, 403, 404, 413, 429, 500, 501, 502, 503, 504 }) do
+  STATUSES[status % 256] = status
+end
+
+local LIST_FILES = "git ls-files --cached --others --exclude-standard 2>/dev/null || find . -type f"
+
+---Given `@word` and no such path, it puts the name and the text of any file with a similar name in the word's place.
+---@param request agent.Request
+---@return string
+local function protect_mentions(request)
+  local prompt, files = request.prompt or "", nil
+  local protected = prompt:gsub("(\\?)@([%w_][%w_./-]*)", function(escape, word)
+    files = files or wf.exec({ "sh", "-c", LIST_FILES }, { cwd = request.cwd, log = false, keep = 32 << 20 }).stdout
+    local name = word:gsub("[./]+$", "")
+    local is_path = wf.re.find(files, ("(?m)^(\\./)?%s(/|$)"):format(wf.re.escape(name)))
+    local is_similar = wf.re.find(files, "(?i)" .. wf.re.escape(name))
+    return escape == "" and is_similar and not is_path and "\\@" .. word or nil
+  end)
+  return protected == prompt and prompt or protected .. "\n\n(Above, `\\@` stands for a plain `@`.)"
 end
 
 ---@param request agent.Request
@@ -78,6 +96,7 @@ local gemini = {
   install = "npm install -g @google/gemini-cli",
   login = "run `gemini` and then /auth, or set GEMINI_API_KEY",
   takes = { tools = true, directory = true },
+  reports = "tokens",
   slash_commands = true,
   command = function(request)
     local argv = list.concat(
@@ -89,7 +108,7 @@ local gemini = {
       settings.args,
       request.args
     )
-    return { argv = argv, stdin = request.prompt, env = { GEMINI_CLI_TRUST_WORKSPACE = "true" } }
+    return { argv = argv, stdin = protect_mentions(request), env = { GEMINI_CLI_TRUST_WORKSPACE = "true" } }
   end,
 }
 
@@ -119,7 +138,13 @@ function gemini.read(event, reply, report)
     facts.error = event.message
   elseif event.type == "result" then
     reply.complete, reply.text = true, table.concat(facts.pieces or {})
-    reply.tokens = event.stats and event.stats.total_tokens
+    local stats = event.stats or {}
+    reply.tokens = stats.total_tokens
+    if reply.tokens and stats.input_tokens then
+      -- The rest of the total is thinking, which is billed as output.
+      reply.usage =
+        { input = stats.input_tokens, cached = stats.cached or 0, output = reply.tokens - stats.input_tokens }
+    end
     if event.status ~= "success" then
       reply.error = { kind = "failed", message = event.error and event.error.message or facts.error or "it failed" }
     elseif reply.text ~= "" then
@@ -132,33 +157,20 @@ function gemini.read_stderr(line, reply, report)
   local retry = line:find("^Attempt %d+ failed") and wf.text.head(line, 200)
   if retry then
     report("retry", retry)
-    local limited = wf.re.find(retry, "(?i)status 429|quota|exhausted")
-    reply.retrying = { kind = limited and "usage_limit" or "unavailable", message = retry }
+    local failure = failures.classify(line)
+    if failure.kind == "account" then
+      reply.error, reply.hopeless = { kind = "account", message = wf.text.head(line, 600) }, true
+    else
+      reply.retrying = { kind = failure.kind == "usage_limit" and "usage_limit" or "unavailable", message = retry }
+    end
   end
-end
-
----@param failure agent.Error
----@param code integer?
-local function classify(failure, code)
-  local function says(pattern)
-    return wf.re.find(failure.message, "(?i)" .. pattern)
-  end
-  failure.kind = says("input token count.*exceeds|exceed the context window") and "overflow"
-    or KINDS[code]
-    or says("API key (not valid|expired)") and "credentials"
-    or says("quota|rate limit|exhausted") and "usage_limit"
-    or says("overloaded|fetch failed|ECONN|ENOTFOUND|ETIMEDOUT|EAI_AGAIN") and "unavailable"
-    or "failed"
-  local delay = says([[(?:retry|reset) (?:after|in) ((?:[\d.]+(?:ms|[hms]))+)]])
-  local seconds = delay and wf.time.seconds(delay[1] or "")
-  failure.reset_at = seconds and wf.now() + seconds or nil
 end
 
 function gemini.finish(result, reply)
   if reply.error and not reply.hopeless then
-    classify(reply.error, result.code)
-  elseif not reply.conversation_id and KINDS[result.code] then
-    reply.error = { kind = KINDS[result.code], message = reply.stderr or "" }
+    reply.error = failures.classify(reply.error.message, STATUSES[result.code])
+  elseif not reply.conversation_id and STATUSES[result.code] then
+    reply.error = failures.classify(reply.stderr or "", STATUSES[result.code])
   elseif not reply.conversation_id and result.stderr:find("Error resuming session", 1, true) then
     reply.error = { kind = "lost_conversation", message = reply.stderr or "" }
   end

@@ -7,14 +7,15 @@
 ---@field files table<string, string|false>? Written in its working directory; `false` removes one.
 ---@field sh string? A shell command that it runs there. If that fails, so does the test.
 ---@field tokens integer? Used by this call.
----@field context integer? The size of the conversation; Claude alone reports it.
----@field cost number? Of this call, in US dollars; Claude alone reports it.
+---@field context integer? The size of the conversation; Claude and ACP agents report it.
+---@field cost number? Of this call, in US dollars; Claude, OpenCode and ACP agents report it.
 ---@field takes number|string? How far the call moves the clock.
----@field error "usage_limit"|"unavailable"|"credentials"|"overflow"|"lost_conversation"|"budget"|"timeout"|"crash"|"failed"|nil
+---@field error "usage_limit"|"unavailable"|"credentials"|"account"|"model"|"overflow"|"lost_conversation"|"budget"|"timeout"|"crash"|"failed"|nil
 ---@field resets_in number|string? When a usage limit ends.
 ---@field events (table|string)[]|string? Its whole standard output instead: lines, with tables as JSON.
 ---@field stderr string?
 ---@field code integer? The exit code.
+---@field answers (fun(line: string): string?)? For a program started by `wf.spawn`: what it says to each line, until its input ends.
 ---@field hang boolean? It never answers.
 ---@field interrupt "INT"|"TERM"|"HUP"|"KILL"|nil It sends `wf` this signal instead of answering.
 
@@ -23,6 +24,7 @@
 ---@field program string
 ---@field argv string[]
 ---@field prompt string Its standard input.
+---@field lines string[]? What it has read from an input that stays open.
 ---@field cwd string
 ---@field env table<string, string>
 ---@field time number

@@ -24,6 +24,7 @@
 ---@field setting string? The setting that it overrides, and takes its default from.
 ---@field conflicts string? An option that cannot be given with it.
 ---@field once boolean? Not carried over to a resume.
+---@field yields boolean? For a library's argument: it is left out of a workflow that has its own of that name.
 ---@field siblings boolean? For a path: open the rest of its directory too.
 
 ---What a workflow's script returns.
@@ -78,7 +79,7 @@ function wf.run.elapsed() end
 ---@field signal integer?
 ---@field timed_out boolean
 ---@field deadline "total"|"idle"|nil Which limit it passed.
----@field lingered boolean It was ended after a callback had called it finished.
+---@field lingered boolean It was ended after a callback had called it finished, or by `end_after`.
 ---@field stdout string
 ---@field stderr string
 ---@field truncated boolean Only the end of the output is here; all of it is in the log.
@@ -90,6 +91,22 @@ function wf.run.elapsed() end
 ---@param options wf.ExecOptions?
 ---@return wf.ExecResult
 function wf.exec(argv, options) end
+
+---A program that is running. Keep it in a `<close>` variable, which ends it and all that it started.
+---One branch at a time may `read` or `wait`, and only then are its output taken, its callbacks called and its deadlines enforced.
+---@class wf.Child
+---@field write fun(self: wf.Child, text: string): boolean Queues text for its input, without waiting. False if that is known to be closed.
+---@field close_input fun(self: wf.Child) It sees the end of its input, after all that was written.
+---@field read fun(self: wf.Child, timeout: number|string?): string?, string? The next line of its output; or nil and `"ended"` or `"timeout"`.
+---@field wait fun(self: wf.Child): wf.ExecResult Waits for its end. The input is not closed for it.
+---@field end_after fun(self: wf.Child, grace: number|string?) Ends it unless it exits within this time, which replaces its deadlines. Nil restores those.
+---@field kill fun(self: wf.Child) Ends it, and all that it started.
+
+---Starts a program as `wf.exec` does, and returns at once. Unless `stdin` is given, its input stays open.
+---@param argv (string|number)[]
+---@param options wf.ExecOptions?
+---@return wf.Child
+function wf.spawn(argv, options) end
 
 ---A name, or parts that are joined with `/`. One that starts with `/` is shared with the workflows that `wf.call` runs.
 ---@alias wf.Key string|number|(string|number)[]

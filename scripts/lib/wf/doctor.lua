@@ -3,6 +3,7 @@
 local agent = require("agent")
 local agent_settings = require("wf.agent.settings")
 local git = require("git")
+local list = require("list")
 
 ---@class doctor.Finding
 ---@field subject string
@@ -64,6 +65,53 @@ local function examine_key(variable)
   }
 end
 
+---The agents that the settings name as `acp:COMMAND`.
+---@return string[]
+local function acp_agents()
+  local names = {}
+  local choices = { agent_settings, agent_settings.fallback }
+  for _, choice in pairs(agent_settings.roles) do
+    table.insert(choices, choice)
+  end
+  for _, choice in ipairs(choices) do
+    if choice.name and choice.name:find("^acp:%s*%S") then
+      names[choice.name] = true
+    end
+  end
+  return list.keys(names)
+end
+
+---Greets the agent, and opens no session.
+---@param name string
+---@return doctor.Finding
+local function examine_acp(name)
+  local command = require("agents.acp").command({ command = name:sub(#"acp:" + 1), args = {}, role = "", prompt = "" })
+  local answer
+  local child <close> = wf.spawn(command.argv, {
+    label = name,
+    timeout = 60,
+    on_json = function(message)
+      answer = answer or message.id == 1 and not message.method and message or nil
+      return answer and "stop"
+    end,
+  })
+  child:write(wf.json.encode(command.opening) .. "\n")
+  local ended = child:wait()
+  local greeting = answer and answer.result
+  if greeting and greeting.protocolVersion == 1 then
+    local about = greeting.agentInfo or {}
+    local who = wf.text.trim(("%s %s"):format(about.name or "it", about.version or ""))
+    return { subject = name, status = "ok", message = who .. " speaks version 1 of ACP" }
+  end
+  local said = answer and wf.json.encode(answer) or ended.timed_out and "it timed out" or wf.text.trim(ended.stderr)
+  return {
+    subject = name,
+    status = "error",
+    message = "it did not answer in version 1 of ACP: " .. wf.text.tail(said, 300),
+    hint = "give the command that starts its ACP mode, such as `goose acp`",
+  }
+end
+
 ---@return doctor.Finding
 local function examine_choice()
   local ok, chosen = pcall(agent.choose, "implement")
@@ -88,6 +136,11 @@ return {
           return version(name, adapter.program, adapter.install)
         end
         keys[#keys + 1] = adapter.api_key and (wf.env(adapter.api_key) or "") ~= "" and adapter.api_key or nil
+      end
+    end
+    for _, name in ipairs(acp_agents()) do
+      probes[#probes + 1] = function()
+        return examine_acp(name)
       end
     end
     local findings = wf.parallel(probes)

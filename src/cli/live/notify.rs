@@ -93,6 +93,7 @@ impl Notifier {
             keep: 1000,
             merge_stderr: true,
             keep_background: true,
+            is_two_way: false,
             split_lines: [false; 2],
         }
     }

@@ -1,11 +1,11 @@
-//! The natives behind `wf.exec`, and `wf.env` and `wf.which`.
+//! The natives behind `wf.exec` and `wf.spawn`, and `wf.env` and `wf.which`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
 
-use mlua::{IntoLuaMulti, Lua, LuaString, MultiValue, UserData, UserDataRefMut, Value};
+use mlua::{IntoLuaMulti, Lua, LuaString, MultiValue, UserData, UserDataRef, UserDataRefMut, Value};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -16,7 +16,7 @@ use crate::event::{Event, Level};
 use crate::lua::decode::decode_line;
 use crate::lua::harness::{self, Deadline};
 use crate::lua::{Host, cancellation, convert};
-use crate::process::{self, Child, LINE_LIMIT, Line, Progress, Spec};
+use crate::process::{self, Child, Handle, LINE_LIMIT, Line, Progress, Spec};
 use crate::{clock, crash};
 
 const DEFAULT_KEEP: usize = 1 << 20;
@@ -29,9 +29,18 @@ pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()>
     kernel
         .function("spawn", spawn)?
         .async_function("advance", advance)?
-        .function("expect_exit", |_, _, (mut running, at_once): (UserDataRefMut<Running>, bool)| {
-            let grace = if at_once { Duration::ZERO } else { running.linger };
-            running.child.expect_exit(grace);
+        .function("seconds", |lua, _, (name, value): (String, Value)| {
+            Ok(convert::options::<Seconds>(lua, &name, &value)?.0.as_secs_f64())
+        })?
+        .function("write_input", |_, _, (handle, text): (UserDataRef<Shared>, LuaString)| {
+            handle.0.write(&text.as_bytes())
+        })?
+        .function("close_input", |_, _, handle: UserDataRef<Shared>| {
+            handle.0.close_input();
+            Ok(())
+        })?
+        .function("end_after", |_, _, (handle, grace): (UserDataRef<Shared>, Option<f64>)| {
+            handle.0.end_after(grace.map(duration));
             Ok(())
         })?
         .async_function("stop", |_, _, mut running: UserDataRefMut<Running>| async move {
@@ -49,7 +58,9 @@ struct Options {
     timeout: Option<Seconds>,
     idle_timeout: Option<Seconds>,
     notice_after: Option<Seconds>,
-    linger: Option<Seconds>,
+    /// For the prelude, which obeys the callbacks.
+    #[serde(rename = "linger")]
+    _linger: Option<Seconds>,
     label: Option<String>,
     log: Option<bool>,
     keep: Option<usize>,
@@ -70,7 +81,6 @@ struct Running {
     label: String,
     wants_text: bool,
     wants_json: bool,
-    linger: Duration,
     notice_after: Duration,
     /// The one that silence would pass first.
     first_deadline: Option<Deadline>,
@@ -78,15 +88,26 @@ struct Running {
 
 impl UserData for Running {}
 
+struct Shared(Rc<Handle>);
+
+impl UserData for Shared {}
+
+fn duration(seconds: f64) -> Duration {
+    Duration::try_from_secs_f64(seconds).unwrap_or_default()
+}
+
 /// Also returns what identifies the command in a recording, if it is logged.
 fn spawn(
     lua: &Lua,
     host: &Host,
-    (argv, options, stdin): (Value, Value, Option<LuaString>),
-) -> Result<(Running, Value)> {
+    (is_spawn, argv, options, stdin): (bool, Value, Value, Option<LuaString>),
+) -> Result<(Running, Shared, Value)> {
+    let name = if is_spawn { "wf.spawn" } else { "wf.exec" };
     let run_state = host.run_state()?;
-    let argv = read_argv(lua, &argv)?;
-    let options: Options = convert::options(lua, "wf.exec", &options)?;
+    let argv = read_argv(lua, name, &argv)?;
+    let options: Options = convert::options(lua, name, &options)?;
+    // Without a callback, the lines are for `child:read`.
+    let wants_text = options.on_line.is_some() || is_spawn && options.on_json.is_none();
     cancellation::check()?;
     let program = Path::new(&argv[0]).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let label = options.label.unwrap_or(program);
@@ -103,7 +124,8 @@ fn spawn(
     let mut spec = Spec {
         argv,
         cwd: options.cwd.map_or_else(|| host.project.root.clone(), |cwd| host.project.root.join(cwd)),
-        env: options.env.into_iter().map(read_variable).collect::<Result<_>>()?,
+        env: options.env.into_iter().map(|variable| read_variable(name, variable)).collect::<Result<_>>()?,
+        is_two_way: is_spawn && stdin.is_none(),
         stdin: options.stdin.and(stdin).map(|text| text.as_bytes().to_vec()),
         timeout: options.timeout.and_then(Seconds::limit),
         idle_timeout: options.idle_timeout.and_then(Seconds::limit),
@@ -112,56 +134,63 @@ fn spawn(
         keep: options.keep.unwrap_or(DEFAULT_KEEP),
         merge_stderr: options.merge_stderr,
         keep_background: options.keep_background,
-        split_lines: [options.on_line.or(options.on_json).is_some(), options.on_stderr.is_some()],
+        split_lines: [wants_text || options.on_json.is_some(), options.on_stderr.is_some()],
     };
     if let Some(harness) = harness::current() {
         harness.redirect(&mut spec, &label, options.log != Some(false));
     }
     let limits = [spec.timeout.zip(Some("total")), spec.idle_timeout.zip(Some("idle"))];
-    let linger = options.linger.map_or(Duration::from_secs(5), |seconds| seconds.0);
     crash::point();
     let running = Running {
         child: Child::spawn(&run_state.pool, spec)?,
         label,
-        wants_text: options.on_line.is_some(),
+        wants_text,
         wants_json: options.on_json.is_some(),
-        linger,
         notice_after: notice_after.unwrap_or_default(),
         first_deadline: limits.into_iter().flatten().min(),
     };
-    Ok((running, convert::to_lua(lua, command)?))
+    let handle = Shared(Rc::clone(&running.child.handle));
+    Ok((running, handle, convert::to_lua(lua, command)?))
 }
 
-fn read_argv(lua: &Lua, argv: &Value) -> Result<Vec<String>> {
+fn read_argv(lua: &Lua, function: &str, argv: &Value) -> Result<Vec<String>> {
     let word = |value: &serde_json::Value| {
         value.as_str().map(str::to_owned).or_else(|| value.as_number().map(ToString::to_string))
     };
     let words =
         convert::to_json(lua, argv).ok().and_then(|json| json.as_array()?.iter().map(word).collect::<Option<Vec<_>>>());
     words.filter(|words| !words.is_empty()).ok_or_else(|| {
-        Error::new(kind::API, "wf.exec: the command must be a list of strings, with no gaps")
+        Error::new(kind::API, format!("{function}: the command must be a list of strings, with no gaps"))
             .hint("write { \"git\", \"status\" }, or { \"sh\", \"-c\", command } for a shell")
     })
 }
 
-fn read_variable((name, value): (String, serde_json::Value)) -> Result<(String, Option<String>)> {
+fn read_variable(function: &str, (name, value): (String, serde_json::Value)) -> Result<(String, Option<String>)> {
     match value {
         serde_json::Value::String(text) => Ok((name, Some(text))),
         serde_json::Value::Number(number) => Ok((name, Some(number.to_string()))),
         serde_json::Value::Bool(false) => Ok((name, None)),
         _ => {
-            Err(Error::new(kind::API, format!("wf.exec: env.{name} must be a string, a number, or false to unset it")))
+            Err(Error::new(kind::API, format!("{function}: env.{name} must be a string, a number, or false to unset it")))
         }
     }
 }
 
 /// Returns the result; or `nil`, how many lines of standard output are new, their text and their JSON as far as those are
-/// wanted, and the new lines of standard error.
-async fn advance(lua: Lua, host: Rc<Host>, mut running: UserDataRefMut<Running>) -> Result<MultiValue> {
+/// wanted, and the new lines of standard error; or nothing, after `timeout`.
+async fn advance(lua: Lua, host: Rc<Host>, (mut running, timeout): (UserDataRefMut<Running>, Option<f64>)) -> Result<MultiValue> {
     let warn = |message: String| host.emit(Event::log(Level::Warn, message));
     let _waiting = harness::current().map(|harness| harness.while_waiting());
+    let deadline = timeout.map(|seconds| tokio::time::Instant::now() + duration(seconds));
     loop {
-        match cancellation::wait(&host, running.child.advance()).await? {
+        let in_time = async {
+            match deadline {
+                Some(deadline) => tokio::time::timeout_at(deadline, running.child.advance()).await.ok().transpose(),
+                None => running.child.advance().await.map(Some),
+            }
+        };
+        let Some(progress) = cancellation::wait(&host, in_time).await? else { return Ok(MultiValue::new()) };
+        match progress {
             Progress::Slow => {
                 let after = clock::format_duration(running.notice_after.as_secs_f64());
                 warn(format!("{} is still running after {after}", running.label))?;

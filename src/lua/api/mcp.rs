@@ -28,6 +28,7 @@ pub(super) fn register(_: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()> 
     kernel
         .function("serve_tools", serve_tools)?
         .async_function("next_tool_call", next_tool_call)?
+        .async_function("await_abandonment", await_abandonment)?
         .function("answer_tool_call", answer_tool_call)?
         .function("temporary_directory", temporary_directory)?
         .function("release", |_, _, resource: AnyUserData| Ok(resource.destroy()?))?;
@@ -48,6 +49,15 @@ async fn next_tool_call(lua: Lua, host: Rc<Host>, mut serving: UserDataRefMut<Se
     let call = cancellation::wait(&host, async { serving.server.next_call().await.ok_or_else(closed) }).await?;
     let call = serving.unanswered.insert(call);
     Ok((call.name.clone(), convert::to_lua(&lua, &call.input)?))
+}
+
+async fn await_abandonment(_: Lua, host: Rc<Host>, mut serving: UserDataRefMut<Serving>) -> Result<()> {
+    let Some(call) = &mut serving.unanswered else { return Ok(()) };
+    cancellation::wait(&host, async {
+        call.abandoned().await;
+        Ok(())
+    })
+    .await
 }
 
 fn answer_tool_call(

@@ -7,7 +7,7 @@ local api = kernel.api ---@type table<string, any> The table `wf`, whose types a
 local TOOL = { name = "string", description = "string", schema = "table", run = "function" }
 -- Agents put a prefix before a name, and models take at most 64 characters.
 local LONGEST_NAME = 48
-local SERVED = "wf.mcp.served"
+local RACE_OVER = "wf.mcp.race_over"
 
 local Held = {
   __close = function(held)
@@ -70,12 +70,35 @@ local function run_tool(tool, input)
   return type(value) == "string" and value or value == nil and "Done." or wf.json.encode(value)
 end
 
+---Runs the functions until one returns, and cancels the others.
+---@param fns (fun(): any)[]
+---@return any
+local function race(fns)
+  local value, branches = nil, {}
+  for index, fn in ipairs(fns) do
+    branches[index] = function()
+      value = fn()
+      kernel.raise(RACE_OVER, "another branch has finished")
+    end
+  end
+  local _, err = kernel.protect(wf.parallel, branches)
+  return (err.kind == RACE_OVER or error(err)) and value
+end
+
 ---@param server userdata
 ---@param by_name table<string, wf.Tool>
 local function answer_calls(server, by_name)
   while true do
     local name, input = kernel.next_tool_call(server)
-    local ok, answer = pcall(run_tool, by_name[name], input)
+    local ok, answer = pcall(race, {
+      function()
+        return run_tool(by_name[name], input)
+      end,
+      function()
+        kernel.await_abandonment(server)
+        return "The call was cancelled."
+      end,
+    })
     if not ok then
       local err = answer --[[@as wf.Error]]
       -- `wf.fail` is how a tool says no; anything else is a fault that its author should hear of.
@@ -93,18 +116,14 @@ function api.mcp.serve(tools, fn)
   local by_name, listed = read_tools(tools)
   local server, subcommand, socket = kernel.serve_tools(listed)
   local _ <close> = setmetatable({ resource = server }, Held)
-  local value
-  local _, err = kernel.protect(wf.parallel, {
+  return race({
     function()
-      value = fn({ command = wf.run.program, args = { subcommand, socket } })
-      -- Raising is what cancels the other branch, and with it a tool that the agent has stopped waiting for.
-      kernel.raise(SERVED, "the tools are no longer needed")
+      return fn({ command = wf.run.program, args = { subcommand, socket } })
     end,
     function()
       answer_calls(server, by_name)
     end,
   })
-  return (err.kind == SERVED or error(err)) and value
 end
 
 function api.fs.temporary()

@@ -61,11 +61,32 @@ local function declare(args, into)
       for key, value in pairs(arg) do
         declared[key == 1 and "name" or key] = value
       end
-      settle_default(declared)
       into[#into + 1] = declared
     end
   end
   return into
+end
+
+---Leaves out an argument that `yields` if another has its name, or if an older copy of a library lacks its setting.
+---@param args table[]
+---@return table[]
+local function settle(args)
+  local uses, settled = {}, wf.json.array()
+  local function key(arg)
+    return (tostring(arg.name):gsub("^%-%-", ""):gsub("-", "_"))
+  end
+  for _, arg in ipairs(args) do
+    uses[key(arg)] = (uses[key(arg)] or 0) + 1
+  end
+  for _, arg in ipairs(args) do
+    local gives_way = arg.yields and (uses[key(arg)] > 1 or arg.setting and not select(2, kernel.setting(arg.setting)))
+    if not gives_way then
+      arg.yields = nil
+      settle_default(arg)
+      settled[#settled + 1] = arg
+    end
+  end
+  return settled
 end
 
 ---@param definition any
@@ -86,7 +107,7 @@ local function describe(definition)
   end
   local declaration = {
     description = definition.description,
-    args = declare(definition.args or {}, wf.json.array()),
+    args = settle(declare(definition.args or {}, {})),
     continues = definition.subject ~= nil,
   }
   kernel.validate(declaration)

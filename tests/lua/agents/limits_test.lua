@@ -1,7 +1,7 @@
 local support = require("support")
 local test = require("test")
 
-for _, name in ipairs({ "claude", "codex", "gemini" }) do
+for _, name in ipairs({ "claude", "codex", "gemini", "opencode", "copilot" }) do
   test(name .. " is waited for until its limit resets", function(t)
     support.add_workflow(t)
     t.agent({ { error = "usage_limit", resets_in = "2h" }, { error = "unavailable" }, "Done." })
@@ -54,12 +54,6 @@ test("the budgets pause the run", function(t)
   t.contains(run.calls[2].argv, "0.4000")
   t.contains(t.resume("--max-cost", 9, "--max-time", "1h").output, "the time budget is 1h")
   t.equal(#t.calls, 2)
-end)
-
-test("a cost budget warns of an agent that reports no cost", function(t)
-  support.add_workflow(t)
-  t.agent("Done.")
-  t.contains(t.run("ask", "--agent", "codex", "--max-cost", 1).output, "codex reported no cost")
 end)
 
 test("a key that displaces a subscription is announced or removed", function(t)

@@ -39,6 +39,26 @@ function support.add_workflow(t)
   })
 end
 
+-- A plan whose phases depend on nothing.
+function support.add_plan(t, phases)
+  local parts = {}
+  for id = 1, phases do
+    parts[id] = ("### Phase %d: Part\ndependencies: []\n\n- [ ] Do it\n"):format(id)
+  end
+  t.commit({ ["plan.md"] = table.concat(parts, "\n") })
+end
+
+-- A scripted reply that builds the phase, with `fields` besides.
+function support.builds(fields)
+  return function(call)
+    local reply = { text = "<phase-status>done</phase-status>", files = { [call.phase .. ".txt"] = "" } }
+    for name, value in pairs(fields or {}) do
+      reply[name] = value
+    end
+    return reply
+  end
+end
+
 support.TOOLS = { { name = "note", description = "Notes something", run = print } }
 
 return support

@@ -47,13 +47,15 @@ test("a program's replies come before a role's, and those before the general one
   t.like(t.calls[3], { number = 3, program = "codex", role = "review", model = "large", prompt = "Well?" })
 end)
 
-for _, name in ipairs({ "claude", "codex", "gemini" }) do
+for _, name in ipairs({ "claude", "codex", "gemini", "opencode", "copilot" }) do
   test(("the %s adapter reads each scripted error as what it is"):format(name), function(t)
     local adapter = require("agents." .. name)
     for _, kind in ipairs({
       "usage_limit",
       "unavailable",
       "credentials",
+      "account",
+      "model",
       "overflow",
       "lost_conversation",
       "crash",

@@ -2,11 +2,12 @@
 
 local budget = {}
 
----@type { max_cost: number?, max_time: number? }
+---@type { max_cost: number?, max_tokens: integer?, max_time: number? }
 local limits = wf.settings("budget", {}, {
   max_cost = function(value)
     return type(value) == "number" and value >= 0 and value or nil, "an amount in US dollars, 0 or more"
   end,
+  max_tokens = "count",
   max_time = "duration",
 })
 
@@ -29,9 +30,14 @@ function budget.left()
   return spent and limits.max_cost - spent.cost - (spent.estimated or 0)
 end
 
+---@return integer? tokens
+local function tokens_left()
+  return limits.max_tokens and limits.max_tokens - budget.spent().tokens
+end
+
 ---Sets aside a call's share of what is left, until the result is closed.
 ---@param lanes integer How many calls may be under way at once.
----@return { dollars: number? }
+---@return { dollars: number?, tokens: integer? }
 function budget.reserve(lanes)
   local run = wf.scope().root.locals
   run.reserved = run.reserved or { dollars = 0, calls = 0 }
@@ -43,7 +49,7 @@ function budget.reserve(lanes)
     end
   end
   adjust(1)
-  return setmetatable({ dollars = dollars or left }, {
+  return setmetatable({ dollars = dollars or left, tokens = tokens_left() }, {
     __close = function()
       adjust(-1)
     end,
@@ -73,6 +79,12 @@ function budget.enforce()
       message = ("it has cost $%.2f%s, and the budget is $%.2f"):format(cost, more, limits.max_cost),
       hint = "wf resume --max-cost USD, with a higher amount",
     })
+  elseif (tokens_left() or 1) <= 0 then
+    wf.pause({
+      reason = "budget",
+      message = ("it has used %d tokens, and the budget is %d"):format(budget.spent().tokens, limits.max_tokens),
+      hint = "wf resume --max-tokens N, with a higher number",
+    })
   elseif budget.time_left() <= 0 then
     wf.pause({
       reason = "budget",
@@ -98,6 +110,29 @@ local function count_estimate(spent, reply, conversation)
   end
 end
 
+---Warns of a budget that could not count a call. An adapter that says what it `reports` was warned of beforehand.
+---@param used agent.Agent
+---@param reply agent.Reply
+local function warn_of_uncounted(used, reply)
+  local run = wf.scope().root.locals
+  local function warn(missing, option)
+    local warning = ("%s reported no %s, so %s cannot count that call"):format(used.name, missing, option)
+    if not run[warning] then
+      run[warning] = true
+      wf.log(warning .. "; --max-time limits any agent", "warn")
+    end
+  end
+  if used.adapter.scripted or reply.error then
+    return
+  end
+  if limits.max_cost and not (reply.cost or reply.estimated_cost) and (used.adapter.reports or "cost") == "cost" then
+    warn("cost", "--max-cost")
+  end
+  if limits.max_tokens and not reply.tokens then
+    warn("tokens", "--max-tokens")
+  end
+end
+
 ---@param used agent.Agent
 ---@param call agent.Call
 ---@param reply agent.Reply
@@ -108,13 +143,8 @@ function budget.charge(used, call, reply, conversation)
   local newly_unpriced = not reply.cost and not used.adapter.scripted and not spent.unpriced[used.name]
   if newly_unpriced then
     spent.unpriced[used.name] = true
-    if limits.max_cost and not reply.estimated_cost then
-      wf.log(
-        ("%s reported no cost, so --max-cost cannot count that call; --max-time limits any agent"):format(used.name),
-        "warn"
-      )
-    end
   end
+  warn_of_uncounted(used, reply)
   if not (reply.cost or reply.estimated_cost or reply.tokens or newly_unpriced) then
     return
   end

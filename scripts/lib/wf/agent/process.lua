@@ -1,62 +1,49 @@
 -- One run of an agent's program, read through its adapter.
 
 local budget = require("wf.agent.budget")
+local finally = require("wf.finally")
+local inboxes = require("wf.agent.inbox")
 local list = require("list")
+local replies = require("wf.agent.reply")
 local requests = require("wf.agent.request")
 local settings = require("wf.agent.settings")
-local shell = require("wf.shell")
 
 local process = {}
-
----@alias agent.ErrorKind
----| "usage_limit" # Waited out, until `reset_at` if that is known.
----| "unavailable" # The service is overloaded or out of reach; waited out.
----| "credentials"
----| "overflow"
----| "lost_conversation"
----| "budget"
----| "timeout"
----| "crash" # The program died, or ended without a result.
----| "failed"
-
----@class agent.Error
----@field kind agent.ErrorKind
----@field message string
----@field reset_at number?
-
----@class agent.Reply
----@field text string The final message.
----@field error agent.Error?
----@field complete boolean? The terminal event has come.
----@field hopeless boolean? There is no point in letting the program go on.
----@field retrying agent.Error? What the program is retrying for; cleared once the model answers.
----@field turns integer? How often the model has asked for tools, for a program with no limit of its own.
----@field resumed string? The conversation that the program was asked to resume.
----@field conversation_id string?
----@field context integer? The live size of the conversation, in tokens.
----@field growth integer? How much this call added to it.
----@field tokens integer? Used by this call.
----@field cost number? Of this call, in US dollars.
----@field estimated_cost number? Of this call so far. The budget uses it if no cost is reported.
----@field conversation_cost number? Of the whole conversation so far.
----@field conversation_tokens integer? Likewise.
----@field facts table The adapter's own notes.
----@field stderr string?
----@field log string?
----@field agent agent.Agent? The one that answered, which may be the fallback.
 
 ---Tells the user of a tool call, or with no tool, of something that the agent said.
 ---@alias agent.Report fun(tool: string?, text: string?)
 
+---Writes a line of JSON to a program whose input is open. False if it no longer is.
+---@alias agent.Send fun(message: table): boolean
+
+---@class agent.Command
+---@field argv string[]
+---@field stdin string? Its whole input.
+---@field opening table? Instead of that, the first line of JSON on an input that stays open until the reply is complete.
+---@field env table<string, string|false>?
+---@field facts table? What the reply's `facts` begin as.
+
+---What an adapter can be given.
+---@class agent.Takes
+---@field system boolean?
+---@field tools boolean?
+---@field directory boolean?
+---@field read_only boolean? `false` if it cannot enforce that, so that such a call is refused.
+---@field any_id boolean? A conversation's id never reaches a command line, so it may be any text.
+
 ---@class agent.Adapter
----@field command fun(request: agent.Request): { argv: string[], stdin: string?, env: table<string, string|false>? }
----@field read fun(event: table, reply: agent.Reply, report: agent.Report)? Takes each JSON line. Without it, the output is the answer.
+---@field command fun(request: agent.Request): agent.Command
+---@field read fun(event: table, reply: agent.Reply, report: agent.Report, send: agent.Send)? Takes each JSON line. Without it, the output is the answer.
+---@field tell (fun(text: string, reply: agent.Reply, send: agent.Send): boolean)? Gives a running turn a message, if it can now.
+---@field cancel fun(reply: agent.Reply, send: agent.Send)? Asks the program to end its turn, before it is stopped.
 ---@field read_stderr fun(line: string, reply: agent.Reply, report: agent.Report)?
 ---@field finish fun(result: wf.ExecResult, reply: agent.Reply)? Called once the program has ended.
 ---@field interactive (fun(conversation_id: string): string[])? The command that opens a conversation for a person.
----@field takes { system: boolean?, tools: boolean?, directory: boolean? }? Which of a request's `system`, `server` and `directory` it uses.
+---@field takes agent.Takes?
+---@field reports "cost"|"tokens"|"nothing"|"unknown"|nil The most that it tells of its usage.
 ---@field slash_commands boolean? Its program would run a prompt that starts with `/` as a command.
 ---@field program string? Must be on PATH.
+---@field needs_command boolean? It is chosen as `acp:COMMAND`.
 ---@field install string? A command that installs it.
 ---@field login string? The remedy for bad credentials.
 ---@field api_key string? The variable whose presence displaces a subscription.
@@ -65,6 +52,8 @@ local process = {}
 
 -- A flood of output must not become a flood of events.
 local REPORTS_PER_SECOND = 20
+-- Seconds that a program gets to exit by itself.
+local AFTER_RESULT, AFTER_CANCEL = 5, 2
 
 ---@param call agent.Call
 ---@param reply agent.Reply
@@ -72,6 +61,9 @@ local REPORTS_PER_SECOND = 20
 local function reporter(call, reply)
   local second, count = 0, 0
   return function(tool, text)
+    if tool and tool ~= "retry" then
+      reply.acted, reply.is_acting = true, true
+    end
     local now = wf.now() // 1
     second, count = now, now == second and count + 1 or 1
     if count > REPORTS_PER_SECOND then
@@ -127,73 +119,173 @@ local function takeover_command(adapter, conversation_id)
   return adapter.interactive and list.concat(without_key, adapter.interactive(conversation_id))
 end
 
----Settles what the program's end means, given what it had said.
----@param used agent.Agent
----@param result wf.ExecResult
----@param reply agent.Reply
-local function conclude(used, result, reply)
-  local _, how = shell.failure(result)
-  if
-    result.timed_out
-    and not reply.hopeless
-    and (not reply.complete or reply.error and reply.error.kind == "failed")
-  then
-    -- An error that it reports on being stopped is not the cause.
-    reply.error = reply.retrying
-      or { kind = "timeout", message = how .. (reply.stderr ~= "" and "\n" .. reply.stderr or "") }
-  elseif reply.complete and not reply.error and not result.ok and not result.lingered then
-    local message = ("%s gave its result but then %s"):format(used.name, how)
-    wf.log(message .. "; the result is kept", "warn")
-    wf.errors.record({ type = "agent_error", message = message, source = "agent", context = { stderr = reply.stderr } })
-  elseif not reply.complete and not reply.error and (used.adapter.read or not result.ok) then
-    local said = reply.stderr ~= "" and reply.stderr
-      or not used.adapter.read and wf.text.tail(wf.text.trim(result.stdout), 2000)
-      or ""
-    local is_plain_failure = not used.adapter.read and result.code == 1
-    reply.error = {
-      kind = is_plain_failure and "failed" or "crash",
-      message = (result.ok and "ended without a result" or how) .. (said ~= "" and "\n" .. said or ""),
-    }
-  end
-end
-
+---@param adapter agent.Adapter
 ---@param id any
 ---@return boolean
-local function is_valid_id(id)
-  return type(id) == "string" and #id <= 64 and id:find("^%w[%w_-]*$") ~= nil
+local function is_valid_id(adapter, id)
+  local takes_any = adapter.takes and adapter.takes.any_id
+  return type(id) == "string" and (takes_any or #id <= 64 and id:find("^%w[%w_-]*$") ~= nil)
 end
 
----@param conversation agent.Conversation
----@param reply agent.Reply
-local function account(conversation, reply)
-  local total, before = reply.conversation_cost, conversation.cost or 0
-  if total then
-    -- The difference also takes in an earlier call that died before it could report.
-    reply.cost = math.max(reply.cost or 0, total >= before and total - before or reply.cost or total)
-    conversation.cost = total
+---One run of a program, from its start to its end.
+---@class agent.Turn
+---@field used agent.Agent
+---@field request agent.Request
+---@field conversation agent.Conversation
+---@field reply agent.Reply
+---@field report agent.Report
+---@field child wf.Child
+---@field send agent.Send
+---@field announced string? The conversation that displays have been told of.
+---@field ending number|"soon"|nil When the program is to be ended.
+
+---@param turn agent.Turn
+local function announce(turn)
+  local id, used, request = turn.reply.conversation_id, turn.used, turn.request
+  if id == turn.announced or not is_valid_id(used.adapter, id) then
+    return
   end
-  local tokens, tokens_before = reply.conversation_tokens, conversation.tokens or 0
-  if tokens then
-    reply.tokens, conversation.tokens = tokens >= tokens_before and tokens - tokens_before or tokens, tokens
-  end
-  if reply.context and conversation.id then
-    reply.growth = math.max(0, reply.context - (conversation.context or 0))
-    conversation.context = reply.context
-  end
+  turn.announced = id
+  turn.conversation.id, turn.conversation.agent = id, used.name
+  wf.emit("conversation", {
+    agent = used.name,
+    id = id,
+    task = request.task,
+    lane = request.lane,
+    cwd = request.cwd,
+    takeover = takeover_command(used.adapter, id --[[@as string]]),
+  })
 end
 
----Gives up on a program that is going on for longer than the call allows.
----@param request agent.Request
----@param reply agent.Reply
----@return "stop"|"finished"|nil
-local function cutoff(request, reply)
+---Whether the call has used up a budget that its program does not watch by itself.
+---@param turn agent.Turn
+---@return boolean
+local function is_over_budget(turn)
+  local request, reply = turn.request, turn.reply
+  if request.tokens and (reply.tokens or 0) >= request.tokens then
+    return true
+  end
+  return request.budget ~= nil and reply.usage ~= nil and (reply.cost or 0) >= request.budget
+end
+
+---Why the program is going on for longer than the call allows, if it is.
+---@param turn agent.Turn
+---@return agent.Error?
+local function overrun(turn)
+  local request, reply = turn.request, turn.reply
   if reply.retrying and not request.patient then
-    reply.error, reply.hopeless = reply.retrying, true
+    return reply.retrying
   elseif reply.turns and request.max_turns and reply.turns > request.max_turns then
-    local message = ("used more turns than its limit, %d"):format(request.max_turns)
-    reply.error, reply.hopeless = { kind = "failed", message = message }, true
+    return { kind = "failed", message = ("used more turns than its limit, %d"):format(request.max_turns) }
+  elseif reply.is_acting and not reply.complete and is_over_budget(turn) then
+    -- Only as it turns to a tool: an answer that has been paid for is not thrown away.
+    return { kind = "budget", message = "it has used what was left of the budget" }
   end
-  return reply.hopeless and "stop" or reply.complete and "finished" or nil
+end
+
+---@param turn agent.Turn
+local function stop(turn)
+  local cancel = turn.used.adapter.cancel
+  turn.reply.hopeless = true
+  if cancel then
+    cancel(turn.reply, turn.send)
+  end
+  turn.child:close_input()
+  turn.child:end_after(cancel and AFTER_CANCEL or 0)
+end
+
+---Acts on what the adapter has just made of an event.
+---@param turn agent.Turn
+local function steer(turn)
+  local reply = turn.reply
+  local excess = not reply.hopeless and overrun(turn)
+  reply.error, reply.is_acting = excess or reply.error, nil
+  if excess or reply.hopeless then
+    return stop(turn)
+  end
+  local ending = reply.wait_until or reply.complete and "soon" or nil
+  if ending == "soon" and turn.ending ~= ending then
+    turn.child:close_input()
+    turn.child:end_after(AFTER_RESULT)
+  elseif turn.ending ~= ending then
+    turn.child:end_after(reply.wait_until and math.max(reply.wait_until - wf.now(), 0))
+  end
+  turn.ending = ending
+  if turn.request.inbox then
+    inboxes.flush(turn.request.inbox)
+  end
+end
+
+---@param turn agent.Turn
+---@param read function? One of the adapter's.
+---@return function?
+local function reader(turn, read)
+  local reply = turn.reply
+  return read
+    and function(item)
+      -- What a program says while it is being stopped would only hide why.
+      if reply.hopeless then
+        return
+      end
+      local ok, err = pcall(read, item, reply, turn.report, turn.send)
+      if not ok and err.kind ~= "runtime" then
+        wf.fail(err)
+      elseif not ok then
+        reply.facts.unreadable = reply.facts.unreadable or tostring(err)
+      end
+      announce(turn)
+      steer(turn)
+    end
+end
+
+---@param turn agent.Turn
+---@param command agent.Command
+---@return wf.Child
+local function start(turn, command)
+  local adapter, request = turn.used.adapter, turn.request
+  return wf.spawn(command.argv, {
+    cwd = request.cwd,
+    env = environment(adapter, request, command.env),
+    stdin = not command.opening and (command.stdin or "") or nil,
+    timeout = request.timeout or settings.timeout,
+    idle_timeout = settings.idle_timeout,
+    notice_after = settings.notice_after,
+    label = ("%s %s"):format(turn.used.name, request.task and "phase " .. request.task or request.role),
+    keep = adapter.read and 8192 or nil,
+    record_changes = not request.read_only and (request.statuses or true),
+    on_json = reader(turn, adapter.read),
+    on_stderr = reader(turn, adapter.read_stderr),
+    on_line = not adapter.read and function(line)
+      turn.report(nil, line)
+    end or nil,
+  })
+end
+
+---@param turn agent.Turn
+---@param command agent.Command
+---@return wf.ExecResult
+local function follow(turn, command)
+  local adapter, inbox = turn.used.adapter, turn.request.inbox
+  local child <close> = start(turn, command)
+  turn.child = child
+  function turn.send(message)
+    return child:write(wf.json.encode(message) .. "\n")
+  end
+  if command.opening then
+    turn.send(command.opening)
+  end
+  if inbox and adapter.tell then
+    function inbox.deliver(text)
+      return adapter.tell(text, turn.reply, turn.send)
+    end
+  end
+  local _ <close> = finally(function(err)
+    if err and adapter.cancel then
+      stop(turn)
+      child:wait()
+    end
+  end)
+  return child:wait()
 end
 
 ---@param used agent.Agent
@@ -201,61 +293,14 @@ end
 ---@param conversation agent.Conversation
 ---@return agent.Reply
 local function execute(used, request, conversation)
-  local adapter, reply = used.adapter, { text = "", facts = {}, resumed = request.conversation_id }
+  local adapter = used.adapter
   local directory <close> = adapter.takes and adapter.takes.directory and wf.fs.temporary() or nil
   request.directory = directory and directory.path
-  local command, report = adapter.command(request), reporter(request, reply)
-  local announced
-
-  local function announce()
-    announced = reply.conversation_id
-    conversation.id, conversation.agent = announced, used.name
-    wf.emit("conversation", {
-      agent = used.name,
-      id = announced,
-      task = request.task,
-      lane = request.lane,
-      cwd = request.cwd,
-      takeover = takeover_command(adapter, announced),
-    })
-  end
-
-  local function reader(read)
-    return read
-      and function(item)
-        -- What a program says while it is being stopped would only hide why.
-        if reply.hopeless then
-          return nil
-        end
-        local ok, err = pcall(read, item, reply, report)
-        if not ok and err.kind ~= "runtime" then
-          wf.fail(err)
-        elseif not ok then
-          reply.facts.unreadable = reply.facts.unreadable or tostring(err)
-        end
-        if reply.conversation_id ~= announced and is_valid_id(reply.conversation_id) then
-          announce()
-        end
-        return cutoff(request, reply)
-      end
-  end
-
-  local result = wf.exec(command.argv, {
-    cwd = request.cwd,
-    env = environment(adapter, request, command.env),
-    stdin = command.stdin,
-    timeout = request.timeout or settings.timeout,
-    idle_timeout = settings.idle_timeout,
-    notice_after = settings.notice_after,
-    label = ("%s %s"):format(used.name, request.task and "phase " .. request.task or request.role),
-    keep = adapter.read and 8192 or nil,
-    record_changes = not request.read_only and (request.statuses or true),
-    on_json = reader(adapter.read),
-    on_stderr = reader(adapter.read_stderr),
-    on_line = not adapter.read and function(line)
-      report(nil, line)
-    end or nil,
-  })
+  local command = adapter.command(request)
+  local reply = { text = "", facts = command.facts or {}, resumed = request.conversation_id }
+  local turn = { used = used, request = request, conversation = conversation, reply = reply }
+  turn.report = reporter(request, reply)
+  local result = follow(turn, command)
   if reply.facts.unreadable then
     wf.log(("the %s adapter could not read an event: %s"):format(used.name, reply.facts.unreadable), "warn")
   end
@@ -264,8 +309,8 @@ local function execute(used, request, conversation)
   if adapter.finish then
     adapter.finish(result, reply)
   end
-  conclude(used, result, reply)
-  account(conversation, reply)
+  replies.conclude(used, result, reply)
+  replies.account(used, conversation, reply)
   return reply
 end
 
@@ -274,19 +319,37 @@ end
 ---@param conversation agent.Conversation
 ---@return agent.Reply
 function process.run(used, call, conversation)
-  if not is_valid_id(conversation.id) then
-    conversation.id, conversation.context, conversation.cost, conversation.tokens = nil, nil, nil, nil
+  local takes, inbox = used.adapter.takes or {}, call.inbox
+  if call.read_only and takes.read_only == false then
+    wf.fail({
+      kind = "needs",
+      message = ("the role `%s` must not change files, and %s cannot be held to that"):format(call.role, used.name),
+      hint = ("give that role another agent, as in --set agent.roles.%s.name=opencode; "):format(call.role)
+        .. "--agent overrides every role, so name this one with agent.name instead",
+    })
+  end
+  if not is_valid_id(used.adapter, conversation.id) then
+    for _, field in ipairs({ "id", "context", "cost", "tokens", "usage" }) do
+      conversation[field] = nil
+    end
   end
   local request = requests.new(used, call, conversation)
   local share <close> = budget.reserve(call.lanes or 1)
-  request.budget = share.dollars
-  if not (call.tools and next(call.tools) and used.adapter.takes and used.adapter.takes.tools) then
-    return execute(used, request, conversation)
-  end
-  return wf.mcp.serve(call.tools, function(server)
-    request.server = server
-    return execute(used, request, conversation)
+  request.budget, request.tokens = share.dollars, share.tokens
+  request.prompt = inbox and inboxes.enclose(inbox, request.prompt) or request.prompt
+  local reply ---@type agent.Reply?
+  local _ <close> = inbox and finally(function()
+    inboxes.end_call(inbox, reply ~= nil and not reply.error)
   end)
+  if call.tools and next(call.tools) and takes.tools then
+    reply = wf.mcp.serve(call.tools, function(server)
+      request.server = server
+      return execute(used, request, conversation)
+    end)
+  else
+    reply = execute(used, request, conversation)
+  end
+  return reply
 end
 
 return process

@@ -11,6 +11,7 @@ local requests = {}
 ---@field command string?
 ---@field conversation_id string? The conversation to resume.
 ---@field budget number? The dollars that it may spend.
+---@field tokens integer? The tokens that it may use.
 ---@field server wf.ToolServer? The MCP server that has the call's tools.
 ---@field directory string? Private, and removed after the call; for an adapter with `takes.directory`.
 
@@ -24,6 +25,7 @@ local FIELDS = {
   max_turns = "number",
   statuses = "table",
   tools = "table",
+  inbox = "table",
   args = "table",
   patient = "boolean",
   cwd = "string",

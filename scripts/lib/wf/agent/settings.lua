@@ -10,16 +10,22 @@
 ---@field notice_after number
 ---@field max_wait number
 ---@field backoff number
+---@field max_repeats integer
+---@field stay_awake boolean
 local settings = {
   timeout = 2 * 3600, -- for one call
   idle_timeout = 20 * 60, -- without output; an agent's own tools may be silent for 10 minutes
   notice_after = 30 * 60,
   max_wait = 6 * 3600, -- for a usage limit, beyond which the run pauses; a five-hour limit fits
   backoff = 5, -- the first wait when no reset time is given
+  max_repeats = 4, -- like failures in a row, with nothing done, that stop the run; one more than a phase's attempts
+  stay_awake = true, -- the kernel reads this
+  ---@type table<string, number|{ input: number, cached: number?, output: number }>
+  prices = {}, -- by model or agent, in dollars for a million tokens
   ---@type table<string, { name: string?, command: string?, model: string? }>
   roles = {}, -- such as { review = { name = "codex" } }
   ---@type { name: string?, model: string? }
-  fallback = {}, -- used while the agent is at a usage limit
+  fallback = {}, -- used while the agent is at a usage limit, or out of credit
 }
 
 local kinds = {
@@ -32,6 +38,8 @@ local kinds = {
   notice_after = "duration",
   max_wait = "duration",
   backoff = "duration",
+  max_repeats = "count",
+  prices = "map",
   roles = "map",
   fallback = "section",
   ["fallback.name"] = "string",

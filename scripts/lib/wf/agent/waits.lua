@@ -13,6 +13,7 @@ local REASONS = { usage_limit = "is at its usage limit", unavailable = "is unava
 ---@field since number When the first call in a row was turned away.
 ---@field tries integer
 ---@field kind agent.ErrorKind
+---@field reason string?
 
 ---@param used agent.Agent
 ---@return string
@@ -24,6 +25,12 @@ end
 ---@return string
 local function key(used)
   return "/agent.hold:" .. label(used)
+end
+
+---@param hold agent.Hold
+---@return string
+local function reason(hold)
+  return hold.reason or REASONS[hold.kind]
 end
 
 ---Notes that `used` must be left alone for a while.
@@ -38,7 +45,7 @@ function waits.hold(used, failure)
   local backoff = math.min(settings.backoff * 2 ^ (hold.tries - 1), LONGEST_BACKOFF) * (0.75 + math.random() / 2)
   local stated = failure.reset_at and failure.reset_at > now and failure.reset_at + 1
   hold.ends = math.max(hold.ends, stated or now + backoff)
-  hold.kind = failure.kind
+  hold.kind, hold.reason = failure.kind, failure.reason
   wf.checkpoint.save({ [key(used)] = hold })
 end
 
@@ -63,15 +70,15 @@ local function sleep(used, hold)
       reason = "budget",
       message = ("%s %s until %s, which is past the longest wait (agent.max_wait, %s)"):format(
         label(used),
-        REASONS[hold.kind],
+        reason(hold),
         ends,
         wf.time.span(settings.max_wait)
       ),
       hint = "wf resume, after that time or with another --agent",
     })
   end
-  local message = ("  %s %s; waiting %s, until %s"):format(label(used), REASONS[hold.kind], wf.time.span(left), ends)
-  wf.emit("wait", { message = message, agent = used.name, reason = REASONS[hold.kind], ends = hold.ends })
+  local message = ("  %s %s; waiting %s, until %s"):format(label(used), reason(hold), wf.time.span(left), ends)
+  wf.emit("wait", { message = message, agent = used.name, reason = reason(hold), ends = hold.ends })
   wf.sleep(math.max(0, math.min(left, budget.time_left())))
   budget.enforce()
 end
@@ -89,7 +96,7 @@ function waits.available(primary, fallback, patient)
       local hold = wf.checkpoint.get(key(candidate))
       if not hold or hold.ends <= wf.now() then
         if soonest then
-          wf.log(("  %s %s, so %s stands in"):format(label(soonest), REASONS[soonest_hold.kind], label(candidate)))
+          wf.log(("  %s %s, so %s stands in"):format(label(soonest), reason(soonest_hold), label(candidate)))
         end
         return candidate
       elseif not soonest or hold.ends < soonest_hold.ends then
@@ -97,7 +104,7 @@ function waits.available(primary, fallback, patient)
       end
     end
     if not patient then
-      local message = ("%s %s"):format(label(soonest), REASONS[soonest_hold.kind])
+      local message = ("%s %s"):format(label(soonest), reason(soonest_hold))
       return soonest, { kind = soonest_hold.kind, message = message, reset_at = soonest_hold.ends }
     end
     sleep(soonest, soonest_hold)

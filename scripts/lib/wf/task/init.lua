@@ -98,7 +98,9 @@ local function work(task, job, space, survey)
     claim.status = "done"
   elseif claim.status == "none" then
     states.transition(task, "remind", reply, job)
-    reply, after = call_agent(job, space, after, job.conversation(space), job.call(space, prompts.no_claim))
+    conversation = job.conversation(space)
+    local reminder = conversations.shorten(conversation, job.call(space, prompts.no_claim), prompts.no_claim)
+    reply, after = call_agent(job, space, after, conversation, reminder)
     claim = claims.read(reply)
   end
   if job.on_reply then

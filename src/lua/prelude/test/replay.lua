@@ -55,7 +55,10 @@ end
 ---The default agent is the first on PATH, and in a test that is always claude.
 ---@param programs table<string, boolean>
 local function choose_agent(programs)
-  local agent = not programs.claude and (programs.codex and "codex" or programs.gemini and "gemini")
+  local agent
+  for _, name in ipairs(programs.claude and {} or { "codex", "gemini", "opencode", "copilot" }) do
+    agent = agent or programs[name] and name
+  end
   if
     agent
     and pcall(require, "wf.agent.settings")
@@ -103,6 +106,7 @@ end
 function kernel.guard_replay(words)
   for _, word in ipairs(recording and words or {}) do
     local command = word:match("^%-%-agent%-cmd=(.+)") or word:match("^%-%-set=agent%.[%w_.]*command=(.+)")
+    command = command or word:match("^%-%-agent=acp:%s*(.+)") or word:match("^%-%-set=agent%.[%w_.]*name=acp:%s*(.+)")
     if command then
       kernel.stand_in(command, true)
     end

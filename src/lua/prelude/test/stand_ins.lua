@@ -19,6 +19,7 @@ local FIELDS = {
   code = "number",
   hang = "boolean",
   interrupt = "string",
+  answers = "function",
 }
 local SIGNALS = { INT = true, TERM = true, HUP = true, KILL = true }
 local ANY_ROLE = {}
@@ -95,10 +96,13 @@ function kernel.find_agents()
     end
   end
   pcall(require, "wf.agent.settings")
+  local choices = { kernel.setting("agent") or {}, kernel.setting("agent.fallback") or {} }
   for _, choice in pairs(kernel.setting("agent.roles") or {}) do
-    found[choice.command or "agent"] = "command"
+    table.insert(choices, choice)
   end
-  found[kernel.setting("agent.command") or "agent"] = "command"
+  for _, choice in ipairs(choices) do
+    found[choice.command or (choice.name or ""):match("^acp:%s*(.+)") or "agent"] = "command"
+  end
   return found
 end
 
@@ -131,8 +135,10 @@ local function annotate(call, format)
   call.model = format.resume and (word_after(call.argv, "--model") or word_after(call.argv, "-m"))
   call.role, call.phase, call.attempt =
     env.WF_ROLE, env.WF_PHASE ~= "" and env.WF_PHASE or nil, tonumber(env.WF_ATTEMPT)
-  call.resumed = resumed ~= nil
-  call.conversation = resumed or format.resume and ("00000000-0000-4000-8000-%012d"):format(call.number)
+  call.resumed = call.resumed or resumed ~= nil
+  call.conversation = call.conversation
+    or resumed
+    or format.resume and ("00000000-0000-4000-8000-%012d"):format(call.number)
 end
 
 ---@param call table
@@ -180,10 +186,10 @@ local function speak(call, reply, format)
   conversation.cost, conversation.tokens =
     conversation.cost + (reply.cost or 0), conversation.tokens + (reply.tokens or 0)
   if reply.error == "timeout" then
-    return { opening = format.say({}, conversation).opening }
+    return { opening = format.say({}, conversation, call).opening }
   elseif reply.error == "crash" then
     return {
-      opening = format.say({}, conversation).opening,
+      opening = format.say({}, conversation, call).opening,
       stderr = reply.text or "The scripted agent crashed.",
       code = 70,
     }
@@ -192,7 +198,8 @@ local function speak(call, reply, format)
     and (wf.time.seconds(tostring(reply.resets_in)) or kernel.raise("api", "a reply: `resets_in` must be a duration"))
   return format.say(
     setmetatable({ resets_at = wait and math.ceil(wf.now() + wait) }, { __index = reply }),
-    conversation
+    conversation,
+    call
   )
 end
 
@@ -206,8 +213,9 @@ end
 ---@param call table
 ---@param reply table
 ---@param speech kernel.Speech
+---@param ending string? Shell text to end with, in place of an exit.
 ---@return string path
-local function write_script(call, reply, speech)
+local function write_script(call, reply, speech, ending)
   local lines = {}
   local function add(format, ...)
     lines[#lines + 1] = format:format(...)
@@ -235,10 +243,33 @@ local function write_script(call, reply, speech)
   end
   output("stdout", speech.stdout or as_lines(speech.events), 1)
   output("stderr", reply.stderr or speech.stderr, 2)
+  add("%s", ending or "")
   -- wf.exec takes that signal to mean that the time is up.
   add(reply.error == "timeout" and "kill -s ALRM $$" or "exit %d", reply.code or speech.code or 0)
   kernel.write_quickly(call_file(call.number, "sh"), table.concat(lines, "\n"))
   return call_file(call.number, "sh")
+end
+
+---@param call table
+---@param format kernel.Format
+---@param ending (fun(reply: table): string?)?
+---@return string path Of the script to become.
+local function respond(call, format, ending)
+  annotate(call, format)
+  local reply = choose_reply(call)
+  kernel.write_files(call.cwd, reply.files or {})
+  kernel.advance_clock(reply.takes or 0)
+  return write_script(call, reply, speak(call, reply, format), ending and ending(reply))
+end
+
+---@param call table
+---@return kernel.Format
+local function format_of(call)
+  -- A recording holds the agent's whole side of the protocol, formalities included.
+  if (call.env.WF_TEST_LABEL or ""):find("^acp:") then
+    return kernel.replays() and kernel.formats.plain or kernel.formats.acp
+  end
+  return kernel.formats[adapters[call.program]] or kernel.formats.plain
 end
 
 ---@param call table
@@ -247,13 +278,10 @@ local function answer(call)
   call.program = call.argv[1]
   if call.argv[2] == "--version" and adapters[call.program] and not by_program[call.program] then
     return write_script({ number = 0 }, {}, { stdout = "0.0.0 (scripted)\n" })
+  elseif call.env.WF_TEST_TWO_WAY then
+    return kernel.converse(call, format_of(call), respond)
   end
-  local format = kernel.formats[adapters[call.program]] or kernel.formats.plain
-  annotate(call, format)
-  local reply = choose_reply(call)
-  kernel.write_files(call.cwd, reply.files or {})
-  kernel.advance_clock(reply.takes or 0)
-  return write_script(call, reply, speak(call, reply, format))
+  return respond(call, format_of(call))
 end
 
 ---Answers calls until it is cancelled.
