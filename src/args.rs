@@ -45,6 +45,9 @@ pub struct Declared {
     once: bool,
     /// For a path: the script may touch the rest of its directory too.
     siblings: bool,
+    /// For the prelude, which leaves the argument out if another has its name.
+    #[serde(rename = "yields")]
+    _yields: bool,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, PartialEq)]

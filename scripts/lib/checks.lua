@@ -24,7 +24,7 @@ local OUTPUT_KEPT = 6000
 ---@field kind string? How it failed: `exit_code`, `not_found`, `timeout`, `signal` or `fail_marker`.
 ---@field failure string? The same in words.
 ---@field output string The end of what it printed.
----@field package string? Internal. The folder that it ran in, if that is not the root.
+---@field folder string? Internal. The folder that it ran in, if that is not the root.
 
 ---The usual test command of the project in `dir`.
 ---@param dir string
@@ -47,7 +47,7 @@ end
 ---@field env table<string, string|integer>?
 ---@field task string? The phase that it judges.
 ---@field illustrative boolean? A block that is judged by the FAIL markers that it echoes, if it has any.
----@field package string? Internal. What `cwd` is called in the project, if that is not the root.
+---@field folder string? Internal. What `cwd` is called in the project, if that is not the root.
 ---@field is_repeat boolean? Internal. It has just failed on the same files.
 
 ---Runs a shell command as a check, within `check.timeout`, and tells displays of it. A pipeline that ends in a
@@ -83,13 +83,13 @@ function checks.run(command, options)
   elseif not ran.ok and not (by_markers and ran.code and not ran.timed_out) then
     result.kind, result.failure = shell.failure(ran)
   end
-  result.ok, result.package = result.kind == nil, options.package
+  result.ok, result.folder = result.kind == nil, options.folder
   wf.emit("check", {
     level = "detail",
     message = ("  check `%s` %s"):format(checks.name(command), result.failure or "passed"),
     task = options.task,
     command = command,
-    dir = options.package,
+    dir = options.folder,
     ok = result.ok,
     flaky = result.ok and options.is_repeat or nil,
     failure = result.failure,
@@ -103,7 +103,7 @@ end
 ---@param result checks.Result
 ---@return string
 function checks.explain(result)
-  local place = result.package and (", run in %s,"):format(result.package) or ""
+  local place = result.folder and (", run in %s,"):format(result.folder) or ""
   local headline = ("the check `%s`%s %s"):format(checks.name(result.command), place, result.failure)
   return result.output == "" and headline or ("%s\n%s"):format(headline, result.output)
 end

@@ -10,8 +10,15 @@ static FILES: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
 /// In order: each may use what the earlier ones put in `wf` and `kernel`.
 const PARTS: [&str; 10] =
     ["errors", "scope", "modules", "settings", "steps", "recorder", "exec", "mcp", "notify", "workflow"];
-const TEST_PARTS: [&str; 7] =
-    ["test/assertions", "test/formats", "test/project", "test/dialogues", "test/stand_ins", "test/replay", "test/cases"];
+const TEST_PARTS: [&str; 7] = [
+    "test/assertions",
+    "test/formats",
+    "test/project",
+    "test/dialogues",
+    "test/stand_ins",
+    "test/replay",
+    "test/cases",
+];
 
 /// The parts to run. The sandbox is last, as the others need what it takes away.
 pub fn parts(for_tests: bool) -> impl Iterator<Item = &'static str> {

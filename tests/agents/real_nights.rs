@@ -72,7 +72,8 @@ fn reviews_with_tools(agent: &str) {
     let rig = Rig::new(project, agent, &json!([{ "match": "Review", "steps": steps }]));
     let permissive = r#"sed -i '1a "permission": {"*": "allow", "bash": "allow", "edit": "allow"},' ~/.config/opencode/opencode.json;"#;
     let tools = "{ { name = 'ours', description = 'Ours', run = function() return 'from Lua' end } }";
-    let reply = rig.lua(permissive, &format!("return call({{ prompt = 'Review', read_only = true, tools = {tools} }})"));
+    let reply =
+        rig.lua(permissive, &format!("return call({{ prompt = 'Review', read_only = true, tools = {tools} }})"));
     assert_eq!(json!([reply["text"], reply["tokens"], reply["context"]]), json!(["Done.", 550, 100]));
     assert!(rig.sent(0).contains("A project.") && rig.sent(0).contains("from Lua"));
     assert_eq!(rig.project.sh("git status --porcelain --ignored"), "");

@@ -42,10 +42,8 @@ fn the_shell_tools_checkpoints_load() {
             "last_work_remaining": "phase_1 phase_2", "context_estimate": 185_000, "halt_reason": "context_threshold" });
         project.write("../summary.md", "The parser is done.");
         project.write("../old.json", if kind == "iteration" { of_iteration } else { general(kind, &path) }.to_string());
-        let output = project
-            .wf(&["resume", "../old.json", "--json", "--agent-cmd", "cat > prompt"])
-            .code(0)
-            .never_says("warning");
+        let output =
+            project.wf(&["resume", "../old.json", "--json", "--agent-cmd", "cat > prompt"]).code(0).never_warns();
         assert_eq!(
             (output.phases().as_str(), &output.result()["iterations"]),
             ("1:skipped:0 2:unverified:1", &iterations.into())

@@ -109,7 +109,7 @@ fn without_commits_a_failed_phase_ends_the_iteration() {
     for (project, args) in [(outside, &[][..]), (Project::with_plan(&independent(3)), &["--no-commit"][..])] {
         let output = project.build(&format!("[ $WF_PHASE = 2 ] || {{ {WORKER}; }}"), args).code(1).reason("stuck");
         assert_eq!(output.phases(), "1:unverified:1 2:failed:9 3:pending:0");
-        assert_eq!(project.sh("git rev-list --count --all 2>/dev/null || echo 1"), "1");
+        assert_eq!(project.sh("git rev-list --count --branches 2>/dev/null || echo 1"), "1");
         project.wf(&["resume", "--agent-cmd", WORKER]).code(0);
         assert_eq!(project.notes("calls"), ids(3));
     }

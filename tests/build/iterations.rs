@@ -9,7 +9,7 @@ fn the_default_costs_give_ten_phases_to_an_iteration() {
     for (phases, iterations) in [(4, 1), (12, 2), (22, 3), (40, 4)] {
         let project = Project::with_plan(&plan(phases));
         assert_eq!(project.wf(&["build", "plan.md", "--dry-run", "--json"]).code(0).result()["iterations"], iterations);
-        let output = project.build(WORKER, &[]).code(0).reason("completion").never_says("warning");
+        let output = project.build(WORKER, &[]).code(0).reason("completion").never_warns();
         assert_eq!(output.result()["iterations"], iterations);
         assert_eq!(project.committed_phases(), ids(phases));
         assert_eq!(project.sh("git status --short"), "");

@@ -13,7 +13,7 @@ pub const WF: &str = env!("CARGO_BIN_EXE_wf");
 
 /// All that is on a test's PATH, besides `wf` and what the test puts there.
 const TOOLS: &str = "awk basename bash cat chmod cmp cp cut date diff dirname echo env false find git grep head kill ln ls \
-    mkdir mkfifo mktemp mv nohup printf ps rm sed seq setsid sh sleep sort tail tee test touch tr true uniq wc xargs yes";
+    mkdir mkfifo mktemp mv nohup printf ps rm sed seq setsid sh sleep sort tail tar tee test touch tr true uniq wc xargs yes";
 
 /// An agent that does each phase by writing a file, and notes every call in `$SCRATCH/calls`.
 pub const WORKER: &str = r#"echo "$WF_PHASE" >> "$SCRATCH/calls"; echo "$WF_PHASE" > "phase-$WF_PHASE.txt""#;
@@ -81,6 +81,13 @@ impl Project {
         if let Ok(path) = which::which(name) {
             symlink(path, self.scratch.join("bin").join(name)).unwrap();
         }
+    }
+
+    /// The interpreter itself: what is on PATH may be a version manager's shim, which needs the real home.
+    pub fn allow_python(&self) {
+        let asked = Command::new("python3").args(["-c", "import sys; print(sys.executable)"]).output();
+        let path = String::from_utf8(asked.expect("the tests need python3").stdout).unwrap();
+        symlink(path.trim_end(), self.scratch.join("bin/python3")).unwrap();
     }
 
     pub fn env(mut self, name: &str, value: &str) -> Self {
@@ -280,6 +287,14 @@ impl Output {
     #[track_caller]
     pub fn never_says(self, unexpected: &str) -> Self {
         assert!(!self.prose().contains(unexpected), "did not expect {unexpected:?} in:\n{}", self.text());
+        self
+    }
+
+    /// Apart from the warning that a project has no check, which most scratch projects earn.
+    #[track_caller]
+    pub fn never_warns(self) -> Self {
+        let prose = self.prose().replace("warning: no project check was found", "");
+        assert!(!prose.contains("warning"), "did not expect a warning in:\n{}", self.text());
         self
     }
 

@@ -30,6 +30,6 @@ fn an_agent_that_reports_no_cost_is_called_out() {
     Project::with_plan(&plan(1))
         .build(WORKER, &["--max-cost", "1"])
         .code(0)
-        .says("reported no cost")
+        .says("--max-cost cannot count")
         .says("no cost reported");
 }

@@ -32,7 +32,7 @@ fn a_check_that_hangs_is_ended() {
 fn an_agent_that_stays_alive_after_its_result_is_ended_and_the_result_kept() {
     let project = Project::with_plan(&plan(1));
     project.fake_claude(r#"touch work; begin; result "$done"; trap '' TERM; sleep 600"#);
-    assert_eq!(project.wf(&["build", "plan.md", "--json"]).code(0).never_says("warning").phases(), "1:unverified:1");
+    assert_eq!(project.wf(&["build", "plan.md", "--json"]).code(0).never_warns().phases(), "1:unverified:1");
 }
 
 #[test]

@@ -62,7 +62,7 @@ fn edits_to_the_plan_during_a_run_are_kept_and_obeyed() {
     let project = Project::with_plan(&plan(2));
     project.write("../edited.md", plan(3).replace("Write part 2", "Write part 2\n\nUse tabs."));
     let agent = format!("cat > ../prompt-$WF_PHASE; [ $WF_PHASE = 1 ] && cp ../edited.md plan.md; {WORKER}");
-    project.build(&agent, &[]).code(0).never_says("warning");
+    project.build(&agent, &[]).code(0).never_warns();
     assert_eq!(project.committed_phases(), ids(3));
     assert!(project.read("../prompt-2").contains("Use tabs.") && project.read("plan.md").contains("Use tabs."));
 }

@@ -85,12 +85,12 @@ fn a_hook_that_refuses_the_commit_leaves_the_checkout_clean() {
 #[test]
 fn landing_never_overwrites_an_ignored_file_or_an_untracked_directory() {
     for (mine, agent) in [
-        (".env", "echo x > .env; git add -f .env"),
+        ("local", "echo x > local; git add -f local"),
         ("out/notes", "echo x > out"),
-        (".env", "mkdir .env; touch .env/x; git add -f .env"),
+        ("local", "mkdir local; touch local/x; git add -f local"),
     ] {
         let project = graph(&[""]);
-        project.write(".gitignore", ".env\n").commit().write(mine, "mine");
+        project.write(".gitignore", "local\n").commit().write(mine, "mine");
         project.build(agent, &["--jobs", "2", "--allow-dirty"]).code(3).says(&format!("touched {mine}"));
         assert_eq!(project.read(mine), "mine");
     }

@@ -7,7 +7,7 @@ fn a_phase_starts_when_its_own_dependencies_are_accepted_not_when_a_wave_ends() 
     let agent = format!(
         "{WAITS}; [ $WF_PHASE = 1 ] && merged 3; ls | xargs > $SCRATCH/saw-$WF_PHASE; pwd >> $SCRATCH/dirs; {WORKER}"
     );
-    project.build(&agent, &["--jobs", "2"]).code(0).never_says("warning");
+    project.build(&agent, &["--jobs", "2"]).code(0).never_warns();
     assert_eq!(project.committed_phases(), ["2", "3", "1", "4"]);
     assert_eq!(project.notes("saw-4"), ["README phase-1.txt phase-2.txt phase-3.txt plan.md"]);
     assert!(project.notes("dirs").iter().all(|dir| !dir.starts_with(project.root.to_str().unwrap())));

@@ -7,7 +7,7 @@ use crate::{assert_has, html, markdown};
 
 /// Builds `a.md`, whose second phase fails; pauses once; and builds `b.md`.
 const NIGHT: &str = r#"local function build(name)
-  local agent = ("test ${WF_PHASE}%s != 2a && touch %s$WF_PHASE"):format(name, name)
+  local agent = ("test ${WF_PHASE}%s = 2a || touch %s$WF_PHASE"):format(name, name)
   pcall(wf.call, "build", { name .. ".md", "--agent-cmd", agent, "--check", "true " .. name }, { key = name })
 end
 return { run = function()

@@ -13,8 +13,10 @@ const CORE: [&str; 5] =
 #[test]
 fn the_lua_tests_pass_and_cover_the_scripts() {
     let path = |name: &str| Path::new(env!("CARGO_MANIFEST_DIR")).join(name).display().to_string();
-    let output =
-        Project::without_git().wf(&["test", &path("tests/lua"), "--scripts", &path("scripts"), "--missed", "--json"]);
+    let project = Project::without_git();
+    project.allow_tool("make");
+    project.allow_python();
+    let output = project.wf(&["test", &path("tests/lua"), "--scripts", &path("scripts"), "--missed", "--json"]);
     let remarks: Vec<_> = output.stderr.lines().filter(|line| !line.starts_with("ok ")).collect();
     let remarks = remarks.join("\n");
     assert_eq!(output.status, Some(0), "{remarks}");

@@ -16,7 +16,7 @@ local settings = wf.settings("claude", {
   allowed_tools = { "Bash", "WebFetch", "WebSearch", "Skill" }, -- besides reading and editing files
   read_only_tools = {}, -- besides reading files, such as "WebSearch"
   permission_mode = "acceptEdits", -- for calls that may write; it keeps them out of .claude/
-  background_timeout = "20m", -- how long a command may go on in the background once the turn has ended
+  background_timeout = 20 * 60, -- how long a command may go on in the background once the turn has ended
   ---@type { five_hour: number?, weekly: number? }
   allowance = {}, -- the share of a subscription past which the run waits
   args = {}, -- added to every call

@@ -57,9 +57,12 @@ local LIST_FILES = "git ls-files --cached --others --exclude-standard 2>/dev/nul
 ---@param request agent.Request
 ---@return string
 local function protect_mentions(request)
-  local prompt, files = request.prompt or "", nil
+  local prompt = request.prompt or ""
+  if not prompt:find("@[%w_]") then
+    return prompt
+  end
+  local files = wf.exec({ "sh", "-c", LIST_FILES }, { cwd = request.cwd, log = false, keep = 32 << 20 }).stdout
   local protected = prompt:gsub("(\\?)@([%w_][%w_./-]*)", function(escape, word)
-    files = files or wf.exec({ "sh", "-c", LIST_FILES }, { cwd = request.cwd, log = false, keep = 32 << 20 }).stdout
     local name = word:gsub("[./]+$", "")
     local is_path = wf.re.find(files, ("(?m)^(\\./)?%s(/|$)"):format(wf.re.escape(name)))
     local is_similar = wf.re.find(files, "(?i)" .. wf.re.escape(name))

@@ -62,7 +62,7 @@ local plans = {}
 ---@field marks plan.Mark[] Those of the plan as a whole, such as a status line.
 ---@field warnings { path: string, line: integer, message: string }[]
 ---@field remarks { path: string, line: integer, message: string }[] Internal. The warnings that only `lenient` adds.
----@field private string[]? Internal. Files that are never to be committed.
+---@field uncommitted string[]? Internal. Files that are never to be committed.
 ---@field paths string[] Every file in which it records progress. A change to one is no evidence of work.
 ---@field sources table<string, plan.Source> As they were parsed.
 ---@field texts table<string, string> What should be on disk now.

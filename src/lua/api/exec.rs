@@ -170,15 +170,20 @@ fn read_variable(function: &str, (name, value): (String, serde_json::Value)) -> 
         serde_json::Value::String(text) => Ok((name, Some(text))),
         serde_json::Value::Number(number) => Ok((name, Some(number.to_string()))),
         serde_json::Value::Bool(false) => Ok((name, None)),
-        _ => {
-            Err(Error::new(kind::API, format!("{function}: env.{name} must be a string, a number, or false to unset it")))
-        }
+        _ => Err(Error::new(
+            kind::API,
+            format!("{function}: env.{name} must be a string, a number, or false to unset it"),
+        )),
     }
 }
 
 /// Returns the result; or `nil`, how many lines of standard output are new, their text and their JSON as far as those are
 /// wanted, and the new lines of standard error; or nothing, after `timeout`.
-async fn advance(lua: Lua, host: Rc<Host>, (mut running, timeout): (UserDataRefMut<Running>, Option<f64>)) -> Result<MultiValue> {
+async fn advance(
+    lua: Lua,
+    host: Rc<Host>,
+    (mut running, timeout): (UserDataRefMut<Running>, Option<f64>),
+) -> Result<MultiValue> {
     let warn = |message: String| host.emit(Event::log(Level::Warn, message));
     let _waiting = harness::current().map(|harness| harness.while_waiting());
     let deadline = timeout.map(|seconds| tokio::time::Instant::now() + duration(seconds));

@@ -151,7 +151,8 @@ function Child:kill()
   kernel.end_after(self.handle, 0)
   self.is_doomed = true
   if not self.result and not self.is_awaited then
-    kernel.stop(self.running)
+    -- This fails where nothing can wait, as in a callback of `gsub`, and must not hide the error that says so.
+    kernel.protect(kernel.stop, self.running)
   end
 end
 

@@ -158,6 +158,19 @@ local function check_template(template, default, subject)
   end
 end
 
+---Lets later layers add keys to the tables in a value that was put into a map.
+---@param section kernel.Section
+---@param name string
+---@param value any
+local function open_tables(section, name, value)
+  if type(value) == "table" and kind_of(value) == "section" then
+    section.kinds[name] = "map"
+    for key, member in pairs(value) do
+      open_tables(section, ("%s.%s"):format(name, key), member)
+    end
+  end
+end
+
 ---Returns what the setting `name` is once `layer` has given it `value`.
 ---@param section kernel.Section
 ---@param name string
@@ -175,7 +188,7 @@ local function merge(section, name, current, value, layer)
         current[key] = merge(section, member_name, current[key], member, layer)
       elseif kind == "map" then
         current[key], origins[member_name] = member, layer.origin
-        section.kinds[member_name] = type(member) == "table" and kind_of(member) == "section" and "map" or nil
+        open_tables(section, member_name, member)
       else
         kernel.refuse_setting(layer, member_name, members(section, name, current))
       end

@@ -81,7 +81,6 @@ local function settle(args)
   for _, arg in ipairs(args) do
     local gives_way = arg.yields and (uses[key(arg)] > 1 or arg.setting and not select(2, kernel.setting(arg.setting)))
     if not gives_way then
-      arg.yields = nil
       settle_default(arg)
       settled[#settled + 1] = arg
     end

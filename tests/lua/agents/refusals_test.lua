@@ -79,7 +79,7 @@ test("an agent that keeps failing alike stops the run with its own words", funct
     return { stderr = "the licence server said no (request r" .. call.number .. ")", code = 1 }
   end)
   local run = t.run("build", "plan.md", "--agent-cmd", "agent")
-  t.like(run, { code = 1, reason = "error" })
+  t.like(run, { code = 1, reason = "stuck" })
   t.contains(run.error.message, "without doing anything: ended with exit code 1: the licence server said no")
   t.equal(#t.calls, 4)
 end)

@@ -81,11 +81,11 @@ test("a check that an agent rewrites keeps its earlier text until a person confi
 end)
 
 test("a phase's check that names no program is pointed out before any work", function(t)
-  local run = support.build(t, support.plan(1, "\n**Verify**: the file `out.txt` exists"), nil, "--dry-run")
-  t.contains(run.output, "plan.md:5: the check of phase 1, `out.txt`, needs `out.txt`, which is not on PATH")
+  local run = support.build(t, support.plan(1, "\n**Verify**: `frob --all`"), nil, "--dry-run")
+  t.contains(run.output, "plan.md:5: the check of phase 1, `frob --all`, needs `frob`, which is not on PATH")
 end)
 
 test("a second command on a Verify line is not dropped in silence", function(t)
-  local run = support.build(t, support.plan(1, "\n**Verify**: `true` and `false` both pass"), nil, "--dry-run")
+  local run = support.build(t, support.plan(1, "\n**Verify**: `make a` and `make b` both pass"), nil, "--dry-run")
   t.contains(run.output, "plan.md:7: only the first code span")
 end)

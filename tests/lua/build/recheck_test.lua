@@ -100,6 +100,15 @@ test("so is one that needs a person's uncommitted file, given the installed depe
   t.equal(t.sh("ls node_modules; git status --short"), "tool\n?? mine")
 end)
 
+test("an editable install does not hide that the code needs an ignored file", function(t)
+  t.commit({ [".gitignore"] = ".venv\nlocal\n__pycache__\n", ["src/app/__init__.py"] = "" })
+  t.sh('python3 -m venv --without-pip .venv; echo "$PWD/src" > "$(echo .venv/lib/*/site-packages)/app.pth"')
+  local agent = done({ ["src/app/__init__.py"] = "import app.local.rates", ["src/app/local/rates.py"] = "" })
+  local run = support.build(t, support.plan(1, "**Verify**: `python -c 'import app'`"), agent)
+  t.equal(support.outcomes(run), "1:unverified:1")
+  t.contains(run.output, "a clone fails it: src/app/local/")
+end)
+
 test("build output and unrelated files raise no alarm", function(t)
   t.commit({ [".gitignore"] = "dist/\n*.o\nnotes\n" })
   local agent = done({ ["dist/a.js"] = "", ["a.o"] = "", notes = "", a = "" })

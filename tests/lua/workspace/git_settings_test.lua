@@ -7,13 +7,14 @@ local LANES, STEP, does = support.LANES, support.STEP, support.does
 
 local SIGNER = [[#!/bin/sh
 case "$*" in *--verify*) echo "gpg: Good signature" >&2; exit;; esac
-cat > /dev/null
+if ! grep -q 'Try the signer'; then
 echo try >> "$TMPDIR/tries"
 [ "$(wc -l < "$TMPDIR/tries")" -gt "$FAILURES" ] || { echo "the card is not inserted" >&2; exit 1; }
+fi
 printf '\n[GNUPG:] SIG_CREATED \n' >&2
 printf -- '-----BEGIN PGP SIGNATURE-----\n\nstand-in\n-----END PGP SIGNATURE-----\n']]
 
--- Has git sign with a program whose first `failures` calls fail.
+-- Has git sign with a program whose first `failures` calls for real commits fail.
 local function sign(t, failures)
   t.write({ ["../signer"] = SIGNER })
   t.env({ FAILURES = failures })

@@ -78,7 +78,7 @@ return {
     if project.root then
       state.read(reader, project, roadmap)
       table.insert(reader.plan.paths, sources.join(project.root, ".pause"))
-      reader.plan.private = status.private_files(reader.plan, project.root)
+      reader.plan.uncommitted = status.private_files(reader.plan, project.root)
     end
   end,
 

@@ -15,9 +15,8 @@ local tree = require("wf.plan.structure.tree")
 ---@param id string
 ---@return plan.Phase
 local function add(source, reader, unit, id)
-  local block, its =
-    unit.block, --[[@as wf.Block]]
-    boxes.within(source, unit.from, unit.to)
+  local block = unit.block --[[@as wf.Block]]
+  local its = boxes.within(source, unit.from, unit.to)
   local line = inline.read(source, block.text_from, block.text:match("^[^\r\n]*"), not its[1])
   local is_ticked = its[1] and not list.find(its, function(box)
     return not box.ticked

@@ -31,7 +31,7 @@ local STATUSES = {
 local OTHERWISE = {
   { "credentials", [[API key (is missing|not valid|expired)|(invalid|incorrect)[ _x-]+api[ _-]key|not logged in]] },
   { "credentials", [[authentication (failed|required)|no authentication information|token could not be refreshed]] },
-  { "model", [[\bmodel\b.{0,80}(not found|does not exist|not supported|not available)|model_?not_?found]] },
+  { "model", [[\bmodels?\b.{0,80}(not found|does not exist|not supported|not available)|model_?not_?found]] },
   { "model", [[(unknown|invalid|unsupported) model]] },
   { "lost_conversation", [[tool_use.{0,40}without.{0,20}tool_result|no tool output found|followed by tool messages]] },
   { "lost_conversation", [[encrypted.content|function response (parts|turn)|thought.signature]] },

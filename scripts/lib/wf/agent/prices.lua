@@ -23,38 +23,56 @@ local UNCOUNTED = {
   unknown = "%s may report no cost and agent.prices has no price for `%s`, so --max-cost may not count its calls",
 }
 
+local FIELDS = { input = true, cached = true, output = true }
+
+---@param name string
+local function refuse(name)
+  wf.fail({
+    kind = "settings",
+    message = ("agent.prices: the price of `%s` must be a number, or a table with `input` and `output`"):format(name),
+    hint = 'in dollars for a million tokens: prices = { ["gpt-5.4"] = { input = 2.5, cached = 0.25, output = 15 } }',
+  })
+end
+
+---Adds the price that is given for `name`. `--set` splits a model's name at its dots, so more may be nested in it.
+---@param all table<string, agent.Price>
 ---@param name string
 ---@param given any
----@return agent.Price
-local function read(name, given)
-  local fields = type(given) == "table" and given or { input = given, output = given }
+local function read_into(all, name, given)
   local price = {}
-  for field, value in pairs(fields) do
-    local dollars = (field == "input" or field == "cached" or field == "output") and tonumber(value)
-    if not dollars or dollars < 0 then
-      price = {}
-      break
+  for key, value in pairs(type(given) == "table" and given or { input = given, output = given }) do
+    if FIELDS[key] then
+      local dollars = tonumber(value)
+      price[key] = dollars and dollars >= 0 and dollars or refuse(name)
+    elseif type(key) == "string" and key:find("^%d") then
+      read_into(all, name .. "." .. key, value)
+    else
+      refuse(name)
     end
-    price[field] = dollars
   end
-  if not (price.input and price.output) then
-    wf.fail({
-      kind = "settings",
-      message = ("agent.prices: the price of `%s` must be a number, or a table with `input` and `output`"):format(name),
-      hint = 'in dollars for a million tokens: prices = { ["gpt-5.4"] = { input = 2.5, cached = 0.25, output = 15 } }',
-    })
+  if price.input and price.output then
+    price.cached = price.cached or price.input
+    all[name] = price
+  elseif next(price) then
+    refuse(name)
   end
-  price.cached = price.cached or price.input
-  return price
+end
+
+---@return table<string, agent.Price>
+local function read_all()
+  local all = {}
+  for name, given in pairs(settings.prices or {}) do
+    read_into(all, name, given)
+  end
+  return all
 end
 
 ---The price of the model that was asked for, else the one under the agent's name.
 ---@param used agent.Agent
 ---@return agent.Price?
 local function price_for(used)
-  local all = settings.prices or {}
-  local name = used.model and all[used.model] and used.model or used.name
-  return all[name] and read(name, all[name])
+  local all = read_all()
+  return all[used.model or ""] or all[used.name]
 end
 
 ---@param used agent.Agent
@@ -72,11 +90,8 @@ end
 ---Refuses a malformed price, and warns, once, if the cost budget would not see the calls of `used`.
 ---@param used agent.Agent
 function prices.check(used)
-  for name, given in pairs(settings.prices or {}) do
-    read(name, given)
-  end
-  local reports, run = used.adapter.reports, wf.scope().root.locals
-  local is_counted = not UNCOUNTED[reports] or reports ~= "nothing" and price_for(used)
+  local price, reports, run = price_for(used), used.adapter.reports, wf.scope().root.locals
+  local is_counted = not UNCOUNTED[reports] or reports ~= "nothing" and price
   if is_counted or not wf.run.id or not budget.left() then
     return
   end

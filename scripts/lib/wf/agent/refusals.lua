@@ -6,7 +6,7 @@ local scope = require("wf.scope")
 
 local refusals = {}
 
----@type table<agent.ErrorKind, { says: string, remedy: string?, falls_back: boolean? }>
+---@type table<agent.ErrorKind, { says: string, remedy: string?, falls_back: boolean?, reason: string? }>
 local KINDS = {
   credentials = { says = "was refused for its credentials" },
   model = { says = "cannot use its model", remedy = "name another with --model or agent.model" },
@@ -19,6 +19,7 @@ local KINDS = {
     says = "keeps failing in the same way without doing anything",
     remedy = "mend what it reports, or choose another with --agent",
     falls_back = true,
+    reason = "stuck",
   },
 }
 
@@ -60,7 +61,7 @@ function refusals.settle(used, failure, candidates)
     end)
   if not other then
     local remedy = kind.remedy or used.adapter.login or "log in to the agent"
-    wf.fail({ kind = "agent_error", message = message, hint = remedy .. "; then run `wf resume`" })
+    wf.fail({ kind = "agent_error", reason = kind.reason, message = message, hint = remedy .. "; then run `wf resume`" })
   elseif not run[key(used)] then
     run[key(used)] = true
     scope.notice("%s stands in, since %s", other.name, wf.text.head(message, 400))

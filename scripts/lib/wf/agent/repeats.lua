@@ -33,8 +33,8 @@ local function fingerprint(directory)
   local status = wf.exec(STATUS, options).stdout
   local parts = { head, status }
   for path in status:gmatch("...([^\0]+)\0") do
-    local is_readable, hash = pcall(wf.fs.hash, top .. "/" .. path)
-    table.insert(parts, is_readable and hash or "")
+    local is_reachable, stat = pcall(wf.fs.stat, top .. "/" .. path)
+    table.insert(parts, is_reachable and stat and tostring(stat.modified) or "")
     if #parts > MOST_FILES then
       break
     end
@@ -54,7 +54,7 @@ local function count(used, call, reply)
     return 0
   end
   local signature, task = signature_of(reply.error), tostring(call.task)
-  local files = used.adapter.read and "" or fingerprint(call.cwd or wf.run.project)
+  local files = fingerprint(call.cwd or wf.run.project)
   local streak = run[key] ---@type agent.Streak?
   if not streak or streak.signature ~= signature or (streak.files[task] or files) ~= files then
     streak = { signature = signature, count = 0, files = {} }

@@ -55,7 +55,7 @@ function forecast.name_checks(build)
     end
   end
   for _, place in ipairs(list.keys(by_place)) do
-    wf.log(("Phases' own checks, in %s: %s"):format(place, list.show(by_place[place], 3)))
+    wf.log(("Phases' own checks, in %s: %s"):format(place, list.show(list.keys(list.set(by_place[place])), 3)))
   end
 end
 
@@ -173,7 +173,7 @@ function forecast.introduce(build, nouns)
   if kept[1] then
     print(("Accepted in this run, and kept: %s"):format(list.show(kept, 30)))
   end
-  print("Project checks: " .. (show_project_checks(build) or "none; " .. REMEDY))
+  print("Project checks: " .. (show_project_checks(build) or ("none; " .. REMEDY)))
   if
     list.find(schedule.remaining(build), function(phase)
       return list.concat(gates.own(build, phase.id))[1]

@@ -132,6 +132,7 @@ function gates.env(build, space, id, role)
   return {
     PATH = activation.PATH,
     VIRTUAL_ENV = activation.VIRTUAL_ENV,
+    PYTHONPATH = activation.PYTHONPATH,
     WF_RUN = wf.run.id,
     WF_PLAN = own_copy and wf.fs.exists(own_copy) and own_copy or wf.fs.absolute(path),
     WF_PHASE = id or "",

@@ -173,7 +173,7 @@ function builds.open(args, options)
     documents = function()
       return build.known.paths
     end,
-    unseen = list.concat(list.filter(plan.paths, is_signal), plan.private or {}),
+    unseen = list.concat(list.filter(plan.paths, is_signal), plan.uncommitted or {}),
     set_up = hooks.setup_worktree,
   })
   preflight.warn_of_missing_programs(plan)

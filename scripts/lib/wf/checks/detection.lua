@@ -10,7 +10,7 @@ local detection = {}
 ---A folder that may have tests.
 ---@class checks.Site
 ---@field root string
----@field package string From the root.
+---@field folder string From the root.
 ---@field dir string The two together.
 ---@field nearest fun(names: string[]): string?, string? The first of these in it or above it, and the way there.
 
@@ -166,7 +166,7 @@ local DETECTORS = {
 ---@param package string From the root.
 ---@return string?
 function detection.command(root, package)
-  local site = { root = root, package = package, dir = root .. "/" .. package }
+  local site = { root = root, folder = package, dir = root .. "/" .. package }
   function site.nearest(names)
     for level, dir in ipairs(folders.upwards(package)) do
       local name = folders.first(root .. "/" .. dir, names)

@@ -52,11 +52,17 @@ local function choose(space)
 end
 
 ---The variables that activate the environment for a check, an agent or a hook in `space`. It starts no process.
----@param space { dir: string, lane: integer? } A workspace.
+---@param space workspace.Workspace
 ---@return table<string, string>
 function environment.variables(space)
-  local venv = choose(space)
-  return venv and { VIRTUAL_ENV = venv, PATH = ("%s/bin:%s"):format(venv, wf.env("PATH") or "/usr/bin:/bin") } or {}
+  local venv = choose(space.trial_of or space)
+  local variables = venv and { VIRTUAL_ENV = venv, PATH = ("%s/bin:%s"):format(venv, wf.env("PATH") or "/bin") } or {}
+  if space.trial_of then
+    -- It borrows an environment, whose editable install would otherwise lead back to the original.
+    local home = space.dir .. "/" .. placement.packages(space.dir)[1]
+    variables.PYTHONPATH = table.concat({ home .. "/src", home, wf.env("PYTHONPATH") }, ":")
+  end
+  return variables
 end
 
 ---Whether a check would find `program`, in the environment or on PATH.

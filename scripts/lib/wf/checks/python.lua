@@ -87,7 +87,7 @@ end
 ---@param site checks.Site
 ---@return string?
 function python.command(site)
-  local venv = environment.find(site.root, site.package)
+  local venv = environment.find(site.root, site.folder)
   local has_pytest = venv ~= nil and folders.first(venv .. "/bin", { "pytest" }) ~= nil
   local runner, manager = find_runner(site.dir, has_pytest), MANAGERS[site.nearest(list.keys(MANAGERS))]
   local program, automated = find_automation(site.dir)

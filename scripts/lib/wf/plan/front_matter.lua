@@ -70,7 +70,7 @@ end
 ---A mark for a field that is one word, such as a status.
 ---@param source plan.Source
 ---@param field plan.YamlField
----@param fields { done: string?, blank: string? }
+---@param fields { done: any, blank: string?, now: function? }
 ---@return plan.Mark
 function front_matter.mark(source, field, fields)
   local mark = sources.mark(source, "status", field.word_from, field.word_from + #field.word - 1, fields)

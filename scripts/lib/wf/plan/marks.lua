@@ -62,7 +62,7 @@ function marks.draft(plan, phase, completion)
     table.remove(plan.recorded)
   end
   local draft = { phase = phase, texts = texts, files = files, proof = phase and files[phase.proof] }
-  for _, path in ipairs(plan.private or {}) do
+  for _, path in ipairs(plan.uncommitted or {}) do
     files[path] = nil
   end
   return draft

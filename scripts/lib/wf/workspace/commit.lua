@@ -1,5 +1,6 @@
 -- Making a commit as `git commit` would, with the person's hooks and signature, but without moving any branch.
 
+local environment = require("wf.checks.environment")
 local git = require("git")
 local list = require("list")
 local plumbing = require("wf.workspace.plumbing")
@@ -67,7 +68,8 @@ end
 ---@return string? objection
 function commits.run_hook(space, words, index)
   local args = list.concat({ "hook", "run", "--ignore-missing", words[1], "--" }, { table.unpack(words, 2) })
-  local env = { GIT_EDITOR = ":" }
+  local env = environment.variables(space)
+  env.GIT_EDITOR = ":"
   for name, value in pairs(index and index.env or {}) do
     env[name] = value
   end

@@ -260,13 +260,13 @@ end
 ---@param options checks.Options
 ---@return checks.Result
 function workspaces.check(space, command, options)
-  local unfit = provision.refresh(space) or backlinks.objection(space, command)
+  local unfit = provision.refresh(space) or not space.trial_of and backlinks.objection(space, command)
   if unfit then
     return { command = command, ok = false, kind = "environment", failure = "was not run", output = unfit }
   end
   local began = wf.now()
-  options.package = placement.of(command, space.dir)
-  options.cwd = options.package and space.dir .. "/" .. options.package or space.dir
+  options.folder = placement.of(command, space.dir)
+  options.cwd = options.folder and space.dir .. "/" .. options.folder or space.dir
   local result = checks.run(command, options)
   if result.kind == "timeout" or result.kind == "signal" then
     locks.clear(space, began, wf.now())

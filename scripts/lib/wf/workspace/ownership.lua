@@ -55,7 +55,7 @@ function ownership.survey(space)
       end
     end
     local was_ignored = ownership.was_ignored(space, path, not is_untracked)
-    return was_ignored and ownership.ignored_entry(space, path) or unseen[path] and path or nil
+    return was_ignored and (ownership.ignored_entry(space, path) or path) or unseen[path] and path or nil
   end)
   for path in pairs(space.unwatched or {}) do
     survey.hashes[path] = surveys.fingerprint(space.dir, path)

@@ -17,6 +17,7 @@ local parking = require("wf.workspace.parking")
 local personal = require("wf.workspace.personal")
 local plumbing = require("wf.workspace.plumbing")
 local scope = require("wf.scope")
+local snapshots = require("wf.workspace.snapshot")
 local states = require("wf.workspace.state")
 local surroundings = require("wf.workspace.surroundings")
 local surveys = require("wf.workspace.survey")
@@ -141,11 +142,13 @@ end
 ---@param checkout workspace.Workspace
 ---@param name string The holder's.
 function sessions.report_edits(checkout, name)
-  local files = wf.run.stopped_at and ownership.unclaimed(checkout, ownership.survey(checkout)) or {}
+  local survey = ownership.survey(checkout)
+  local files = wf.run.stopped_at and ownership.unclaimed(checkout, survey) or {}
   local edited = list.filter(list.keys(files), function(path)
     return admission.is_newer_than_stop(path) and not ownership.is_tooling(path)
   end)
   if edited[1] then
+    snapshots.keep_staged(checkout, survey, list.set(edited))
     scope.notice("changed while the run was stopped, and taken as part of %s: %s", name, list.show(edited))
   end
 end

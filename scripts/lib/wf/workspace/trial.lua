@@ -48,6 +48,7 @@ function trials.open(space)
   local project = space.project
   local number = (project.state.lanes or 0) + 1
   local lane = lanes.open(project, number)
+  lane.trial_of = space
   states.replace(lane, "ignored", space.ignored)
   link_dependencies(space, lane)
   local trial = { space = lane }

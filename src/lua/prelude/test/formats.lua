@@ -230,7 +230,7 @@ formats.acp = {
       result = { protocolVersion = 1, agentCapabilities = { loadSession = true } }
     elseif message.method == "session/new" or message.method == "session/load" then
       call.resumed = message.params.sessionId ~= nil
-      call.conversation = message.params.sessionId or "session-" .. dialogue.number
+      call.conversation = message.params.sessionId or ("session-" .. dialogue.number)
       result = { sessionId = call.conversation, models = {} }
     end
     return { jsonrpc = "2.0", id = message.id, result = result }

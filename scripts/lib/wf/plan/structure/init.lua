@@ -209,7 +209,7 @@ function structure.chosen(source, reader)
       "it can be read with --dialect " .. list.show(list.keys(list.set(list.map(its, structure.option))))
     )
   end
-  reader.plan.reading = series and structure.option(series)
+  reader.plan.reading = series and structure.option(series) or reader.plan.reading
   return series
 end
 
