@@ -48,6 +48,11 @@ pub struct Declared {
     /// For the prelude, which leaves the argument out if another has its name.
     #[serde(rename = "yields")]
     _yields: bool,
+    /// For the prelude, which takes its value from the caller.
+    #[serde(rename = "inherits")]
+    _inherits: Vec<String>,
+    /// Left out of `--help`.
+    hidden: bool,
 }
 
 #[derive(Clone, Copy, Default, Deserialize, PartialEq)]
@@ -83,7 +88,7 @@ impl Declared {
             }
             _ => self.help.clone(),
         };
-        let mut arg = Arg::new(key(&self.name)).help(help).required(self.is_required());
+        let mut arg = Arg::new(key(&self.name)).help(help).required(self.is_required()).hide(self.hidden);
         if let Some(long) = self.name.strip_prefix("--") {
             arg = arg.long(long.to_owned()).conflicts_with_all(self.conflicts.as_deref().map(key));
         }

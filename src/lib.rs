@@ -18,6 +18,7 @@ mod process;
 mod recorder;
 mod report;
 mod runner;
+mod schema;
 mod scripts;
 mod store;
 mod testing;

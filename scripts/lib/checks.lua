@@ -50,12 +50,23 @@ end
 ---@field folder string? Internal. What `cwd` is called in the project, if that is not the root.
 ---@field is_repeat boolean? Internal. It has just failed on the same files.
 
+local OPTIONS = {
+  cwd = "string",
+  env = "table",
+  task = "string|number",
+  illustrative = "boolean",
+  folder = "string",
+  is_repeat = "boolean",
+}
+
 ---Runs a shell command as a check, within `check.timeout`, and tells displays of it. A pipeline that ends in a
 ---display filter, such as `tail`, is judged by the command before that.
 ---@param command string
----@param options checks.Options
+---@param options checks.Options?
 ---@return checks.Result
 function checks.run(command, options)
+  wf.check_options("checks.run", options, OPTIONS)
+  options = options or {}
   local by_markers = options.illustrative and wf.re.find(command, [[(?:echo|printf)\b[^\n]*FAIL]]) ~= nil
   local argv = { shell.program(), options.illustrative and not by_markers and "-ec" or "-c", pipelines.script(command) }
   local marker

@@ -25,6 +25,8 @@ function context.estimate(completed, remaining, continuing)
     + (continuing and context.continuation or 0)
 end
 
+local own_estimate = context.estimate
+
 ---Takes the window that an agent reports, unless a setting gives one.
 ---@param window integer
 function context.adopt(window)
@@ -54,6 +56,57 @@ end
 ---@return boolean
 function context.is_crowded(live, phase_cost)
   return live > 0 and live + phase_cost >= context.limit()
+end
+
+---@class context.Sample
+---@field completed integer
+---@field continuing boolean
+---@field measured integer The size of the conversation at the end of a phase.
+
+-- Points of error that advice must save to be worth giving.
+local WORTHWHILE = 5
+
+---The coefficients that the samples can tell apart: the sum of `base` and `per_remaining`, and perhaps the other two.
+---@param samples context.Sample[]
+---@return integer[] positions
+local function determined(samples)
+  local first, varies = {}, false
+  for _, sample in ipairs(samples) do
+    first[sample.continuing] = first[sample.continuing] or sample.completed
+    varies = varies or sample.completed ~= first[sample.continuing]
+  end
+  local free = { 1, varies and 2 or nil }
+  if first[true] and first[false] and (varies or first[true] == first[false]) then
+    table.insert(free, 3)
+  end
+  return free
+end
+
+---Settings that would have estimated these conversations better, for the report. Nil if there are none, or if
+---`estimate` has been replaced, so that they might mean nothing.
+---@param samples context.Sample[]
+---@return { settings: string, mean_error: number }?
+function context.advise(samples)
+  local fit, rows, free = require("wf.fit"), {}, determined(samples)
+  for index, sample in ipairs(samples) do
+    rows[index] = { terms = { 1, sample.completed, sample.continuing and 1 or 0 }, measured = sample.measured }
+  end
+  if context.estimate ~= own_estimate or #rows <= #free then
+    return nil
+  end
+  local old = { context.base + context.per_remaining, context.per_completed, context.continuation }
+  local new, flags = fit.least_squares(rows, old, free), {}
+  for _, position in ipairs(free) do
+    new[position] = math.floor(new[position] / 100 + 0.5) * 100
+    local value = position == 1 and math.max(new[1] - context.per_remaining, 0) or new[position]
+    table.insert(flags, ("--set context.%s=%d"):format(({ "base", "per_completed", "continuation" })[position], value))
+  end
+  if new[1] < context.per_remaining then
+    table.insert(flags, "--set context.per_remaining=" .. new[1])
+  end
+  local mean_error = fit.mean_error(rows, new)
+  local helps = mean_error + WORTHWHILE <= fit.mean_error(rows, old)
+  return helps and { settings = table.concat(flags, " "), mean_error = mean_error } or nil
 end
 
 return wf.settings("context", context, {

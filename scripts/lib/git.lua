@@ -16,12 +16,15 @@ local OUTPUT_LIMIT = 32 << 20
 ---@field stdin string?
 ---@field env table<string, string>?
 
+local OPTIONS = { stdin = "string", env = "table" }
+
 ---Runs git in `dir`. A failure is a result.
 ---@param dir string
 ---@param args string[]
 ---@param options git.Options?
 ---@return wf.ExecResult
 function git.try(dir, args, options)
+  wf.check_options("git", options, OPTIONS)
   local env = { GIT_TERMINAL_PROMPT = "0", GIT_OPTIONAL_LOCKS = "0" }
   for name, value in pairs(options and options.env or {}) do
     env[name] = value

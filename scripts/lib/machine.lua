@@ -13,11 +13,15 @@ local machine = {
     document = { "complete" },
     complete = {},
   },
+  ---Your own states of a build, by name; see docs/change-the-build.md.
+  ---@type table<string, build.StateFunction>
+  states = {},
 }
 
 ---@class machine.Position
 ---@field state string
 
+---A position in the state `initialize`.
 ---@return machine.Position
 function machine.start()
   return { state = "initialize" }
@@ -39,6 +43,7 @@ local function route(from, to)
   return from ~= to and ways[to] or nil
 end
 
+---Moves to the state `to`, or fails the run if the table does not allow that.
 ---@param position machine.Position
 ---@param to string
 function machine.go(position, to)
@@ -65,6 +70,10 @@ function machine.go(position, to)
   })
 end
 
-wf.settings("machine", { transitions = machine.transitions }, { transitions = "map" })
+wf.settings(
+  "machine",
+  { transitions = machine.transitions, states = machine.states },
+  { transitions = "map", states = "map" }
+)
 
 return machine

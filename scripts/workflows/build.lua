@@ -7,23 +7,11 @@
 --       prompt -> agent -> claim -> checks -> review, if asked for -> record -> commit
 --   test -> debug if that fails -> document
 --
--- The numbers are in lib/context.lua and lib/wf/build/settings.lua, the words in lib/prompts.lua.
+-- Settings add rules, states and prompts without a copy of this file: see docs/change-the-build.md.
 
 local agent = require("agent")
 local builds = require("wf.build")
-local dispatch = require("wf.build.dispatch")
-local errors = require("wf.errors")
-local finish = require("wf.build.finish")
-local forecast = require("wf.build.forecast")
-local iteration = require("wf.build.iteration")
 local list = require("list")
-local machine = require("machine")
-local people = require("wf.build.people")
-local phase_review = require("wf.review.phase")
-local phases = require("wf.build.phase")
-local schedule = require("wf.build.schedule")
-local standing = require("wf.build.standing")
-local summary = require("wf.build.summary")
 
 ---@type (wf.Argument|wf.Argument[])[]
 local ARGS = {
@@ -31,7 +19,7 @@ local ARGS = {
   { "start_phase", optional = true, help = "Leave out the phases before this one" },
   agent.args,
   builds.args,
-  phase_review.arg,
+  builds.review_arg,
   { "--max-iterations", type = "integer", value = "N", setting = "build.max_iterations", help = "0 is no limit" },
   { "--context-threshold", type = "number", value = "SHARE", setting = "context.threshold", help = "0.9 or 90" },
   { "--on-threshold", choices = { "continue", "halt" }, setting = "build.on_threshold", help = "When context is full" },
@@ -47,27 +35,39 @@ local JUDGES = {}
 ---@param build build.Build
 ---@return plan.Phase?
 local function next_phase(build)
-  if iteration.is_full(build) and schedule.next(build) then
-    iteration.roll_over(build)
+  if builds.is_full(build) and builds.next_phase(build) then
+    builds.roll_over(build)
   end
-  return schedule.next(build)
+  return builds.next_phase(build)
 end
 
 ---@param build build.Build
 local function implement(build)
-  while schedule.has_work(build) or people.unblock(build) do
-    if iteration.is_stuck(build) and not people.unblock(build) then
-      iteration.give_up(build)
+  while builds.has_work(build) or builds.unblock(build) do
+    if builds.is_stuck(build) and not builds.unblock(build) then
+      builds.give_up(build)
     end
-    iteration.begin(build)
-    dispatch.run(build, { next = next_phase, work = phases.implement })
-    if schedule.has_work(build) then
-      iteration.finish(build)
+    builds.begin_iteration(build)
+    builds.dispatch(build, { next = next_phase, work = builds.implement })
+    if builds.has_work(build) then
+      builds.end_iteration(build)
     end
   end
-  iteration.finish(build)
-  people.report_omissions(build)
+  builds.end_iteration(build)
+  builds.report_omissions(build)
 end
+
+---Each returns the next state, or nothing for the first that `machine.transitions` allows.
+---@type table<string, build.StateFunction>
+local STATES = {
+  initialize = builds.introduce,
+  implement = implement,
+  test = function(build)
+    return not builds.test(build) and "debug" or nil
+  end,
+  debug = builds.debug,
+  document = builds.conclude,
+}
 
 ---@type wf.Workflow
 return {
@@ -77,29 +77,15 @@ return {
   ephemeral = function(args)
     return args.dry_run
   end,
+  validate = function()
+    builds.check_states(STATES)
+  end,
   run = function(args)
     local build = builds.open(args)
     if args.dry_run then
-      return forecast.show(build)
+      return builds.forecast(build)
     end
-    build.judges = list.concat(JUDGES, phase_review.judges(args, build.agent))
-    local _ <close> = builds.begin(build)
-    forecast.warn_of_limit(build)
-    builds.introduce(build)
-
-    implement(build)
-
-    local problem = finish.test(build)
-    while problem do
-      finish.debug(build, problem)
-      problem = finish.test(build)
-    end
-    finish.conclude(build)
-    errors.resolve(build.plan)
-
-    machine.go(build.machine, "document")
-    summary.write(build)
-    machine.go(build.machine, "complete")
-    return standing.result(build)
+    build.judges = list.concat(JUDGES, builds.reviewers(build))
+    return builds.run(build, STATES)
   end,
 }

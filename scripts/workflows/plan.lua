@@ -4,22 +4,16 @@
 --   repeat: review in parallel -> revise in the planner's own conversation
 --   ask for approval: accept, build now, or decline with feedback
 --
--- The numbers are in lib/wf/consult/settings.lua, the words in lib/wf/consult/prompts.lua.
+-- The numbers are the settings `planning` and `review`, and the words `cycle_prompts`.
 
 local agent = require("agent")
-local config = require("wf.migration.config")
-local drafts = require("wf.planning.draft")
-local import = require("wf.migration.session")
-local jobs = require("wf.planning.job")
 local machine = require("machine")
-local rounds = require("wf.planning.rounds")
-local settings = require("wf.consult.settings")
-local topics = require("wf.planning.topic")
+local planning = require("wf.planning")
 
 ---@type (wf.Argument|wf.Argument[])[]
 local ARGS = {
   { "objective", many = true, optional = true, help = "What to plan" },
-  topics.args,
+  planning.args,
   agent.args,
   {
     "--reviewer",
@@ -29,7 +23,7 @@ local ARGS = {
   },
   {
     "--aggregation",
-    choices = settings.AGGREGATIONS,
+    choices = planning.aggregations,
     help = "When reviews add up to a rejection [default: any_rejects]",
   },
   { "--max-iterations", type = "integer", value = "N", help = "The most rounds of review [default: 3]" },
@@ -37,7 +31,7 @@ local ARGS = {
   { "--build", type = "flag", help = "Build the plan once it is accepted" },
   { "--allow-dirty", type = "flag", help = "Build despite uncommitted changes; they are never committed or reverted" },
   { "--name", help = "Name the topic yourself" },
-  config.arg,
+  planning.config_arg,
   { "--from", type = "path", value = "DIR", help = "Carry on from a session folder of planning-agent" },
 }
 
@@ -50,16 +44,16 @@ local function refine(job, draft, result)
   local counted_from = 0
   while true do
     local round = result.rounds + 1
-    local outcome = rounds.review(job.panel, draft, round)
+    local outcome = planning.review(job, draft, round)
     result.rounds, result.verdict, result.reviews = round, outcome.verdict, outcome.reviews
     wf.result(result)
 
     local decision =
-      rounds.decide(draft, outcome, round, { at_limit = round - counted_from >= job.limit, yes = job.args.yes })
+      planning.decide(draft, outcome, round, { at_limit = round - counted_from >= job.limit, yes = job.args.yes })
     if decision.action == "accept" or decision.action == "build" then
       return decision
     elseif decision.action == "revise" then
-      drafts.revise(draft, round, decision.feedback)
+      planning.revise(draft, round, decision.feedback)
     end
     counted_from = decision.renews and round or counted_from
   end
@@ -69,25 +63,21 @@ end
 return {
   description = "Research an objective, write a plan, and have agents review it",
   args = ARGS,
+  calls = { "build" },
   subject = function(args)
-    return topics.subject(table.concat(args.objective, " "), args.file, args.from)
+    return planning.subject(table.concat(args.objective, " "), args.file, args.from)
   end,
   run = function(args)
-    local job, position = jobs.open(args), machine.start()
-    local topic = topics.create(job.name or topics.name(job.namer, job.objective), job.objective)
-    local draft = drafts.begin(job.planner, topic)
+    local job, position = planning.open(args), machine.start()
+    local topic = planning.begin(job)
 
     machine.go(position, "research")
     if not job.imported then
-      topics.research(topic, job.researcher, job.objective, args)
+      planning.research(topic, job.researcher, job.objective, args)
     end
 
     machine.go(position, "plan")
-    if job.imported then
-      import.adopt(job.imported, draft)
-    else
-      drafts.write(draft)
-    end
+    local draft = job.imported and planning.adopt(job, topic) or planning.write(job.planner, topic)
     local result = { plan = draft.path, rounds = 0, accepted = false }
     wf.result(result)
     local decision = refine(job, draft, result)
@@ -95,9 +85,9 @@ return {
     wf.result(result)
 
     if args.build or decision.action == "build" then
-      jobs.build(job, draft.path, result)
+      planning.build(job, draft.path, result)
     else
-      drafts.hand_over(draft.path)
+      planning.hand_over(draft.path)
     end
     machine.go(position, "complete")
     return result

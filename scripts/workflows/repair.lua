@@ -2,12 +2,9 @@
 -- Building that plan marks them RESOLVED.
 
 local agent = require("agent")
-local consult = require("wf.consult")
-local drafts = require("wf.planning.draft")
 local errors = require("wf.errors")
 local machine = require("machine")
-local prompts = require("wf.consult.prompts")
-local topics = require("wf.planning.topic")
+local planning = require("wf.planning")
 
 local MOST_GROUPS = 50
 
@@ -28,7 +25,7 @@ local function gather(args)
   for rank = 1, math.min(#survey.groups, MOST_GROUPS) do
     table.move(survey.groups[rank].keys, 1, survey.groups[rank].count, #keys + 1, keys)
   end
-  local name = topics.slug("repair " .. survey.groups[1].error_type)
+  local name = "repair " .. survey.groups[1].error_type
   found = { keys = keys, summary = errors.summary(survey, MOST_GROUPS, true), name = name }
   wf.log(errors.summary(survey, 5))
   return found
@@ -39,7 +36,7 @@ return {
   description = "Group the open errors, and have an agent write a report and a repair plan",
   args = { errors.args, agent.args },
   subject = function(args)
-    return topics.subject(args.log_file or "the error log", args.type, args.command, args.workflow_id, args.since)
+    return planning.subject(args.log_file or "the error log", args.type, args.command, args.workflow_id, args.since)
   end,
   run = function(args)
     local found = gather(args)
@@ -47,29 +44,27 @@ return {
       print("There are no open errors to repair.")
       return { plan = wf.json.null, errors = 0 }
     end
-    local seat, analyst, position = consult.seat("plan", args), consult.seat("analyse", args), machine.start()
-    topics.require_directory()
+    local seat, analyst, position = planning.seat("plan", args), planning.seat("analyse", args), machine.start()
     wf.checkpoint.save({ errors = found })
-    local topic = topics.create(found.name, wf.render(prompts.repair_objective, { count = #found.keys }))
+    local objective = wf.render(planning.prompts.repair_objective, { count = #found.keys })
+    local topic = planning.new_topic({ name = found.name, objective = objective })
 
     machine.go(position, "research")
-    local prompt = wf.render(prompts.analyse_errors, { errors = found.summary })
-    local analysis = consult.ask("analyse", analyst, { role = "analyse", doing = "Analysing", prompt = prompt })
+    local prompt = wf.render(planning.prompts.analyse_errors, { errors = found.summary })
+    local analysis = planning.ask("analyse", analyst, { role = "analyse", doing = "Analysing", prompt = prompt })
     local report =
-      topics.add_report(topic, "reports", "error_analysis", analysis .. "\n\n## The log\n\n" .. found.summary)
+      planning.add_report(topic, "reports", "error_analysis", analysis .. "\n\n## The log\n\n" .. found.summary)
 
     machine.go(position, "plan")
-    local draft = drafts.begin(seat, topic)
-    drafts.write(draft)
+    local draft = planning.write(seat, topic)
     wf.step("mark", function()
-      local count = wf.errors.plan_fix(draft.path, found.keys, args.log_file)
-      errors.note_rewritten({ args.log_file })
+      local count = errors.plan_fix(draft.path, found.keys, args.log_file)
       wf.log(("%d error(s) are now FIX_PLANNED; building the plan marks them RESOLVED"):format(count))
       return count
     end)
 
     machine.go(position, "complete")
-    drafts.hand_over(draft.path)
+    planning.hand_over(draft.path)
     return { plan = draft.path, report = report, errors = #found.keys }
   end,
 }

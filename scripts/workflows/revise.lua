@@ -1,13 +1,9 @@
 -- Changes a plan, even a partly built one: research -> revise -> back up -> write. Completed phases stay as they are.
 
 local agent = require("agent")
-local consult = require("wf.consult")
-local drafts = require("wf.planning.draft")
-local list = require("list")
 local machine = require("machine")
+local planning = require("wf.planning")
 local plans = require("plan")
-local revision = require("wf.planning.revision")
-local topics = require("wf.planning.topic")
 
 ---The plan and the words about it. Both may come as one sentence with the plan's path in it.
 ---@param args table
@@ -27,32 +23,30 @@ return {
   args = {
     { "plan", type = "path", siblings = true, help = "The plan to change" },
     { "change", many = true, optional = true, help = "What to change" },
-    topics.args,
+    planning.args,
     plans.args,
     agent.args,
   },
   subject = function(args)
-    return topics.subject(args.plan, table.concat(args.change, " "), args.file)
+    return planning.subject(args.plan, table.concat(args.change, " "), args.file)
   end,
   run = function(args)
     local named, words = read_request(args)
     local plan = plans.read(named, { dialect = args.dialect })
     local path = plan.path
-    local change = topics.request(words, args.file, 'wf revise plan.md "split phase 3 in two"')
-    local seat, topic, position = consult.seat("revise", args), topics.around(path), machine.start()
-    local researcher = consult.beside("research", seat, args)
-    topics.keep_request(change)
+    local change = planning.request(words, args.file, 'wf revise plan.md "split phase 3 in two"')
+    local seat, position = planning.seat("revise", args), machine.start()
+    local researcher = planning.seat("research", args, seat)
+    local topic = planning.topic_of(path, change)
 
     machine.go(position, "research")
-    topics.research(topic, researcher, ("Revise the plan in %s: %s"):format(path, change), args)
+    planning.research(topic, researcher, ("Revise the plan in %s: %s"):format(path, change), args)
 
     machine.go(position, "plan")
-    local files = revision.request(seat, plan, change, topic.reports)
-    local backup = revision.back_up(plan)
-    revision.save(files)
+    local revision = planning.change(seat, plan, change, topic)
 
     machine.go(position, "complete")
-    drafts.hand_over(path)
-    return { plan = path, backup = backup, changed = list.keys(files) }
+    planning.hand_over(path)
+    return { plan = path, backup = revision.backup, changed = revision.changed }
   end,
 }

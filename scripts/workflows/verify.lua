@@ -1,11 +1,10 @@
 -- Checks that a plan has really been carried out: verify -> fix -> verify again, for a limited number of rounds.
 
 local agent = require("agent")
-local config = require("wf.migration.config")
 local list = require("list")
 local machine = require("machine")
+local planning = require("wf.planning")
 local plans = require("plan")
-local rounds = require("wf.planning.rounds")
 local verification = require("wf.verify")
 
 ---@type wf.Workflow
@@ -17,7 +16,7 @@ return {
     agent.args,
     { "--check", many = true, value = "CMD", help = "A command that must pass (repeatable)" },
     { "--max-iterations", type = "integer", value = "N", help = "The most rounds; 1 fixes nothing [default: 3]" },
-    config.arg,
+    planning.config_arg,
   },
   subject = function(args)
     return args.plan
@@ -37,18 +36,7 @@ return {
         break
       end
 
-      -- After a stop at the limit a person may have mended things, so the next round begins by looking again.
-      local fixes = wf.step({ "decide", round }, function()
-        local at_limit = round % job.limit == 0
-        if at_limit then
-          rounds.stop_at_limit(
-            "limit/" .. round,
-            ("%s is not verified after %d round(s)"):format(job.path, round),
-            ("read %s; `wf resume` allows as many rounds again"):format(finding.report)
-          )
-        end
-        return not at_limit
-      end)
+      local fixes = verification.should_fix(job, round, finding)
       machine.go(position, "debug")
       if fixes then
         result.changed = list.keys(list.set(list.concat(result.changed, verification.fix(job, round, finding))))

@@ -4,22 +4,17 @@ use serde::Serialize;
 
 use super::fields::Fields;
 
-#[derive(Clone, Copy, Serialize)]
-pub struct Formula {
-    pub base: f64,
-    pub per_completed: f64,
-    pub per_remaining: f64,
-    pub continuation: f64,
+/// What the workflow says would have estimated better.
+#[derive(Clone, Serialize)]
+pub struct Advice {
+    settings: String,
+    /// In per cent, with those.
+    mean_error: f64,
 }
 
-impl Formula {
+impl Advice {
     pub(super) fn read(fields: Fields<'_>) -> Option<Self> {
-        Some(Self {
-            base: fields.number("base")?,
-            per_completed: fields.number("per_completed")?,
-            per_remaining: fields.number("per_remaining")?,
-            continuation: fields.number("continuation")?,
-        })
+        Some(Self { settings: fields.text("settings")?, mean_error: fields.number("mean_error")? })
     }
 }
 

@@ -61,10 +61,6 @@ impl<'a> Fields<'a> {
         self.data.get(key) == Some(&Value::Bool(true))
     }
 
-    pub fn table(self, key: &str) -> Option<Self> {
-        self.data.get(key)?.as_object().map(|data| Self { data, ..self })
-    }
-
     pub fn tables(self, key: &str) -> impl Iterator<Item = Self> {
         let items = self.data.get(key).and_then(Value::as_array).into_iter().flatten();
         items.filter_map(Value::as_object).map(move |data| Self { data, ..self })

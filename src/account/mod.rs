@@ -16,7 +16,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 
 pub use conversation::Conversation;
-pub use estimate::{Formula, Sample};
+pub use estimate::{Advice, Sample};
 pub use extent::Extent;
 pub use feeds::{Activity, Feed, Feeds};
 pub use part::{Part, common_noun};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::fields::Fields;
 use super::task::RUNNING;
-use super::{Check, Formula, Sample, Task, Tasks};
+use super::{Advice, Check, Sample, Task, Tasks};
 use crate::event::{Event, Level};
 
 const USUAL_NOUN: &str = "task";
@@ -37,7 +37,7 @@ pub struct Part {
     pub iteration_limit: Option<usize>,
     /// The size of context, in tokens, at which a conversation is replaced.
     pub threshold: Option<f64>,
-    pub formula: Option<Formula>,
+    pub advice: Option<Advice>,
     pub samples: VecDeque<Sample>,
     /// What the workflow calls a task, if it has said.
     pub(super) noun: Option<String>,
@@ -82,6 +82,7 @@ impl Part {
             "check" => self.add_check(fields),
             "usage" => self.charge(fields),
             "context" => self.add_sample(fields),
+            "advice" => self.advice = Advice::read(fields),
             "iteration" => self.begin_iteration(fields),
             "summary" => self.summary = fields.message(),
             // The headline says this, so it is no notice as well.
@@ -151,7 +152,6 @@ impl Part {
     fn begin_iteration(&mut self, fields: Fields<'_>) {
         self.iterations = fields.count("number").unwrap_or(self.iterations);
         self.iteration_limit = fields.count("limit").filter(|limit| *limit > 0);
-        self.formula = fields.table("formula").and_then(Formula::read);
         self.threshold = fields.number("threshold").filter(|tokens| *tokens > 0.0).or(self.threshold);
     }
 

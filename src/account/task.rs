@@ -52,6 +52,9 @@ pub struct Task {
 pub struct Turn {
     pub attempt: usize,
     pub lane: Option<String>,
+    /// Who made it.
+    pub agent: Option<String>,
+    pub model: Option<String>,
     pub start: f64,
     /// `None` while it lasts.
     pub end: Option<f64>,
@@ -153,6 +156,10 @@ impl Task {
             }
             self.status = status;
         }
+        // The one that answered may be a fallback for the one that was called.
+        if let Some(turn) = self.turns.back_mut().filter(|_| fields.has("agent")) {
+            (turn.agent, turn.model) = (fields.label("agent"), fields.label("model"));
+        }
         self.take_facts(fields);
     }
 
@@ -164,6 +171,7 @@ impl Task {
         self.tokens = fields.number("tokens").or(self.tokens);
         self.attempts = fields.count("attempt").unwrap_or(self.attempts);
         self.commit = fields.label("commit").or(self.commit.take());
+        self.parked = fields.label("parked").or(self.parked.take()).filter(|_| self.commit.is_none());
         if fields.has("files") {
             self.files = fields.labels("files").unwrap_or_default();
             self.file_count = Some(fields.count("file_count").unwrap_or_default().max(self.files.len()));

@@ -125,6 +125,11 @@ fn frames(lua: &Lua) -> Vec<Frame> {
     (0..DEEPEST_LEVEL).map_while(|level| lua.inspect_stack(level, frame)).flatten().take(MOST_FRAMES).collect()
 }
 
+/// The name of the innermost script on the stack.
+pub fn calling_script(lua: &Lua) -> Option<String> {
+    frames(lua).into_iter().next().map(|frame| frame.file)
+}
+
 /// Fills in where the error arose, from the stack as it is now.
 pub fn locate(lua: &Lua, mut error: Error) -> Error {
     if !error.traceback.is_empty() {

@@ -8,13 +8,14 @@ use crate::scripts::Embedded;
 static FILES: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
 
 /// In order: each may use what the earlier ones put in `wf` and `kernel`.
-const PARTS: [&str; 10] =
-    ["errors", "scope", "modules", "settings", "steps", "recorder", "exec", "mcp", "notify", "workflow"];
-const TEST_PARTS: [&str; 7] = [
+const PARTS: [&str; 11] =
+    ["errors", "scope", "modules", "settings", "steps", "recorder", "exec", "mcp", "notify", "workflow", "calls"];
+const TEST_PARTS: [&str; 8] = [
     "test/assertions",
     "test/formats",
     "test/project",
     "test/dialogues",
+    "test/tools",
     "test/stand_ins",
     "test/replay",
     "test/cases",

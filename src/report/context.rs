@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::fit::Fit;
-use crate::account::{Formula, Sample};
+use crate::account::Sample;
 
 /// The error, in per cent, that the estimate aims to stay within.
 const AIM: f64 = 15.0;
@@ -18,7 +17,6 @@ pub struct Comparison {
     within_aim: usize,
     aim: f64,
     mean_error: Option<f64>,
-    fit: Option<Fit>,
     /// The largest number that a chart has to show.
     scale: f64,
 }
@@ -31,7 +29,7 @@ struct Iteration {
 }
 
 impl Comparison {
-    pub fn of(samples: &[Sample], formula: Option<Formula>, threshold: Option<f64>) -> Option<Self> {
+    pub fn of(samples: &[Sample], threshold: Option<f64>) -> Option<Self> {
         let mut by_iteration = BTreeMap::<usize, Vec<Sample>>::new();
         samples.iter().for_each(|sample| by_iteration.entry(sample.iteration).or_default().push(sample.clone()));
         let iteration = |samples: Vec<Sample>| {
@@ -46,7 +44,6 @@ impl Comparison {
             within_aim: errors.iter().filter(|error| **error <= AIM).count(),
             aim: AIM,
             mean_error: (!errors.is_empty()).then(|| errors.iter().sum::<f64>() / errors.len() as f64),
-            fit: formula.and_then(|formula| Fit::of(samples, formula)),
             scale: sizes.chain([threshold]).flatten().fold(1.0, f64::max),
         })
     }

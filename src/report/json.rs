@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::Report;
 use super::section::Section;
+use crate::account::task::Turn;
 use crate::account::{Check, Task};
 
 impl Report {
@@ -44,9 +45,14 @@ fn task(task: &Task) -> Value {
         "commit": task.commit,
         "parked": task.parked,
         "attempts": task.attempts,
+        "turns": Value::from_iter(task.turns.iter().map(turn)),
         "checks": Value::from_iter(last_checks.map(check)),
         "cost_usd": task.cost,
     })
+}
+
+fn turn(turn: &Turn) -> Value {
+    json!({ "attempt": turn.attempt, "agent": turn.agent, "model": turn.model, "outcome": turn.outcome })
 }
 
 fn check(check: &Check) -> Value {

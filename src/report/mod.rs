@@ -1,7 +1,6 @@
 //! The account of a run, for a pull request or a browser.
 
 mod context;
-mod fit;
 mod json;
 mod markup;
 mod render;

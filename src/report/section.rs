@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::context::Comparison;
 use super::trust::Trust;
-use crate::account::{Account, Check, Formula, Part, Task};
+use crate::account::{Account, Advice, Check, Part, Task};
 
 #[derive(Default, Serialize)]
 pub struct Section {
@@ -32,7 +32,7 @@ pub struct Section {
     pub title: String,
     context: Option<Comparison>,
     sample_count: usize,
-    formula: Option<Formula>,
+    advice: Option<Advice>,
     threshold: Option<f64>,
 }
 
@@ -77,9 +77,9 @@ impl Section {
             summary: part.summary.clone(),
             iterations: part.iterations,
             cost: part.cost(),
-            context: Comparison::of(&samples, part.formula, part.threshold),
+            context: Comparison::of(&samples, part.threshold),
             sample_count: samples.len(),
-            formula: part.formula,
+            advice: part.advice.clone(),
             threshold: part.threshold,
             ..Self::default()
         };

@@ -16,7 +16,7 @@ pub enum Tone {
 }
 
 /// The statuses that mean something to a report, in the order in which it lists them.
-pub const STATUSES: [(&str, Tone, &str); 12] = [
+pub const STATUSES: [(&str, Tone, &str); 13] = [
     (VERIFIED, Tone::Good, "wf ran the checks on the work, and they passed"),
     (APPROVED, Tone::Good, "the reviewer found nothing that must change"),
     (REJECTED, Tone::Bad, "the reviewer asked for changes"),
@@ -26,6 +26,7 @@ pub const STATUSES: [(&str, Tone, &str); 12] = [
     ("unchanged", Tone::Doubt, "the agent said that nothing needed changing"),
     (INTERRUPTED, Tone::Doubt, "under way when the run stopped"),
     ("skipped", Tone::Doubt, "left out"),
+    ("parked", Tone::Neutral, "it passed, but was not chosen to land"),
     (RUNNING, Tone::Neutral, "under way now"),
     (PENDING, Tone::Neutral, "still to do"),
     (DONE, Tone::Neutral, "marked as done, with no check in this run behind it"),

@@ -37,6 +37,8 @@ pub struct Session {
     resumed: bool,
     /// When the last program of the session before ended.
     stopped_at: Option<f64>,
+    /// Whether the session before ended by failing.
+    follows_failure: bool,
     /// To be shown first.
     notices: Vec<Event>,
 }
@@ -79,7 +81,15 @@ impl Session {
     }
 
     fn new(workflow: Workflow, lock: impl Into<Option<Lock>>) -> Self {
-        Self { workflow, dir: None, lock: lock.into(), resumed: false, stopped_at: None, notices: Vec::new() }
+        Self {
+            workflow,
+            dir: None,
+            lock: lock.into(),
+            resumed: false,
+            stopped_at: None,
+            follows_failure: false,
+            notices: Vec::new(),
+        }
     }
 
     fn unrecorded(workflow: Workflow, history: History) -> Self {
@@ -108,7 +118,8 @@ impl Session {
         // Loaded again, since the run's own `--set` values come before its scripts.
         let workflow = Workflow::load(workflow.host, &workflow.reference, &launch.sets).await?;
         workflow.prepare(&launch.args).await?;
-        let mut session = Self { resumed: true, ..Self::new(workflow, lock) };
+        let follows_failure = run.status == Status::Failed;
+        let mut session = Self { resumed: true, follows_failure, ..Self::new(workflow, lock) };
         session.notices.push(Event::log(Level::Info, notice));
         let ledger = session.take_over(&journal.history)?;
         session.record(run.dir.clone(), journal, ledger, launch, None)
@@ -219,6 +230,7 @@ impl Session {
             "program": std::env::current_exe().unwrap_or_else(|_| "wf".into()).to_string_lossy(),
             "resumed": self.resumed,
             "stopped_at": self.stopped_at,
+            "follows_failure": self.follows_failure,
         });
         self.workflow.vm.call("run", facts).await
     }

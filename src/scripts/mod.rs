@@ -1,6 +1,7 @@
 //! Finding scripts. They are all read once, at the start, so nothing that happens during a run changes them.
 
 mod approval;
+pub mod folders;
 pub mod v1;
 
 use std::borrow::Cow;
@@ -29,6 +30,9 @@ pub static BUNDLED: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/bundled.rs
 /// In directories below `lib`, counting the file itself.
 const DEEPEST_MODULE: usize = 4;
 
+/// Where a bundled workflow is kept when one of the user's has its name.
+const HIDDEN: &str = "hidden";
+
 #[derive(Clone)]
 pub struct Script {
     /// As messages show it.
@@ -40,6 +44,13 @@ pub struct Script {
     pub bytecode: Option<&'static [u8]>,
     /// It is embedded, or is an exact copy of the embedded one that it stands in for.
     pub unedited: bool,
+}
+
+impl Script {
+    fn declares(&self, section: &str) -> bool {
+        let mut calls = self.text.split("wf.settings(").skip(1);
+        calls.any(|call| call.trim_start().split(['"', '\'']).take(2).eq(["", section]))
+    }
 }
 
 /// What a name that is given to `require` stands for.
@@ -92,17 +103,28 @@ impl Scripts {
     /// Reads the scripts that `project` can use. `workflow`, a name or a path from the project, may add its `../lib`.
     pub fn read(project: &Project, workflow: Option<&str>) -> Result<Self> {
         let mut scripts = Self::bundled();
-        for directory in Project::user_directory().into_iter().chain([project.root.join(".wf")]) {
-            for place in ["config.lua", "lib", "workflows"] {
-                scripts.add(project, &directory, place)?;
-            }
-            scripts.configs.extend(scripts.nearest.remove("config.lua"));
+        if let Some(directory) = Project::user_directory() {
+            scripts.add_layer(project, &directory, &directory)?;
         }
+        scripts.add_layer(project, &project.root.join(".wf"), &project.root)?;
         if let Some(reference) = workflow.filter(|reference| is_path(reference)) {
             scripts.add_given(project, reference)?;
         }
         v1::adopt_copies(&mut scripts);
         Ok(scripts)
+    }
+
+    /// Adds the settings in `directory`, the folders that those list from `base`, and then its own scripts.
+    fn add_layer(&mut self, project: &Project, directory: &Path, base: &Path) -> Result<()> {
+        self.add(project, directory, "config.lua")?;
+        let config = self.nearest.remove("config.lua");
+        let listed = config.as_ref().map(|config| folders::resolve(config, base)).transpose()?;
+        self.configs.extend(config);
+        for folder in listed.unwrap_or_default().iter().map(PathBuf::as_path).chain([directory]) {
+            self.add(project, folder, "lib")?;
+            self.add(project, folder, "workflows")?;
+        }
+        Ok(())
     }
 
     fn add_given(&mut self, project: &Project, reference: &str) -> Result<()> {
@@ -135,7 +157,10 @@ impl Scripts {
             // `a/init.lua` and `a.lua` are one library, so the nearer hides the other.
             let twin = key.strip_suffix("/init.lua").map(|stem| format!("{stem}.lua"));
             twin.filter(|twin| !base.join(twin).exists()).and_then(|twin| self.nearest.remove(&twin));
-            self.nearest.insert(key, script);
+            let hidden = self.nearest.insert(key.clone(), script);
+            if let Some(bundled) = hidden.filter(|hidden| hidden.path.is_none() && key.starts_with("workflows/")) {
+                self.nearest.insert(format!("{HIDDEN}/{key}"), bundled);
+            }
         }
         self.places.push(place);
         Ok(())
@@ -195,6 +220,12 @@ impl Scripts {
         })
     }
 
+    /// A reference to the bundled workflow `name`, if one of the user's has taken its place.
+    pub fn hidden_workflow(&self, name: &str) -> Option<String> {
+        let key = format!("{HIDDEN}/workflows/{name}.lua");
+        self.nearest.contains_key(&key).then(|| format!("<wf>/{key}"))
+    }
+
     /// The dotted names of the scripts in `lib` or `workflows`, without tests, type definitions and what serves wf 0.1.
     pub fn names(&self, directory: &str) -> Vec<String> {
         self.within(directory).map(|(name, _)| name).collect()
@@ -212,11 +243,17 @@ impl Scripts {
 
     /// The names of the scripts in `directory` that appear to declare a section of settings.
     pub fn declaring(&self, directory: &str, section: &str) -> Vec<String> {
-        let declares = |script: &Script| {
-            let mut calls = script.text.split("wf.settings(").skip(1);
-            calls.any(|call| call.trim_start().split(['"', '\'']).take(2).eq(["", section]))
-        };
-        self.within(directory).filter(|(_, script)| declares(script)).map(|(name, _)| name).collect()
+        self.within(directory).filter(|(_, script)| script.declares(section)).map(|(name, _)| name).collect()
+    }
+
+    pub fn user_declares(&self, section: &str) -> bool {
+        self.all().any(|script| !script.unedited && script.declares(section))
+    }
+
+    /// Whether a script of the user's has `word` as a string.
+    pub fn quotes(&self, word: &str) -> bool {
+        let quoted = [format!("\"{word}\""), format!("'{word}'")];
+        self.all().any(|script| !script.unedited && quoted.iter().any(|quoted| script.text.contains(quoted)))
     }
 
     /// The tests that stand among the scripts.

@@ -60,6 +60,24 @@ fn the_recipes_pass_their_tests() {
 }
 
 #[test]
+fn the_recipes_are_under_30_lines() {
+    let page = source("docs/recipes.md");
+    let blocks = Regex::new(r"(?s)`(\.wf/workflows/[\w-]+\.lua)`:\s*```lua\n(.*?)```").unwrap();
+    let recipes: Vec<_> = blocks.captures_iter(&page).filter(|found| !found[1].ends_with("_test.lua")).collect();
+    assert_eq!(recipes.len(), 5);
+    recipes.iter().for_each(|found| assert!(found[2].lines().count() < 30, "{} is too long", &found[1]));
+}
+
+#[test]
+fn the_pages_on_tasks_and_changing_the_build_are_true() {
+    for page in ["docs/tasks.md", "docs/change-the-build.md"] {
+        let project = Project::with_plan(&crate::common::plan(1));
+        project.fake_claude(r#"echo "$WF_PHASE" > "phase-$WF_PHASE.txt"; say "$done""#).wf(&["init"]).code(0);
+        follow(&project, page);
+    }
+}
+
+#[test]
 fn the_settings_page_is_true() {
     let project = Project::with_plan(&crate::common::plan(1));
     follow(&project, "docs/settings.md");

@@ -1,5 +1,7 @@
 //! Generates docs/api.md. What it lists is the stable API.
 
+use regex::Regex;
+
 use crate::annotations::{Item, Kind, parse};
 use crate::{lua_files, repository, source};
 
@@ -13,38 +15,71 @@ All that is listed here is stable. A type that ends in `?` may be nil. An unknow
 ";
 
 /// Each public library, with its public functions and types. `Class(a,b)` has only those fields in public.
-const LIBRARIES: [(&str, &str); 5] = [
+/// A library below `wf.` has its functions named after the variable that usually holds it.
+pub const LIBRARIES: [(&str, &str, &str); 15] = [
+    (
+        "wf.task",
+        "task",
+        "run each best Spec Options BestOptions Change Result",
+    ),
+    ("wf.worktree", "worktree", "use Spec Tree"),
     (
         "agent",
-        "args choose call Agent(name,model) Conversation(id) \
-         Call(role,prompt,system,conversation,read_only,max_turns,tools,args,patient,cwd,env,timeout,task) \
-         Reply(text,error,conversation_id,context,tokens,cost,log) Error ErrorKind",
+        "agent",
+        "args choose call inbox has_budget Agent(name,model) Conversation(id) \
+         Call(role,prompt,system,conversation,read_only,max_turns,tools,schema,inbox,args,patient,cwd,env,timeout,task) \
+         Reply(text,value,error,conversation_id,context,tokens,cost,log) Error(kind,message,reset_at) ErrorKind \
+         Inbox(messages)",
     ),
-    ("checks", "detect run explain Options(cwd,env) Result"),
-    ("git", "run try split status changed Options Status"),
-    ("list", "map filter find pluck concat set keys show"),
+    ("checks", "checks", "detect run explain Options(cwd,env) Result"),
+    ("git", "git", "run try split status changed Options Status"),
+    ("list", "list", "map filter find pluck concat set keys show"),
     (
         "plan",
-        "read Plan(path,dialect,phases,by_id,checks) Phase(id,title,path,line,body,status,depends_on,tasks,checks)",
+        "plan",
+        "args read next mark Plan(path,dialect,phases,by_id,checks,warnings) \
+         Phase(id,title,path,line,body,status,depends_on,tasks,checks,question,index,after)",
     ),
+    ("plan.graph", "graph", "waves"),
+    ("machine", "machine", "start go"),
+    (
+        "wf.build",
+        "builds",
+        "args review_arg subject open forecast reviewers check_states run introduce has_work next_phase dispatch \
+         implement has_failed unblock begin_iteration end_iteration is_full roll_over is_stuck give_up \
+         report_omissions test debug conclude build.Build(args,agent,judges,plan,problem) build.StateFunction \
+         build.Judge build.Change(phase,attempt) build.Crew",
+    ),
+    ("wf.gsd", "gsd", "judges subject open forecast wait start_afresh should_retry recall_skips report_skips"),
+    (
+        "wf.planning",
+        "planning",
+        "args config_arg aggregations prompts subject request seat ask new_topic topic_of research add_report write \
+         change split hand_over open begin adopt review decide revise build TopicOptions Topic(dir,objective,reports) \
+         Draft(path) Job(args,objective,imported,planner,researcher,limit) Decision review.Outcome(verdict,reviews)",
+    ),
+    ("wf.verify", "verification", "open verify should_fix fix verify.Job(path) verify.Finding"),
+    ("wf.errors", "errors", "args survey show summary plan_fix Survey Group"),
+    ("wf.audit", "audit", "Rule Finding"),
 ];
 
-fn library(module: &str, public: &str) -> Vec<Item> {
-    let mut items = Vec::new();
+fn library(module: &str, variable: &str, public: &str) -> Vec<Item> {
+    let (mut items, file) = (Vec::new(), module.replace('.', "/"));
     for path in lua_files("scripts/lib") {
-        let is_entry = path.ends_with(format!("lib/{module}.lua")) || path.ends_with(format!("lib/{module}/init.lua"));
+        let is_entry = path.ends_with(format!("lib/{file}.lua")) || path.ends_with(format!("lib/{file}/init.lua"));
         let text = source(path);
         let table = format!("{}.", text.lines().last().unwrap_or_default().trim_start_matches("return "));
         for mut item in parse(&text) {
             if let Some(name) = item.name.strip_prefix(&table).filter(|_| is_entry) {
-                item.name = format!("{module}.{name}");
+                item.name = format!("{variable}.{name}");
             }
             items.extend((is_entry || matches!(item.kind, Kind::Class | Kind::Alias)).then_some(item));
         }
     }
     let pick = |entry: &str| {
         let mut words = entry.split_terminator(['(', ',', ')']);
-        let name = format!("{module}.{}", words.next().unwrap());
+        let name = words.next().unwrap();
+        let name = if name.contains('.') { name.to_owned() } else { format!("{variable}.{name}") };
         let at =
             items.iter().position(|item| item.name == name).unwrap_or_else(|| panic!("{name} is public, but gone"));
         let (mut item, fields) = (items.remove(at), Vec::from_iter(words));
@@ -102,7 +137,8 @@ fn generate() -> String {
     let definitions = definitions.filter(|item| !item.text.first().is_some_and(|text| is_internal(text)));
     let (kernel, test): (Vec<_>, Vec<_>) = definitions.partition(|item| item.name.starts_with("wf"));
     let mut sections = vec![("The global `wf`".to_owned(), kernel)];
-    sections.extend(LIBRARIES.map(|(name, public)| (format!("`require(\"{name}\")`"), library(name, public))));
+    let section = |(name, variable, public)| (format!("`require(\"{name}\")`"), library(name, variable, public));
+    sections.extend(LIBRARIES.map(section));
     sections.push(("`require(\"test\")`".to_owned(), test));
 
     let (mut index, mut body) = ("\n| Part | Functions |\n|---|---|\n".to_owned(), String::new());
@@ -129,4 +165,41 @@ fn the_reference_is_current() {
         source(PAGE) == generated,
         "{PAGE} is out of date: run `WF_UPDATE=1 cargo test --test authoring reference`"
     );
+}
+
+/// What a workflow's text uses that the reference does not list.
+fn internals_in(workflow: &str) -> Vec<String> {
+    let reference = generate();
+    let is_listed = |name: &str| reference.contains(&format!("### `{name}`"));
+    let members = |variable: &str| {
+        let pattern = Regex::new(&format!(r#"[^\w."/]{variable}\.(\w+)"#)).unwrap();
+        pattern.captures_iter(workflow).map(|found| found[1].to_owned()).collect::<Vec<_>>()
+    };
+    let mut internals = Vec::new();
+    for found in Regex::new(r#"(?:local (\w+) = )?require\b\(?"?([\w.]*)"#).unwrap().captures_iter(workflow) {
+        match (found.get(1), LIBRARIES.iter().find(|(module, ..)| **module == found[2])) {
+            (Some(local), Some((_, variable, _))) => {
+                let used = members(local.as_str()).into_iter().map(|member| format!("{variable}.{member}"));
+                internals.extend(used.filter(|name| !is_listed(name)));
+            }
+            _ => internals.push(found[2].to_owned()),
+        }
+    }
+    let of_kernel = members("wf").into_iter().map(|member| format!("wf.{member}"));
+    let is_type = |name: &String| name.contains(char::is_uppercase);
+    internals.extend(of_kernel.filter(|name| !is_type(name) && !reference.contains(&format!("### `{name}"))));
+    let build = reference.split("### `build.Build`").nth(1).unwrap().split("###").next().unwrap();
+    let of_build = members("build").into_iter().filter(|field| !is_type(field));
+    internals.extend(of_build.filter(|field| !build.contains(&format!("| `{field}` |"))));
+    internals
+}
+
+#[test]
+fn the_bundled_workflows_use_only_what_the_reference_lists() {
+    for path in lua_files("scripts/workflows") {
+        let text = Regex::new("--.*").unwrap().replace_all(&source(&path), "").into_owned();
+        assert_eq!(internals_in(&text), [""; 0], "in {}", path.display());
+    }
+    let prying = r#"local git = require("git") local scope = require("wf.scope") git.fail(wf.scope(), build.tasks)"#;
+    assert_eq!(internals_in(prying), ["git.fail", "wf.scope", "wf.scope", "tasks"]);
 }

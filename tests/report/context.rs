@@ -16,11 +16,12 @@ fn the_fitted_coefficients_are_those_of_the_agent_and_remove_the_error() {
     let settings = "--set context.base=13000 --set context.per_completed=10000 --set context.continuation=2000";
     let report = markdown(&project);
     assert_has(&report, &["| 1 | 3 | 62,000 | 45,000 | +38% |", "| 2 | 2 | 52,000 | 37,000 | +41% |"]);
-    assert_has(&report, &["off by 36% on average, and within 15% for 0 of 5", "| 32,000 | 25,000 |", settings]);
+    assert_has(&report, &["off by 36% on average, and within 15% for 0 of 5", settings]);
     assert_has(&html(&project), &["<td>62,000</td><td>45,000</td><td>+38%</td>", settings]);
 
     let refitted = build(&format!("--set context.window=60000 {settings}"));
     assert_has(&markdown(&refitted), &["off by 0% on average, and within 15% for 5 of 5"]);
+    assert!(!markdown(&refitted).contains("--set context"));
 }
 
 #[test]
@@ -31,10 +32,7 @@ fn what_a_run_cannot_determine_is_said() {
         project.wf(&[&["build", "plan.md"], args].concat()).code(0);
         markdown(&project)
     };
-    assert_has(&report(1, &[]), &["too few measurements"]);
-    assert_has(
-        &report(2, &["--fresh"]),
-        &["`per_completed` | 15,000 | this run cannot tell", "`--set context.base=18000`"],
-    );
+    assert!(!report(1, &[]).contains("--set context"));
+    assert_has(&report(2, &["--fresh"]), &["`--set context.base=18000`"]);
     assert_has(&report(1, &["--agent-cmd", WORKER]), &["did not report the size", "| 1 | 1 | 32,000 |  |  |"]);
 }

@@ -1,5 +1,6 @@
 -- Choosing an agent, and calling it until there is an answer or a failure that is its own.
 
+local answers = require("wf.agent.answer")
 local budget = require("wf.agent.budget")
 local failures = require("wf.agent.failures")
 local inboxes = require("wf.agent.inbox")
@@ -42,6 +43,7 @@ local agent = {}
 ---@field read_only boolean? The agent cannot change files. With `--agent-cmd`, that is up to the command.
 ---@field max_turns integer? The call fails once the model has asked for tools this many times without answering.
 ---@field tools wf.Tool[]? Served over MCP during the call, to an agent that can take them.
+---@field schema table? A JSON Schema that the answer must fit. It is asked for again, twice, if it does not.
 ---@field inbox agent.Inbox? Messages for the agent, which may be sent while the call runs.
 ---@field args string[]? More words for the agent's command line.
 ---@field statuses workspace.SharedStatus? Internal.
@@ -56,21 +58,25 @@ local agent = {}
 
 local USUAL = { "claude", "codex", "gemini", "opencode", "copilot" }
 
+local CHOICE = { "--agent", "--agent-cmd" }
+
 ---The options of every workflow that calls an agent.
 ---@type wf.Argument[]
 agent.args = {
   {
     "--agent",
     value = "NAME",
+    inherits = CHOICE,
     help = "claude, codex, gemini, opencode, copilot, acp:COMMAND, shell or your own [default: the first on PATH]",
   },
   {
     "--agent-cmd",
     value = "CMD",
     conflicts = "--agent",
+    inherits = CHOICE,
     help = "Use this shell command as the agent; it gets the prompt on standard input",
   },
-  { "--model", help = "The model to ask the agent for" },
+  { "--model", inherits = CHOICE, help = "The model to ask the agent for" },
   {
     "--timeout",
     type = "duration",
@@ -212,8 +218,12 @@ function agent.choose(role, choice)
   return chosen
 end
 
----Makes a place for messages to the calls that are given it.
-agent.inbox = inboxes.new
+---Makes a place for messages to the calls that are given it. `inbox:send(text)` reaches a running turn where the agent
+---allows that, and otherwise its next call.
+---@return agent.Inbox
+function agent.inbox()
+  return inboxes.new()
+end
 
 ---@param conversation agent.Conversation
 function agent.forget(conversation)
@@ -266,13 +276,10 @@ local function candidates_for(chosen, call)
   return { chosen, not is_unfit and fallback or nil }
 end
 
----Calls the agent. Usage limits are waited out and a lost or overflowing conversation is replaced. A refusal that
----the fallback cannot get round, or a spent budget, stops the run. Any other failure is logged and returned in `error`.
 ---@param chosen agent.Agent
 ---@param call agent.Call
 ---@return agent.Reply
-function agent.call(chosen, call)
-  requests.check(call)
+local function persevere(chosen, call)
   local conversation, patient = call.conversation or {}, call.patient ~= false
   local candidates = candidates_for(chosen, call)
   local cost, tokens, replaced = nil, 0, false
@@ -286,6 +293,7 @@ function agent.call(chosen, call)
     if conversation.agent ~= used.name then
       agent.forget(conversation)
     end
+    call.lanes = wf.width()
     local reply = process.run(used, call, conversation)
     call.statuses = nil -- The files may have changed by now.
     budget.charge(used, call, reply, conversation)
@@ -315,7 +323,7 @@ function agent.call(chosen, call)
         ("  the conversation is %s, so a fresh one starts"):format(failure.kind == "overflow" and "too long" or "lost")
       )
       replaced = true
-    elseif failure.kind == "budget" and (call.lanes or 1) > 1 and (reply.cost or 0) > 0 and budget.left() then
+    elseif failure.kind == "budget" and call.lanes > 1 and (reply.cost or reply.tokens or 0) > 0 then
       wf.log("  the call has used its share of the budget, and goes on with a share of the rest")
     elseif not is_refused then
       waits.release(used)
@@ -329,6 +337,28 @@ function agent.call(chosen, call)
       return reply
     end
   end
+end
+
+---Calls the agent. Usage limits are waited out and a lost or overflowing conversation is replaced. A refusal that
+---the fallback cannot get round, or a spent budget, stops the run. Any other failure is logged and returned in `error`.
+---@param chosen agent.Agent
+---@param call agent.Call
+---@return agent.Reply
+function agent.call(chosen, call)
+  requests.check(call)
+  if not call.schema then
+    return persevere(chosen, call)
+  end
+  return answers.obtain(call, function(try)
+    return persevere(chosen, try)
+  end)
+end
+
+---Whether the run has something left of each of its budgets, so that a call would not pause it at once.
+---@return boolean
+function agent.has_budget()
+  -- A copy of that library from wf 0.1 cannot say.
+  return not (budget.exhaustion and budget.exhaustion())
 end
 
 return agent

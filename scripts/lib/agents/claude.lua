@@ -89,6 +89,7 @@ local claude = {
       request.server and { "--mcp-config", mcp_config(request.server) } or {},
       permissions(request),
       request.system and { "--append-system-prompt=" .. request.system } or {},
+      request.schema and request.schema.type == "object" and { "--json-schema", wf.json.encode(request.schema) } or {},
       request.max_turns and { "--max-turns", tostring(request.max_turns) } or {},
       request.model and { "--model", request.model } or {},
       request.conversation_id and { "--resume", request.conversation_id } or {},
@@ -204,7 +205,7 @@ local function read_usage(result, reply)
     facts.tokens = (facts.tokens or 0) + tokens
     reply.tokens = facts.tokens
   end
-  local main = (result.modelUsage or {})[facts.model]
+  local main = (result.modelUsage or {})[reply.model]
   reply.window = main and main.costBasis ~= "unknown" and main.contextWindow or nil
 end
 
@@ -228,6 +229,9 @@ end
 local function read_result(result, reply)
   local facts = reply.facts
   reply.complete, reply.text = true, type(result.result) == "string" and result.result or ""
+  if result.structured_output and not reply.text:find("^%s*{") then
+    reply.text = wf.json.encode(result.structured_output)
+  end
   reply.conversation_id = reply.conversation_id or not result.is_error and result.session_id or nil
   read_usage(result, reply)
   reply.denied = reply.denied or {}
@@ -277,7 +281,7 @@ end
 local function read_start(event, reply)
   -- It starts another turn when background work ends, or a message comes late.
   reply.complete = false
-  reply.conversation_id, reply.facts.began, reply.facts.model = event.session_id, true, event.model
+  reply.conversation_id, reply.facts.began, reply.model = event.session_id, true, event.model
   for _, server in ipairs(event.mcp_servers or {}) do
     if server.name == "wf" and server.status == "failed" then
       wf.log("claude could not connect to this call's tools, and goes on without them", "warn")

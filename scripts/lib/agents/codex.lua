@@ -1,5 +1,6 @@
 -- Codex, through the JSON events of `codex exec`.
 
+local answers = require("wf.agent.answer")
 local failures = require("wf.agent.failures")
 local list = require("list")
 
@@ -46,13 +47,25 @@ local function mcp_config(server)
   )
 end
 
+---The API refuses any but a strict schema, so another is only in the prompt.
+---@param request agent.Request
+---@return string[]
+local function output_schema(request)
+  if not (request.schema and request.schema.type == "object" and answers.is_strict(request.schema)) then
+    return {}
+  end
+  local path = request.directory .. "/schema.json"
+  wf.fs.write(path, wf.json.encode(request.schema))
+  return { "--output-schema", path }
+end
+
 ---@type agent.Adapter
 local codex = {
   program = settings.program,
   install = "npm install -g @openai/codex",
   login = "run `codex login`, or set CODEX_API_KEY",
   api_key = "CODEX_API_KEY",
-  takes = { system = true, tools = true },
+  takes = { system = true, tools = true, directory = true },
   reports = "tokens",
   command = function(request)
     local is_sandboxed = not request.read_only and settings.sandbox == "workspace-write"
@@ -64,6 +77,7 @@ local codex = {
       is_sandboxed and settings.network and config("sandbox_workspace_write.network_access", true) or {},
       request.system and config("developer_instructions", request.system) or {},
       request.server and mcp_config(request.server) or {},
+      output_schema(request),
       request.model and { "--model", request.model } or {},
       settings.args,
       request.args,

@@ -218,6 +218,7 @@ end
 ---@param options { dialect: string?, lenient: boolean? }?
 ---@return plan.Plan
 function plans.read(path, options)
+  wf.check_options("plan.read", options, { dialect = "string", lenient = "boolean" })
   options = options or {}
   local reader = read_phases(path, options.dialect)
   local plan, name = reader.plan, reader.plan.dialect
@@ -245,6 +246,42 @@ function plans.read(path, options)
     return a.line < b.line or a.line == b.line and a.message < b.message
   end)
   return plan
+end
+
+---@param phase plan.Phase
+---@return boolean
+local function is_settled(phase)
+  return phase.status == "done" or phase.status == "skipped"
+end
+
+---The first open phase whose dependencies are done or skipped.
+---@param plan plan.Plan
+---@return plan.Phase?
+function plans.next(plan)
+  return graph.ready(plan, is_settled, function(phase)
+    return phase.status == "open"
+  end, 1)[1]
+end
+
+---Records that a phase is done, in `plan` and in its files as they are now. Returns the files that this changed.
+---@param plan plan.Plan
+---@param id string|integer
+---@return string[]
+function plans.mark(plan, id)
+  local current = plans.read(plan.path, { dialect = plan.reading })
+  local phase = current.by_id[tostring(id)]
+  if not phase then
+    sources.refuse(("%s has no phase %s"):format(plan.path, id), "give the `id` of one of its phases")
+  end
+  local finished = not list.find(current.phases, function(other)
+    return other ~= phase and not is_settled(other)
+  end)
+  local draft = marks.draft(current, phase, { finished = finished })
+  marks.adopt(current, draft)
+  if plan.by_id[phase.id] then
+    plan.by_id[phase.id].status = "done"
+  end
+  return list.keys(draft.files)
 end
 
 -- Internal.

@@ -4,7 +4,7 @@
 ---@class wf.Tool
 ---@field name string A letter and then letters, digits or `_`; at most 48 in all.
 ---@field description string Tells the model what the tool does and when to call it.
----@field schema table? The JSON Schema of its input, an object. Only the top level's `required` is enforced.
+---@field schema table? The JSON Schema of its input, an object. Input that does not fit goes back to the agent.
 ---@field run fun(input: table): any Text goes to the agent as it is, other values as JSON, and an error as a tool error.
 
 ---The program that an MCP client starts to reach the tools. It needs no environment.

@@ -4,6 +4,8 @@
 ---What a scripted agent or program does when it is called.
 ---@class test.Reply
 ---@field text string? The agent's final message, or a program's standard output.
+---@field value any Instead of `text`: an answer as JSON, for a call with a `schema`.
+---@field tools { name: string, input: table? }[]? The tools of the call that it uses first, in order.
 ---@field files table<string, string|false>? Written in its working directory; `false` removes one.
 ---@field sh string? A shell command that it runs there. If that fails, so does the test.
 ---@field tokens integer? Used by this call.
@@ -25,6 +27,7 @@
 ---@field argv string[]
 ---@field prompt string Its standard input.
 ---@field lines string[]? What it has read from an input that stays open.
+---@field tool_results { ok: boolean, text: string }[]? What the reply's `tools` gave.
 ---@field cwd string
 ---@field env table<string, string>
 ---@field time number

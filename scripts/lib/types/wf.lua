@@ -25,6 +25,8 @@
 ---@field conflicts string? An option that cannot be given with it.
 ---@field once boolean? Not carried over to a resume.
 ---@field yields boolean? For a library's argument: it is left out of a workflow that has its own of that name.
+---@field inherits string[]? In a `wf.call`, it has the caller's value, unless it or one of these options is given.
+---@field hidden boolean? Left out of `--help`.
 ---@field siblings boolean? For a path: open the rest of its directory too.
 
 ---What a workflow's script returns.
@@ -35,9 +37,25 @@
 ---@field run fun(args: table): any What it returns is the run's `result`.
 ---@field subject (fun(args: table): string?)? What it works on. An unfinished run with the same subject is continued.
 ---@field ephemeral boolean|(fun(args: table): boolean)|nil Record no run and take no lock.
+---@field calls string[]? Workflows whose options it takes and passes on, besides those that its `wf.call`s name outright.
+---@field validate fun()? Raises an error if the settings cannot work. It is called before `run`, and by `wf check`.
 
 ---@class wf
 wf = {}
+
+---The version of wf, such as `0.2.0`.
+---@type string
+wf.version = nil
+
+---Refuses to go on in a wf that is older than `version`. Call it at the top of a script.
+---@param version string Such as `"0.2"`.
+function wf.requires(version) end
+
+---Raises an error for a key of `options` that `types` lacks, or for a value of another type.
+---@param name string The function that was given them.
+---@param options table?
+---@param types table<string, string> Such as `{ limit = "number", key = "string|number" }`.
+function wf.check_options(name, options, types) end
 
 ---The run in progress. Its fields are set once `run` has been called.
 ---@class wf.Run
@@ -48,6 +66,7 @@ wf = {}
 ---@field started_in string The folder that the run was started in, from the project's root, which is `.`. A resume keeps it.
 ---@field program string The path of the `wf` binary.
 ---@field resumed boolean
+---@field follows_failure boolean Internal. The session before ended by failing.
 ---@field stopped_at number? When the last program of the session before ended, if that is known.
 wf.run = {}
 
@@ -125,6 +144,10 @@ function wf.step(key, fn) end
 ---@return any[]
 function wf.parallel(fns, options) end
 
+---Internal. How many branches of `wf.parallel` may be running beside the caller, itself included.
+---@return integer
+function wf.width() end
+
 ---Lets one branch of `wf.parallel` wait for another: `wait()` returns at the next `notify()`.
 ---@return { wait: fun(), notify: fun() }
 function wf.signal() end
@@ -132,7 +155,7 @@ function wf.signal() end
 ---Runs another workflow as a step of this one, with arguments as on the command line, and returns its result.
 ---@param name string
 ---@param words (string|number)[]?
----@param options { key: string? }? The step's key; the name by default.
+---@param options { key: string?, settings: table? }? `key` is the step's, the name by default. `settings` hold until it returns.
 ---@return any
 function wf.call(name, words, options) end
 
@@ -141,6 +164,8 @@ function wf.call(name, words, options) end
 ---@field name string Empty for the run; otherwise the keys of the calls, joined with `/`.
 ---@field dir string? Its own directory, which need not exist yet. Absent in a run that is not recorded, and before `run`.
 ---@field locals table For state that lasts as long as this session of the scope.
+---@field inheritance table The arguments that its calls inherit, which say what agent was chosen.
+---@field workflow table? For the kernel.
 ---@field parent wf.Scope?
 ---@field root wf.Scope The run's.
 
@@ -228,9 +253,10 @@ function wf.log(message, level) end
 ---@class (partial) wf.Settings
 
 ---A `count` is a whole number, 0 or more; a `list` holds strings; a `section` holds more settings, and a `map` any keys.
+---A `roster` is a map that refuses a key which looks like a misspelling. A `hook` is a function that each layer adds to.
 ---A `template` is text for `wf.render`, which may use the variables that its default uses.
 ---A list of strings gives the choices. A function returns the value to use, or nil and what it expected.
----@alias wf.SettingKind "string"|"template"|"number"|"count"|"boolean"|"duration"|"list"|"function"|"table"|"section"|"map"|string[]|fun(value: any): any, string?
+---@alias wf.SettingKind "string"|"template"|"number"|"count"|"boolean"|"duration"|"list"|"function"|"hook"|"table"|"section"|"map"|"roster"|string[]|fun(value: any): any, string?
 
 ---Declares a section of settings, at the top of a script.
 ---`defaults` is changed in place by settings files, `--set` and flags, and returned.
@@ -255,6 +281,11 @@ wf.fs = {}
 ---@param path string
 ---@return string
 function wf.fs.read(path) end
+
+---Reads a file by its path from the calling script, such as a prompt that is shared along with it.
+---@param path string
+---@return string
+function wf.fs.read_beside(path) end
 
 ---Replaces the file atomically, keeping its mode and any link to it, and creates missing directories.
 ---@param path string
@@ -320,6 +351,12 @@ function wf.json.encode(value, options) end
 ---@param text string
 ---@return any
 function wf.json.decode(text) end
+
+---What is wrong with JSON text by a JSON Schema; nothing, if it fits.
+---@param text string
+---@param schema table
+---@return string[]
+function wf.json.problems(text, schema) end
 
 ---Marks a table as a list, so that it is `[]` when it is empty.
 ---@param list any[]?

@@ -114,6 +114,7 @@ end
 ---@param want { latest: integer?, groups: boolean? } `latest` is how many entries to keep; 0 is all.
 ---@return errors.Survey
 function errors.survey(filter, want)
+  wf.check_options("errors.survey", want, { latest = "number", groups = "boolean" })
   if filter.log_file and (wf.fs.stat(filter.log_file) or {}).kind ~= "file" then
     wf.fail({ kind = "usage", message = filter.log_file .. ": there is no such log file", hint = "check the path" })
   end
@@ -159,6 +160,7 @@ function errors.survey(filter, want)
   return survey
 end
 
+---An entry in two lines.
 ---@param entry table
 ---@return string
 function errors.show(entry)
@@ -206,6 +208,17 @@ function errors.note_rewritten(logs)
   handover.note_written(list.filter(logs, function(path)
     return path:sub(1, 1) ~= "/"
   end))
+end
+
+---Marks FIX_PLANNED the entries with these keys, as those that the plan at `path` repairs. Returns how many.
+---@param path string
+---@param keys string[]
+---@param log_file string?
+---@return integer
+function errors.plan_fix(path, keys, log_file)
+  local count = wf.errors.plan_fix(path, keys, log_file)
+  errors.note_rewritten({ log_file })
+  return count
 end
 
 ---Marks RESOLVED the errors that a repair plan was written for, once none of its phases is left to build.

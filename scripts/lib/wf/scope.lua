@@ -8,6 +8,8 @@ local scope = {}
 ---Of the values that are stored through this module. The journal around them has a version of its own.
 local VERSION = 2
 local PREFIX = "wf:"
+-- File systems take 255 bytes, and git adds a suffix.
+local LONGEST_NAME = 240
 
 ---@param header { version: integer }?
 local function require_readable(header)
@@ -86,9 +88,10 @@ end
 ---@param text string
 ---@return string
 function scope.escape(text)
-  return (text:gsub("[^%w-]", function(character)
+  local escaped = text:gsub("[^%w-]", function(character)
     return ("_%02x"):format(character:byte())
-  end))
+  end)
+  return #escaped <= LONGEST_NAME and escaped or ("%s_-%s"):format(escaped:sub(1, 100), wf.text.hash(text):sub(1, 16))
 end
 
 ---@param name string

@@ -9,9 +9,10 @@ local handover = require("wf.workspace.handover")
 local list = require("list")
 local plans = require("plan")
 local prompts = require("wf.consult.prompts")
+local rounds = require("wf.planning.rounds")
 local settings = require("wf.consult.settings")
 local surveys = require("wf.workspace.survey")
-local tasks = require("wf.task")
+local tasks = require("wf.task.loop")
 local topics = require("wf.planning.topic")
 local verdicts = require("wf.review.verdict")
 local workspaces = require("wf.workspace")
@@ -51,6 +52,7 @@ local function checks_of(plan, given)
   return all
 end
 
+---Reads the plan in `args.plan` and its checks, and chooses the agents.
 ---@param args table
 ---@return verify.Job
 function verification.open(args)
@@ -153,6 +155,7 @@ end
 local function fix_job(job, task, finding)
   local seat, policy = job.fixer, job.fixer.policy or settings.failures
   local fix = { id = task.id, name = "the fix", agent = seat.agent, attempts = policy.max_retries + 1 }
+  fix.brief = { role = "fix", title = "Fix what the verifier found", text = finding.findings }
   function fix.heading()
     return "Fixing with " .. seat.agent.name
   end
@@ -211,6 +214,27 @@ local function run_fix(job, project, id, finding)
   end
 end
 
+---Whether this round's finding is to be fixed. At the limit of rounds it fails the run. A person may then mend
+---things, so on the resume the answer is no, and the next round begins by looking again.
+---@param job verify.Job
+---@param round integer
+---@param finding verify.Finding
+---@return boolean
+function verification.should_fix(job, round, finding)
+  return wf.step({ "decide", round }, function()
+    local at_limit = round % job.limit == 0
+    if at_limit then
+      rounds.stop_at_limit(
+        "limit/" .. round,
+        ("%s is not verified after %d round(s)"):format(job.path, round),
+        ("read %s; `wf resume` allows as many rounds again"):format(finding.report)
+      )
+    end
+    return not at_limit
+  end)
+end
+
+---Has an agent mend what was found, committing nothing. Returns the files that it changed.
 ---@param job verify.Job
 ---@param round integer
 ---@param finding verify.Finding

@@ -8,11 +8,12 @@ use crate::error::{Error, Result, kind};
 use crate::lua::Host;
 use crate::lua::convert::{self, from_json, to_json};
 use crate::lua::decode::{decode_text, unmetered};
-use crate::{markdown, yaml};
+use crate::{markdown, schema, yaml};
 
 pub(super) fn register(wf: &Module<'_>) -> mlua::Result<()> {
     let json = wf.child("json")?;
     json.function("encode", encode)?.function("decode", decode)?.function("array", array)?;
+    json.function("problems", problems)?;
     json.table.set("null", convert::NULL)?;
     wf.child("yaml")?.function("decode", decode_yaml)?;
     wf.child("markdown")?.function("outline", outline)?;
@@ -37,6 +38,10 @@ fn decode(lua: &Lua, _: &Host, text: LuaString) -> Result<Value> {
     let bytes = text.as_bytes();
     let text = str::from_utf8(&bytes).map_err(|cause| invalid(&cause))?;
     decode_text(lua, text.trim_start_matches('\u{feff}'))?.map_err(|cause| invalid(&cause))
+}
+
+fn problems(lua: &Lua, _: &Host, (text, schema): (LuaString, Value)) -> Result<Value> {
+    convert::to_lua(lua, schema::problems(&text.to_string_lossy(), &to_json(lua, &schema)?)?)
 }
 
 fn array(lua: &Lua, _: &Host, list: Option<Table>) -> Result<Table> {

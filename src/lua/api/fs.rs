@@ -10,13 +10,14 @@ use serde_json::json;
 
 use super::Module;
 use crate::error::{Error, IoContext, Result, kind};
-use crate::lua::{Host, convert};
+use crate::lua::{Host, convert, error};
 use crate::{clock, crash, files, text};
 
 const WALK_LIMIT: usize = 200_000;
 
 pub(super) fn register(fs: &Module<'_>) -> mlua::Result<()> {
     fs.file_function("read", |lua, host, path: String| Ok(lua.create_string(files::read(&host.confine(&path)?)?)?))?
+        .file_function("read_beside", read_beside)?
         .file_function("write", write)?
         .file_function("copy", copy)?
         .function("exists", |_, host, path: String| Ok(host.confine(&path)?.exists()))?
@@ -41,6 +42,21 @@ fn confine_entry(host: &Host, path: &str) -> Result<PathBuf> {
         (true, Some(parent), Some(name)) => Ok(host.roots.borrow().confine(parent)?.join(name)),
         _ => host.confine(path),
     }
+}
+
+fn read_beside(lua: &Lua, host: &Host, name: String) -> Result<LuaString> {
+    let script = error::calling_script(lua).and_then(|name| host.scripts.named(&name)?.path.as_ref());
+    let folder = script.and_then(|path| path.parent()).unwrap_or(&host.project.root);
+    let folder = files::resolve(folder).during("resolve", folder)?;
+    let path = files::resolve(&folder.join(&name)).during("resolve", Path::new(&name))?;
+    // A folder of scripts may keep such files beside its workflows/ and lib/.
+    let kind_folder = folder.ancestors().take(4).find(|it| it.ends_with("workflows") || it.ends_with("lib"));
+    let reach = kind_folder.and_then(Path::parent).filter(|base| base.parent().is_some()).unwrap_or(&folder);
+    if !path.starts_with(reach) {
+        return Err(Error::new(kind::SANDBOX, format!("{name} is outside the script's folder, {}", reach.display()))
+            .hint("move the file there, or use wf.fs.read for a file of the project"));
+    }
+    Ok(lua.create_string(files::read(&path)?)?)
 }
 
 fn write(_: &Lua, host: &Host, (path, text): (String, LuaString)) -> Result<()> {

@@ -9,7 +9,7 @@ use super::Module;
 use crate::args::Declaration;
 use crate::error::{Error, Result, kind};
 use crate::lua::{Host, convert, error, prelude};
-use crate::scripts::{Library, Script};
+use crate::scripts::{Library, Script, folders};
 use crate::text;
 
 /// What people bring from other languages: what the line has, where Lua stopped, and the remedy.
@@ -32,8 +32,13 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
         .function("find_module", find_module)?
         .function("idle_copies", |lua, host, ()| convert::to_lua(lua, &host.scripts.copies.idle))?
         .function("find_workflow", |lua, host, name: String| compile(lua, host.scripts.workflow(&name)?))?
-        .function("find_configs", |lua, host, ()| {
-            host.scripts.configs.iter().map(|script| compile(lua, script)).collect::<Result<Vec<_>>>()
+        .function("hidden_workflow", |_, host, name: String| Ok(host.scripts.hidden_workflow(&name)))?
+        .function("find_configs", find_configs)?
+        .function("calling_script", |lua, _, ()| Ok(error::calling_script(lua)))?
+        .function("is_quoted", |_, host, word: String| Ok(host.scripts.quotes(&word)))?
+        .function("is_declared_by_user", |_, host, section: String| Ok(host.scripts.user_declares(&section)))?
+        .function("is_slip", |_, _, (word, names): (String, Vec<String>)| {
+            Ok(names.iter().any(|name| strsim::osa_distance(&word, name) <= 1))
         })?
         .function("find_named", |lua, host, name: String| {
             host.scripts.named(&name).map(|script| compile(lua, script)).transpose()
@@ -65,6 +70,17 @@ fn find_module(lua: &Lua, host: &Host, name: String) -> Result<Table> {
         Library::Alias(other) => Ok(lua.create_table_from([("alias", other)])?),
         Library::FieldOf(other) => Ok(lua.create_table_from([("field_of", other)])?),
     }
+}
+
+/// The settings files, compiled, each with its `folders` and whether it `is_personal`.
+fn find_configs(lua: &Lua, host: &Host, (): ()) -> Result<Vec<Table>> {
+    let describe = |script: &Script| {
+        let config = compile(lua, script)?;
+        config.set("folders", folders::listed(script))?;
+        config.set("is_personal", script.path != Some(host.project.root.join(".wf/config.lua")))?;
+        Ok(config)
+    };
+    host.scripts.configs.iter().map(describe).collect()
 }
 
 /// Returns `{ file, chunk, unedited }`.

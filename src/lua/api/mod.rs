@@ -25,6 +25,7 @@ use crate::error::Result;
 pub fn register(lua: &Lua, host: &Rc<Host>) -> mlua::Result<(Table, Table)> {
     let wf = Module::new(lua, host, lua.create_table()?);
     let kernel = Module::new(lua, host, lua.create_table()?);
+    wf.table.set("version", env!("CARGO_PKG_VERSION"))?;
     data::register(&wf)?;
     events::register(&wf)?;
     exec::register(&wf, &kernel)?;

@@ -78,6 +78,10 @@ function kernel.check_options(name, options, types)
   end
 end
 
+function api.check_options(name, options, types)
+  kernel.check_options(name, options or {}, types)
+end
+
 -- Lua reports running out of memory only after the stack is gone. A finalizer, though, runs on the stack of whatever
 -- is allocating, so each collection notes where that was.
 local allocating_at ---@type string?

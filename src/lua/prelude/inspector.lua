@@ -37,7 +37,7 @@ end
 local function add_rows(section, name, rows)
   local value = kernel.setting(name)
   local kind = section.kinds[name] or settings.kind_of(value)
-  if kind == "section" or kind == "map" then
+  if kind == "section" or kind == "map" or kind == "roster" then
     for _, member in ipairs(settings.members(section, name, value or {})) do
       add_rows(section, member, rows)
     end
@@ -47,7 +47,7 @@ local function add_rows(section, name, rows)
   elseif kind == "list" and value then
     value = wf.json.array({ table.unpack(value) })
   end
-  local shown = type(kind) == "function" and "custom" or kind --[[@as string|string[] ]]
+  local shown = type(kind) == "function" and "custom" or kind == "hook" and "function" or kind --[[@as string|string[] ]]
   rows[#rows + 1] = { name = name, kind = shown, value = value, origin = settings.origins[name] or "default" }
 end
 
@@ -86,6 +86,15 @@ function inspector.suggest_setting(name, known)
     or "the valid names are " .. table.concat(neighbours, ", ")
 end
 
+---Whether an unknown section of the user's own file could belong to a workflow of another project.
+---@param layer kernel.Layer
+---@param name string
+---@return boolean?
+local function may_be_for_elsewhere(layer, name)
+  local is_section = type(layer.values[name]) == "table" and not name:find(".", 1, true)
+  return layer.is_personal and is_section and not kernel.is_slip(name, kernel.keys(settings.sections))
+end
+
 ---Checks the values of sections that no loaded script declares, and refuses a section that no script does.
 ---@param request { sections: string[], workflow: string? }?
 function inspector.claim_settings(request)
@@ -99,7 +108,8 @@ function inspector.claim_settings(request)
       pcall(kernel.load_workflow, request.workflow)
       load_all(kernel.script_names)
       for _, layer in ipairs(settings.sections[name] and {} or settings.layers) do
-        if layer.values[name] ~= nil or layer.values[tonumber(name) or name] ~= nil then
+        local is_given = layer.values[name] ~= nil or layer.values[tonumber(name) or name] ~= nil
+        if is_given and not may_be_for_elsewhere(layer, name) then
           kernel.refuse_setting(layer, name, kernel.keys(settings.sections))
         end
       end
@@ -179,6 +189,7 @@ local ROLES = { workflow = kernel.load_workflow, library = require, test = kerne
 ---@return wf.Error[]
 function inspector.check(request)
   (ROLES[request.role] or inspector.list_settings)(request.name)
+  kernel.validate_settings()
   local problems = wf.json.array()
   local scripts = request.role == "settings" and kernel.find_configs() or kernel.loaded_scripts
   for _, script in ipairs(scripts) do

@@ -52,6 +52,7 @@ local function read_tools(tools)
       local hint = 'write { type = "object", properties = { ... } }'
       kernel.raise("api", ("the schema of the tool `%s` must describe an object"):format(tool.name), hint)
     end
+    wf.json.problems("{}", schema) -- A schema that is wrong is refused before the call.
     by_name[tool.name], listed[index] = tool, { name = tool.name, description = tool.description, schema = schema }
   end
   return by_name, listed
@@ -61,10 +62,9 @@ end
 ---@param input table
 ---@return string
 local function run_tool(tool, input)
-  for _, field in ipairs(tool.schema and tool.schema.required or {}) do
-    if input[field] == nil then
-      wf.fail(("`%s` is required"):format(field))
-    end
+  local problems = wf.json.problems(wf.json.encode(input), as_object_schema(tool.schema))
+  if problems[1] then
+    wf.fail("the input does not fit the tool's schema: " .. table.concat(problems, "; "))
   end
   local value = tool.run(input)
   return type(value) == "string" and value or value == nil and "Done." or wf.json.encode(value)
@@ -81,7 +81,7 @@ local function race(fns)
       kernel.raise(RACE_OVER, "another branch has finished")
     end
   end
-  local _, err = kernel.protect(wf.parallel, branches)
+  local _, err = kernel.protect(kernel.parallel, branches, nil, true)
   return (err.kind == RACE_OVER or error(err)) and value
 end
 

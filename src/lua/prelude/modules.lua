@@ -16,6 +16,7 @@ local api = kernel.api ---@type table<string, any> The table `wf`, whose types a
 local modules = {} ---@type table<string, kernel.Script>
 local scripts = {} ---@type kernel.Script[]
 local depth = 0
+local evaluating ---@type kernel.Script?
 
 -- A comment or a string, whichever begins first. A long bracket of more than two `=` is not recognised.
 local NOT_CODE = [====[(?s)(?:--)?(?:\[\[.*?\]\]|\[=\[.*?\]=\]|\[==\[.*?\]==\])|--[^\n]*]====]
@@ -106,9 +107,10 @@ end
 ---@param name string?
 ---@return any
 function kernel.evaluate(script, name)
-  script.loading, depth = true, depth + 1
+  local outer = evaluating
+  script.loading, depth, evaluating = true, depth + 1, script
   local ok, value = kernel.protect(script.chunk, name)
-  script.loading, depth = nil, depth - 1
+  script.loading, depth, evaluating = nil, depth - 1, outer
   if not ok then
     modules[name or ""] = nil
     error(value)
@@ -119,6 +121,13 @@ function kernel.evaluate(script, name)
     verify_loaded()
   end
   return value
+end
+
+---Whether the script that is being loaded is wf's own, and one of the user's declares the settings `section` too.
+---@param section string
+---@return boolean
+function kernel.is_displaced(section)
+  return evaluating ~= nil and evaluating.unedited and kernel.is_declared_by_user(section)
 end
 
 ---The user's files that no longer take effect, of which this run has not yet warned.

@@ -7,7 +7,7 @@ local api = kernel.api ---@type table<string, any> The table `wf`, whose types a
 local running = coroutine.running
 local LONGEST_PLAIN_NAME = 40
 
-local root = { name = "", locals = {} }
+local root = { name = "", locals = {}, inheritance = {} }
 root.root = root
 
 local entered = setmetatable({}, { __mode = "k" }) ---@type table<thread, wf.Scope>

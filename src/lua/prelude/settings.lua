@@ -9,11 +9,15 @@ local api = kernel.api ---@type table<string, any> The table `wf`, whose types a
 ---@field values table
 ---@field textual boolean? Its values were typed on a command line.
 ---@field text string? The source, if it is a file.
+---@field is_personal boolean? It serves every project, so it may be meant for scripts that this one lacks.
 
 ---@class kernel.Section
 ---@field value any
 ---@field kinds table<string, wf.SettingKind> By dotted name.
 ---@field templates table<string, string> The defaults of those that are templates.
+
+-- A script that was written for wf 0.1 may have a section of such a name, and keeps it.
+local ADDED_SINCE_V1 = { commit = true, lanes = true }
 
 local layers = {} ---@type kernel.Layer[]
 local sections = {} ---@type table<string, kernel.Section>
@@ -55,6 +59,7 @@ local READERS = {
   boolean = of_type("boolean"),
   table = of_type("table"),
   ["function"] = of_type("function"),
+  hook = of_type("function"),
   count = function(value)
     local count = type(value) == "number" and math.tointeger(value)
     return count and count >= 0 and count or nil, "a whole number, 0 or more"
@@ -158,6 +163,32 @@ local function check_template(template, default, subject)
   end
 end
 
+---Both hooks, the earlier first. What the later returns wins.
+---@param earlier function?
+---@param later function
+---@param layer kernel.Layer
+---@return function
+local function chain(earlier, later, layer)
+  -- A file that asks for the hooks so far calls them itself.
+  if not earlier or (layer.text or ""):find("require%s*%(?%s*[\"']hooks[\"']") then
+    return later
+  end
+  return function(...)
+    local first = earlier(...)
+    return later(...) or first
+  end
+end
+
+---Whether a new key of a `roster` is a misspelling: it is like one that is there, and no script has it in quotes.
+---@param key any
+---@param current table
+---@param layer kernel.Layer
+---@return boolean
+local function is_misspelt(key, current, layer)
+  local is_like = layer.is_personal and kernel.is_slip or kernel.nearest
+  return is_like(tostring(key), kernel.keys(current)) and not kernel.is_quoted(tostring(key))
+end
+
 ---Lets later layers add keys to the tables in a value that was put into a map.
 ---@param section kernel.Section
 ---@param name string
@@ -180,13 +211,15 @@ end
 ---@return any
 local function merge(section, name, current, value, layer)
   local kind = section.kinds[name] or kind_of(current)
+  local is_roster = kind == "roster"
+  kind = is_roster and "map" or kind
   local expected = "a table of settings" ---@type string?
   if (kind == "section" or kind == "map") and type(value) == "table" then
     for key, member in pairs(value) do
       local member_name = ("%s.%s"):format(name, key)
       if current[key] ~= nil or section.kinds[member_name] then
         current[key] = merge(section, member_name, current[key], member, layer)
-      elseif kind == "map" then
+      elseif kind == "map" and not (is_roster and is_misspelt(key, current, layer)) then
         current[key], origins[member_name] = member, layer.origin
         open_tables(section, member_name, member)
       else
@@ -205,7 +238,7 @@ local function merge(section, name, current, value, layer)
         check_template(accepted, section.templates[name] or "", ("%s: `%s`"):format(place(layer, name), name))
       end
       origins[name] = layer.origin
-      return accepted
+      return kind == "hook" and chain(current, accepted, layer) or accepted
     end
   end
   local shown = type(value) == "string" and ("%q"):format(value)
@@ -215,7 +248,7 @@ local function merge(section, name, current, value, layer)
     "settings",
     ("%s: `%s` must be %s, not %s"):format(place(layer, name), name, expected or "something else", shown),
     (kind == "section" or kind == "map") and ("`wf config %s` lists them"):format(name)
-      or kind == "function" and layer.textual and "give a function in a settings file, such as .wf/config.lua"
+      or (kind == "function" or kind == "hook") and layer.textual and "give a function in a settings file, such as .wf/config.lua"
       or "correct the value, or remove it to use the default"
   )
 end
@@ -245,6 +278,9 @@ end
 function api.settings(name, defaults, kinds)
   kernel.expect("wf.settings: the name", name, "string")
   kernel.expect("wf.settings: the defaults", defaults, "table")
+  if ADDED_SINCE_V1[name] and kernel.is_displaced(name) then
+    name = "wf_" .. name
+  end
   if sections[name] then
     kernel.raise("script", ("the settings `%s` are declared twice"):format(name), "choose another name")
   elseif not name:find("^[%w_][%w_-]*$") then
@@ -253,7 +289,7 @@ function api.settings(name, defaults, kinds)
   local section =
     { value = defaults, kinds = { [name] = type(kinds) == "string" and kinds or "section" }, templates = {} }
   for key, kind in pairs(type(kinds) == "table" and kinds or {}) do
-    if type(kind) == "string" and not READERS[kind] and kind ~= "map" and kind ~= "section" then
+    if type(kind) == "string" and not READERS[kind] and kind ~= "map" and kind ~= "section" and kind ~= "roster" then
       kernel.raise(
         "script",
         ("wf.settings: `%s` is no kind of setting"):format(kind),
@@ -322,6 +358,82 @@ function kernel.set(name, value, origin)
   end
 end
 
+---@class kernel.Overrides
+---@field set fun(name: string, value: any, origin: string)
+---@field add fun(layer: kernel.Layer)
+
+---Notes how to put back the members of `current` that `values` would change.
+---@param current table
+---@param values table
+---@param undo fun()[]
+local function remember(current, values, undo)
+  for key, value in pairs(values) do
+    local old = current[key]
+    table.insert(undo, function()
+      current[key] = old
+    end)
+    if type(old) == "table" and type(value) == "table" and not is_list(value) then
+      remember(old, value, undo)
+    end
+  end
+end
+
+---Settings that hold until the result is closed.
+---@return kernel.Overrides
+function kernel.overrides()
+  local overrides, undo = {}, {}
+  function overrides.set(name, value, origin)
+    table.insert(undo, kernel.set(name, value, origin))
+  end
+  function overrides.add(layer)
+    for name, values in pairs(layer.values) do
+      for _, library in ipairs(sections[name] and {} or kernel.declaring("lib", name)) do
+        require(library)
+      end
+      if not sections[name] then
+        kernel.refuse_setting(layer, name, kernel.keys(sections))
+      elseif sections[name].kinds[name] == "list" then
+        overrides.set(name, layer.textual and from_text(values, "list") or values, layer.origin)
+      else
+        remember(sections[name].value, type(values) == "table" and values or {}, undo)
+        apply(name, layer)
+      end
+    end
+  end
+  return setmetatable(overrides, {
+    __close = function()
+      for index = #undo, 1, -1 do
+        undo[index]()
+      end
+    end,
+  })
+end
+
+---@param set string `KEY=VALUE`.
+---@return kernel.Layer
+function kernel.read_set(set)
+  local name, text = set:match("^%s*([%w_][%w_.-]*)%s*=(.*)$")
+  if not name then
+    kernel.raise("usage", ("--set %s is not KEY=VALUE"):format(set), "write, for example, --set context.threshold=0.8")
+  end
+  return { origin = "--set", values = nest(name, text), textual = true }
+end
+
+---Refuses a value of `script_folders` other than the one that was read from the file's text.
+---@param layer kernel.Layer
+---@param listed string[]
+local function require_plain_folders(layer, listed)
+  local folders = layer.values.script_folders
+  if folders and table.concat(type(folders) == "table" and folders or { "?" }, "\0") ~= table.concat(listed, "\0") then
+    kernel.raise(
+      "settings",
+      place(layer, "script_folders") .. ": `script_folders` is read before any script runs, so it cannot be computed",
+      'write it out in a settings file: script_folders = { "~/team-workflows" }'
+    )
+  end
+end
+
+wf.settings("script_folders", {}, "list")
 local limits = wf.settings(
   "limits",
   { compute = "10s", memory_mb = 256 },
@@ -343,18 +455,14 @@ function kernel.configure(sets)
         "end it with `return { context = { threshold = 0.8 } }`"
       )
     end
-    add_layer({ origin = config.file, values = values, text = text })
+    local layer = { origin = config.file, values = values, text = text, is_personal = config.is_personal }
+    add_layer(layer)
+    require_plain_folders(layer, config.folders)
   end
   for _, set in ipairs(sets) do
-    local name, text = set:match("^%s*([%w_][%w_.-]*)%s*=(.*)$")
-    if not name then
-      kernel.raise(
-        "usage",
-        ("--set %s is not KEY=VALUE"):format(set),
-        "write, for example, --set context.threshold=0.8"
-      )
-    end
-    add_layer({ origin = "--set", values = nest(name, text), textual = true })
+    local layer = kernel.read_set(set)
+    add_layer(layer)
+    require_plain_folders(layer, {})
   end
   kernel.set_limits(limits.compute, limits.memory_mb)
 end

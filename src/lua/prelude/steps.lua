@@ -81,7 +81,29 @@ function api.ask(question)
   return (kernel.ask(asked))
 end
 
-function api.parallel(fns, options)
+---One `wf.parallel` that is under way.
+---@class kernel.Fork
+---@field limit integer
+---@field unfinished integer
+---@field outer kernel.Fork?
+
+local running = coroutine.running
+local forks = setmetatable({}, { __mode = "k" }) ---@type table<thread, kernel.Fork>
+
+function api.width()
+  local fork, width = forks[running()], 1 ---@type kernel.Fork?, integer
+  while fork do
+    width = width * math.min(fork.limit, fork.unfinished)
+    fork = fork.outer
+  end
+  return width
+end
+
+---@param fns function[]
+---@param options { limit: number?, drain: boolean? }?
+---@param is_hidden boolean? All but one of the branches only serve it, so they add nothing to `wf.width`.
+---@return any[]
+function kernel.parallel(fns, options, is_hidden)
   options = options or {}
   kernel.expect("wf.parallel: the first argument", fns, "table")
   kernel.check_options("wf.parallel", options, { limit = "number", drain = "boolean" })
@@ -91,13 +113,16 @@ function api.parallel(fns, options)
   end
   local results = wf.json.array()
   local scope = kernel.scope()
+  local fork = { limit = is_hidden and 1 or limit, unfinished = #fns, outer = forks[running()] }
   local failure
   kernel.run_branches(function(index)
     if failure then
       return false
     end
     kernel.enter(scope)
+    forks[running()] = fork
     local ok, value = kernel.protect(fns[index])
+    fork.unfinished = fork.unfinished - 1
     if ok then
       results[index] = value or false
     else
@@ -109,6 +134,10 @@ function api.parallel(fns, options)
     error(failure)
   end
   return results
+end
+
+function api.parallel(fns, options)
+  return (kernel.parallel(fns, options))
 end
 
 function api.signal()

@@ -11,15 +11,31 @@ local FIELDS = {
   run = "function",
   subject = "function",
   ephemeral = "boolean|function",
+  calls = "table",
+  validate = "function",
 }
+
+---@alias kernel.Declaration { description: string?, args: table[], continues: boolean }
 
 ---@class kernel.Workflow
 ---@field definition wf.Workflow
----@field declaration { description: string?, args: table[], continues: boolean }
+---@field declaration kernel.Declaration
+---@field file string
+---@field is_edited boolean
 
 local loaded = {} ---@type table<string, kernel.Workflow> By file.
+local broken = {} ---@type table<string, wf.Error> Likewise.
 local main ---@type kernel.Workflow
 local main_args ---@type table
+local command_line ---@type kernel.Declaration
+local typed = {} ---@type table<string, any>
+
+---The field of `args` that an argument has.
+---@param arg { name: any }
+---@return string
+function kernel.key_of(arg)
+  return (tostring(arg.name):gsub("^%-%-", ""):gsub("-", "_"))
+end
 
 ---Gives an argument the default of its setting, and a duration's default in seconds.
 ---@param arg table
@@ -72,9 +88,7 @@ end
 ---@return table[]
 local function settle(args)
   local uses, settled = {}, wf.json.array()
-  local function key(arg)
-    return (tostring(arg.name):gsub("^%-%-", ""):gsub("-", "_"))
-  end
+  local key = kernel.key_of
   for _, arg in ipairs(args) do
     uses[key(arg)] = (uses[key(arg)] or 0) + 1
   end
@@ -113,35 +127,45 @@ local function describe(definition)
   return { definition = definition, declaration = declaration }
 end
 
+---@param script kernel.Script
+---@return kernel.Workflow
+local function evaluate(script)
+  local ok, workflow = kernel.protect(describe, (kernel.evaluate(script)))
+  if not ok then
+    workflow.kind, workflow.file, workflow.line = "script", script.file, kernel.inspector().line_of(script, workflow)
+    workflow.traceback = script.file
+    error(workflow)
+  end
+  workflow.file, workflow.is_edited = script.file, not script.unedited
+  return workflow
+end
+
+---A script runs once, even if it fails: the second time, its settings would be declared already.
 ---@param reference string
 ---@return kernel.Workflow
 local function load_workflow(reference)
   local script = kernel.find_workflow(reference)
-  if not loaded[script.file] then
-    local ok, workflow = kernel.protect(describe, (kernel.evaluate(script)))
-    if not ok then
-      workflow.kind, workflow.file, workflow.line = "script", script.file, kernel.inspector().line_of(script, workflow)
-      workflow.traceback = script.file
-      error(workflow)
-    end
-    loaded[script.file] = workflow
+  if not loaded[script.file] and not broken[script.file] then
+    local ok, value = kernel.protect(evaluate, script)
+    local outcomes = ok and loaded or broken
+    outcomes[script.file] = value
   end
-  return loaded[script.file]
+  return loaded[script.file] or error(broken[script.file])
 end
 
 ---The table that `run` gets: what was given, then settings, then defaults.
 ---@param workflow kernel.Workflow
 ---@param given table<string, any>
+---@param overrides kernel.Overrides
 ---@return table args
----@return fun()[] undo Each puts a setting back as it was.
-local function complete(workflow, given)
-  local args, undo = {}, {}
+function kernel.complete(workflow, given, overrides)
+  local args = {}
   for _, arg in ipairs(workflow.declaration.args) do
-    local key = arg.name:gsub("^%-%-", ""):gsub("%-", "_")
+    local key = kernel.key_of(arg)
     local value = given[key]
     if arg.setting then
       if value ~= nil then
-        table.insert(undo, 1, kernel.set(arg.setting, value, arg.name))
+        overrides.set(arg.setting, value, arg.name)
       end
       value = kernel.setting(arg.setting)
     end
@@ -153,13 +177,52 @@ local function complete(workflow, given)
     end
     args[key] = value
   end
-  return args, undo
+  return args
+end
+
+---What was typed for the workflows that the run's own calls, if it can be meant for one that takes `wanted`.
+---@param wanted table An argument.
+---@return table<string, any>
+function kernel.passed_on(wanted)
+  local passed = {}
+  for _, arg in ipairs(command_line and command_line.args or {}) do
+    local fits = arg.name ~= wanted.name or arg.type == wanted.type and arg.many == wanted.many
+    passed[kernel.key_of(arg)] = arg.hidden and fits and typed[kernel.key_of(arg)] or nil
+  end
+  return passed
+end
+
+---Notes what the caller's scope runs, and the arguments that its calls inherit.
+---@param workflow kernel.Workflow
+---@param args table
+local function take_scope(workflow, args)
+  local scope, inheritance = kernel.scope(), nil
+  for _, arg in ipairs(workflow.declaration.args) do
+    if arg.inherits then
+      inheritance = inheritance or {}
+      inheritance[kernel.key_of(arg)] = args[kernel.key_of(arg)]
+    end
+  end
+  scope.workflow = workflow
+  scope.inheritance = inheritance or scope.parent and scope.parent.inheritance or {}
+end
+
+---Lets each of the workflows refuse the settings.
+---@param workflows kernel.Workflow[]? By default, all that are loaded.
+function kernel.validate_settings(workflows)
+  for _, workflow in pairs(workflows or loaded) do
+    if workflow.definition.validate then
+      workflow.definition.validate()
+    end
+  end
 end
 
 ---@param workflow kernel.Workflow
 ---@param args table
 ---@return any
-local function run(workflow, args)
+function kernel.run_workflow(workflow, args)
+  take_scope(workflow, args)
+  kernel.validate_settings({ workflow })
   for _, program in ipairs(workflow.definition.needs or {}) do
     if not wf.which(program) then
       kernel.raise(
@@ -176,7 +239,8 @@ end
 ---@return table declaration
 function kernel.load(reference)
   main = load_workflow(reference)
-  return main.declaration
+  command_line = kernel.command_line(main)
+  return command_line
 end
 
 local inspector ---@type table<string, function>?
@@ -199,7 +263,7 @@ kernel.load_workflow = load_workflow
 ---@param given table<string, any>
 ---@return { ephemeral: boolean, subject: string? }
 function kernel.prepare(given)
-  main_args = complete(main, given)
+  typed, main_args = given, kernel.complete(main, given, kernel.overrides())
   local ephemeral, subject = main.definition.ephemeral, main.definition.subject
   if type(ephemeral) == "function" then
     ephemeral = ephemeral(main_args)
@@ -216,30 +280,25 @@ function kernel.run(facts)
   end
   kernel.watch_idle_copies()
   kernel.scope().dir = wf.run.dir
-  return run(main, main_args)
+  kernel.validate_settings(kernel.callees(main))
+  return kernel.run_workflow(main, main_args)
 end
 
 api.run = { elapsed = kernel.elapsed }
 
-function api.call(name, words, options)
-  kernel.expect("wf.call: the name", name, "string")
-  kernel.check_options("wf.call", options or {}, { key = "string" })
-  local workflow = load_workflow(name)
-  local given = kernel.parse_words(name, workflow.declaration, words or {})
-  local key = options and options.key or name
-  return (
-    wf.step(key, function()
-      local args, undo = complete(workflow, given)
-      local _ <close> = setmetatable({}, {
-        __close = function()
-          for _, restore in ipairs(undo) do
-            restore()
-          end
-        end,
-      })
-      return kernel.within(key, name, function()
-        return run(workflow, args)
-      end)
-    end)
-  )
+---@param version string
+---@return integer
+local function rank(version)
+  local major, minor, patch = version:match("^(%d+)%.?(%d*)%.?(%d*)")
+  return (tonumber(major) * 1000 + (tonumber(minor) or 0)) * 1000 + (tonumber(patch) or 0)
+end
+
+function api.requires(version)
+  kernel.expect("wf.requires: the version", version, "string")
+  if not wf.re.find(version, [[^\d+(\.\d+){0,2}$]]) then
+    kernel.raise("api", ("wf.requires: `%s` is no version"):format(version), 'give the earliest that will do: "0.2"')
+  elseif rank(wf.version) < rank(version) then
+    local message = ("%s needs wf %s or later, and this is wf %s"):format(kernel.calling_script(), version, wf.version)
+    kernel.raise("needs", message, "upgrade wf")
+  end
 end

@@ -40,16 +40,21 @@ end
 ---@return { dollars: number?, tokens: integer? }
 function budget.reserve(lanes)
   local run = wf.scope().root.locals
-  run.reserved = run.reserved or { dollars = 0, calls = 0 }
-  local left, reserved = budget.left(), run.reserved
-  local dollars = left and lanes > 1 and math.max(left - reserved.dollars, 0) / math.max(lanes - reserved.calls, 1)
+  run.reserved = run.reserved or { dollars = 0, tokens = 0, calls = 0 }
+  local reserved, share = run.reserved, {}
+  for unit, left in pairs({ dollars = budget.left(), tokens = tokens_left() }) do
+    local free = left - reserved[unit]
+    -- Nothing is free for a call that a tool makes, while the call that it serves holds all.
+    share[unit] = free > 0 and free / math.max(lanes - reserved.calls, 1) or left / (reserved.calls + 1)
+  end
   local function adjust(sign)
-    if dollars then
-      reserved.dollars, reserved.calls = reserved.dollars + sign * dollars, reserved.calls + sign
+    reserved.calls = reserved.calls + sign
+    for unit, amount in pairs(share) do
+      reserved[unit] = reserved.calls > 0 and reserved[unit] + sign * amount or 0
     end
   end
   adjust(1)
-  return setmetatable({ dollars = dollars or left, tokens = tokens_left() }, {
+  return setmetatable({ dollars = share.dollars, tokens = share.tokens and math.ceil(share.tokens) }, {
     __close = function()
       adjust(-1)
     end,
@@ -69,31 +74,40 @@ function budget.show_tokens(tokens)
     or ("%.0f"):format(tokens)
 end
 
----Pauses the run if a budget is used up.
-function budget.enforce()
+---Why the run must pause, if a budget is used up.
+---@return table?
+function budget.exhaustion()
   if (budget.left() or 1) < 1e-9 then
     local cost, estimated = budget.spent().cost, budget.spent().estimated or 0
     local more = estimated >= 0.005 and (" and about $%.2f in calls that were cut short"):format(estimated) or ""
-    wf.pause({
+    return {
       reason = "budget",
       message = ("it has cost $%.2f%s, and the budget is $%.2f"):format(cost, more, limits.max_cost),
       hint = "wf resume --max-cost USD, with a higher amount",
-    })
+    }
   elseif (tokens_left() or 1) <= 0 then
-    wf.pause({
+    return {
       reason = "budget",
       message = ("it has used %d tokens, and the budget is %d"):format(budget.spent().tokens, limits.max_tokens),
       hint = "wf resume --max-tokens N, with a higher number",
-    })
+    }
   elseif budget.time_left() <= 0 then
-    wf.pause({
+    return {
       reason = "budget",
       message = ("it has taken %s, and the time budget is %s"):format(
         wf.time.span(wf.run.elapsed()),
         wf.time.span(limits.max_time)
       ),
       hint = "wf resume --max-time TIME, with a longer time",
-    })
+    }
+  end
+end
+
+---Pauses the run if a budget is used up.
+function budget.enforce()
+  local pause = budget.exhaustion()
+  if pause then
+    wf.pause(pause)
   end
 end
 

@@ -243,9 +243,11 @@ end
 ---@return wf.Child
 local function start(turn, command)
   local adapter, request = turn.used.adapter, turn.request
+  local env, server = environment(adapter, request, command.env), request.server
+  env.WF_TOOLS = server and wf.json.encode(list.concat({ server.command }, server.args)) or false
   return wf.spawn(command.argv, {
     cwd = request.cwd,
-    env = environment(adapter, request, command.env),
+    env = env,
     stdin = not command.opening and (command.stdin or "") or nil,
     timeout = request.timeout or settings.timeout,
     idle_timeout = settings.idle_timeout,

@@ -17,6 +17,7 @@ local replies = {}
 ---| "budget"
 ---| "timeout"
 ---| "crash" # The program died, or ended without a result.
+---| "invalid" # Its answers did not fit the call's `schema`.
 ---| "failed"
 
 ---@class agent.Error
@@ -32,6 +33,8 @@ local replies = {}
 
 ---@class agent.Reply
 ---@field text string The final message.
+---@field value any The same as data, for a call with a `schema`.
+---@field model string? The one that answered, if the program says.
 ---@field error agent.Error?
 ---@field complete boolean? The terminal event has come.
 ---@field hopeless boolean? There is no point in letting the program go on.

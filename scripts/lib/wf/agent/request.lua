@@ -25,6 +25,7 @@ local FIELDS = {
   max_turns = "number",
   statuses = "table",
   tools = "table",
+  schema = "table",
   inbox = "table",
   args = "table",
   patient = "boolean",

@@ -24,6 +24,8 @@ local settings = {
   prices = {}, -- by model or agent, in dollars for a million tokens
   ---@type table<string, { name: string?, command: string?, model: string? }>
   roles = {}, -- such as { review = { name = "codex" } }
+  ---@type { after: integer, name: string?, model: string? }
+  escalate = { after = 2 }, -- who takes a task over after that many rejections
   ---@type { name: string?, model: string? }
   fallback = {}, -- used while the agent is at a usage limit, or out of credit
 }
@@ -40,7 +42,10 @@ local kinds = {
   backoff = "duration",
   max_repeats = "count",
   prices = "map",
-  roles = "map",
+  roles = "roster",
+  ["escalate.after"] = "count",
+  ["escalate.name"] = "string",
+  ["escalate.model"] = "string",
   fallback = "section",
   ["fallback.name"] = "string",
   ["fallback.model"] = "string",

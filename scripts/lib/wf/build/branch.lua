@@ -3,7 +3,7 @@
 local git = require("git")
 local list = require("list")
 local standing = require("wf.build.standing")
-local tasks = require("wf.task")
+local tasks = require("wf.task.loop")
 local workspaces = require("wf.workspace")
 
 local branch = {}

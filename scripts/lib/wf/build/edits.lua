@@ -4,7 +4,7 @@ local list = require("list")
 local marks = require("wf.plan.marks")
 local scope = require("wf.scope")
 local standing = require("wf.build.standing")
-local tasks = require("wf.task")
+local tasks = require("wf.task.loop")
 
 local edits = {}
 

@@ -2,10 +2,10 @@
 
 local branch = require("wf.build.branch")
 local checks = require("checks")
+local choosing = require("wf.task.choosing")
 local gates = require("wf.build.gates")
 local iteration = require("wf.build.iteration")
 local list = require("list")
-local machine = require("machine")
 local marks = require("wf.plan.marks")
 local oversight = require("wf.build.oversight")
 local phases = require("wf.build.phase")
@@ -16,7 +16,7 @@ local scope = require("wf.scope")
 local settings = require("wf.build.settings")
 local standing = require("wf.build.standing")
 local tampering = require("wf.checks.tampering")
-local tasks = require("wf.task")
+local tasks = require("wf.task.loop")
 local weighing = require("wf.task.weighing")
 local workspaces = require("wf.workspace")
 
@@ -26,13 +26,12 @@ local finish = {}
 finish.DEBUGGING = "(debug)"
 local CONCLUDING = "(end)"
 
----Runs the project's checks and the accepted phases' own, unless debugging is under way or has just passed them.
+---Runs the project's checks and the accepted phases' own, unless debugging is under way or they have just passed.
 ---@param build build.Build
 ---@return string? problem
 function finish.test(build)
-  machine.go(build.machine, "test")
   local debugging = standing.task(build, finish.DEBUGGING)
-  if build.is_debugged then
+  if build.is_tested then
     return nil
   elseif debugging.state ~= "accepted" and debugging.attempts > 0 then
     return scope.get("failure") or debugging.problem or "the project's checks fail"
@@ -41,7 +40,7 @@ function finish.test(build)
   branch.require_intact(build)
   local final, problems, results = gates.final(build), {}, {}
   if not (final[1] or recheck.all(build)[1]) then
-    return nil
+    return gates.note_tested(build)
   end
   local space = gates.workspace(build)
   for _, check in ipairs(final) do
@@ -57,6 +56,7 @@ function finish.test(build)
   if problems[1] then
     return table.concat(problems, "\n\n")
   end
+  gates.note_tested(build)
   reliance.report(build, space)
 end
 
@@ -76,7 +76,9 @@ end
 ---@return task.Job
 function finish.debugging_job(build, problem)
   local task, draft = standing.task(build, finish.DEBUGGING), nil
-  local job = { id = task.id, name = "debugging", agent = build.agent, attempts = settings.debug_rounds }
+  local job = { id = task.id, name = "debugging", attempts = settings.debug_rounds }
+  job.agent = choosing.for_role(build.agent, "fix", build.args)
+  job.brief = { role = "fix", title = "Make the project's checks pass", text = problem or "" }
   function job.heading()
     return ("Debugging, round %d of %d"):format(task.rejections + 1, settings.debug_rounds)
   end
@@ -103,7 +105,7 @@ function finish.debugging_job(build, problem)
   function job.describe()
     draft = draft_ending(build)
     return {
-      subject = phases.subject("debug", "Make the project's checks pass"),
+      subject = phases.subject("debug", job.brief.title),
       documents = draft.files,
       optional = true,
     }
@@ -124,11 +126,21 @@ function finish.debugging_job(build, problem)
   return job --[[@as task.Job]]
 end
 
+---Fails the run over a check that is still red.
+---@param problem string
+---@param rounds integer
+function finish.give_up(problem, rounds)
+  wf.fail({
+    kind = "execution_error",
+    message = ("after the last phase and %d rounds of debugging, %s"):format(rounds, wf.text.head(problem, 1500)),
+    hint = "mend it yourself, or let the agent try again; either way, then run `wf resume`",
+  })
+end
+
 ---Has the agent make the project's checks pass. Fails the run when its rounds are used up.
 ---@param build build.Build
 ---@param problem string
 function finish.debug(build, problem)
-  machine.go(build.machine, "debug")
   local task, job = standing.task(build, finish.DEBUGGING), finish.debugging_job(build, problem)
   local can_debug = settings.debug_rounds > 0 and not build.agent.adapter.scripted
   if task.state == "accepted" then
@@ -143,14 +155,9 @@ function finish.debug(build, problem)
     tasks.run(task, job, gates.workspace(build))
   end
   if task.state ~= "accepted" then
-    local remaining = wf.text.head(task.problem or problem, 1500)
-    wf.fail({
-      kind = "execution_error",
-      message = ("after the last phase and %d rounds of debugging, %s"):format(task.rejections, remaining),
-      hint = "mend it yourself, or let the agent try again; either way, then run `wf resume`",
-    })
+    finish.give_up(task.problem or problem, task.rejections)
   end
-  build.is_debugged = true
+  gates.note_tested(build)
   reliance.report(build, gates.workspace(build))
 end
 
@@ -159,6 +166,7 @@ end
 function finish.conclude(build)
   branch.require_intact(build)
   local draft = draft_ending(build)
+  build.is_concluded = true
   if build.state.iteration == 0 or not (next(draft.files) or scope.get("concluding")) then
     return
   end

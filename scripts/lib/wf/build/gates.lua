@@ -83,7 +83,20 @@ function gates.own(build, id)
   return known[oversight.place("Verify", id)] or {}, runs_examples and known[oversight.place("Testing", id)] or {}
 end
 
----A phase's checks, and then the project's. One of those that has never been green cannot be the phase's fault.
+---The project's checks, for any task. One that has never been green cannot be the task's fault.
+---@param build build.Build
+---@param space workspace.Workspace
+---@return task.Check[]
+function gates.of_project(build, space)
+  local green = build.gates.green
+  return list.map(gates.project(build, space), function(command)
+    if not gates.never_ends(build, command) then
+      return { command = command, advisory = not green[command], may_flake = green[command] }
+    end
+  end)
+end
+
+---A phase's checks, and then the project's.
 ---@param build build.Build
 ---@param space workspace.Workspace
 ---@param id string
@@ -97,12 +110,7 @@ function gates.of_phase(build, space, id)
   for _, command in ipairs(illustrative) do
     table.insert(all, { command = command, illustrative = true })
   end
-  for _, command in ipairs(gates.project(build, space)) do
-    if not gates.never_ends(build, command) then
-      table.insert(all, { command = command, advisory = not green[command], may_flake = green[command] })
-    end
-  end
-  return all
+  return list.concat(all, gates.of_project(build, space))
 end
 
 ---The project's checks at the end. One that was only detected, and was never green, does not count; if it
@@ -117,6 +125,17 @@ function gates.final(build)
       return { command = command, advisory = not counts, may_flake = build.gates.green[command] }
     end
   end)
+end
+
+---Where the change starts that a check is about: outside a phase, the last one's.
+---@param build build.Build
+---@param space workspace.Workspace
+---@param id string?
+---@return string
+local function base_for(build, space, id)
+  local recent = build.state.recent
+  local accepted = (id or recent[1]) and standing.task(build, id or recent[#recent])
+  return accepted and accepted.base or space.state.base or ""
 end
 
 ---The variables that agents and checks get.
@@ -136,6 +155,7 @@ function gates.env(build, space, id, role)
     WF_RUN = wf.run.id,
     WF_PLAN = own_copy and wf.fs.exists(own_copy) and own_copy or wf.fs.absolute(path),
     WF_PHASE = id or "",
+    WF_BASE = base_for(build, space, id),
     WF_ATTEMPT = id and standing.task(build, id).attempts or 0,
     WF_ROLE = role or "implement",
   }
@@ -179,7 +199,7 @@ local function require_fit_lanes(build, failure)
         list.show(absent, 4),
         checks.explain(failure)
       ),
-      hint = "wf resume, once the setting hooks.setup_worktree provides that; or wf resume --jobs 1",
+      hint = "wf resume, once the setting lanes.copy or lanes.setup provides that; or wf resume --jobs 1",
     })
   end
 end
@@ -229,10 +249,17 @@ function gates.baseline(build)
   scope.save({ gates = state })
 end
 
----Makes the project's checks among `passed` count from now on. Call it only for work that is accepted.
+---Notes that all the checks have passed on the files as they are.
+---@param build build.Build
+function gates.note_tested(build)
+  build.is_tested = true
+end
+
+---Notes that work has been accepted: the project's checks among `passed` count from now on, and a test is due.
 ---@param build build.Build
 ---@param passed string[]
-function gates.note_green(build, passed)
+function gates.note_accepted(build, passed)
+  build.is_tested = false
   local is_project = list.set(list.concat(gates.named(build), { build.gates.detected }))
   for _, command in ipairs(passed) do
     if is_project[command] and not build.gates.green[command] then

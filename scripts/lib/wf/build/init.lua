@@ -1,272 +1,205 @@
--- Opening and closing a build. A build owns the plan, its marks, the schedule and the iterations; each phase is a task.
+-- What a workflow that builds a plan is made of. The rest of this folder is internal.
 
-local agent = require("agent")
-local checkpoint = require("wf.build.checkpoint")
-local checks = require("checks")
-local finally = require("wf.finally")
+local dispatch = require("wf.build.dispatch")
+local errors = require("wf.errors")
+local finish = require("wf.build.finish")
 local forecast = require("wf.build.forecast")
-local gates = require("wf.build.gates")
-local hooks = require("hooks")
 local iteration = require("wf.build.iteration")
-local list = require("list")
-local machine = require("machine")
-local marks = require("wf.plan.marks")
-local oversight = require("wf.build.oversight")
-local plans = require("plan")
-local preflight = require("wf.build.preflight")
-local reading = require("wf.build.reading")
-local recheck = require("wf.build.recheck")
-local recovery = require("wf.build.recovery")
+local people = require("wf.build.people")
+local phase_review = require("wf.review.phase")
+local phases = require("wf.build.phase")
 local schedule = require("wf.build.schedule")
-local scope = require("wf.scope")
-local settings = require("wf.build.settings")
+local sessions = require("wf.build.session")
 local standing = require("wf.build.standing")
+local states = require("wf.build.states")
 local summary = require("wf.build.summary")
-local workspaces = require("wf.workspace")
 
 local builds = {}
 
----How a workflow's build differs from `wf build`.
----@class build.Options
----@field max_iterations integer?
----@field timeout number? For an agent call.
----@field tries_once boolean? A phase fails at its first rejection, and the workflow decides what follows.
----@field question (fun(phase: plan.Phase): string?)? What to ask before a phase starts.
-
----@class build.Build
----@field args table
----@field options build.Options
----@field jobs integer
----@field agent agent.Agent
----@field judges build.Judge[]
----@field before_start table<string, boolean> The phases before the start phase.
----@field previous table<string, any> What the run that this one replaces stored.
----@field project workspace.Project
----@field machine machine.Position
----@field plan plan.Plan Kept by `oversight`, as are the next two.
----@field known build.Known
----@field proofs table<string, string>
----@field state build.State Kept by `iteration`, as is the next.
----@field conversations table<string, conversation.Conversation> By workspace.
----@field gates build.Gates Kept by `gates`.
----@field tasks table<string, task.Task> Kept by `standing`, as is the next.
----@field skipped table<string, true> The phases that a person has left out of this session.
----@field running table<string, integer> Kept by `dispatch`: the iteration in which each phase in hand was taken up.
----@field chains { plan: plan.Plan, lengths: table<plan.Phase, integer> }? Kept by `schedule`.
----@field is_debugged boolean? Kept by `finish`.
-
----The options of every workflow that builds a plan.
+---The options of every workflow that builds a plan, such as `--check`, `--jobs` and `--dry-run`.
 ---@type (wf.Argument|wf.Argument[])[]
-builds.args = {
-  plans.args,
-  { "--check", many = true, value = "CMD", help = "A command that must pass after every phase (repeatable)" },
-  {
-    "--plan-checks",
-    type = "flag",
-    setting = "build.plan_checks",
-    help = "Also run the plan's illustrative test blocks as checks",
-  },
-  {
-    "--accept-checks",
-    type = "flag",
-    once = true,
-    help = "Confirm checks whose text changed while an agent was working",
-  },
-  {
-    "--jobs",
-    type = "integer",
-    value = "N",
-    setting = "build.jobs",
-    help = "Build this many independent phases at once",
-  },
-  { "--branch", value = "NAME", help = "Commit on this branch, creating it if need be" },
-  { "--no-commit", type = "flag", help = "Leave the work uncommitted" },
-  { "--allow-dirty", type = "flag", help = "Start despite uncommitted changes; they are never committed or reverted" },
-  { "--dry-run", type = "flag", once = true, help = "Show the order, the checks and the forecast; change nothing" },
-}
+builds.args = sessions.args
 
----The plan that the arguments name, directly or through a checkpoint.
+---`--review`.
+---@type wf.Argument
+builds.review_arg = phase_review.arg
+
+---The plan that the arguments name, as a workflow's `subject`.
 ---@param args table
 ---@return string
 function builds.subject(args)
-  local fields, problem = {}, nil
-  if args.resume and not args.plan then
-    fields, problem = checkpoint.read(args.resume)
-  end
-  return args.plan
-    or fields.plan_path and wf.fs.relative(fields.plan_path)
-    or wf.fail({
-      kind = "usage",
-      message = args.resume
-          and ("the checkpoint %s is of no use: %s"):format(args.resume, problem or "it names no plan")
-        or "which plan?",
-      hint = "name the plan, which says what is done: `wf build plan.md`",
-    })
+  return sessions.subject(args)
 end
 
+---Reads the plan in `args.plan`, and makes every check that can refuse a build. It changes nothing.
 ---@param args table
----@return plan.Plan
-local function read_plan(args)
-  local known = scope.get("known")
-  local path = known and known.path or builds.subject(args)
-  preflight.require_reachable(path)
-  args.dialect = reading.recall(args.dialect)
-  local plan = known and not wf.fs.exists(path) and oversight.follow(path, known, args)
-    or oversight.read(path, known, args)
-  for _, warning in ipairs(plan.warnings) do
-    wf.log(("%s:%s: %s"):format(warning.path or plan.path, warning.line or 1, warning.message), "warn")
-  end
-  return plan
-end
-
----@param plan plan.Plan
----@param id string?
----@return table<string, boolean>
-local function phases_before(plan, id)
-  local first = id and plan.by_id[id]
-  if id and not first and not wf.run.resumed then
-    wf.fail({
-      kind = "usage",
-      message = ("%s has no phase %s"):format(plan.path, id),
-      hint = "its phases are " .. list.show(list.pluck(plan.phases, "id"), 20),
-    })
-  end
-  return list.set(table.move(list.pluck(plan.phases, "id"), 1, first and first.index - 1 or 0, 1, {}))
-end
-
----GSD's `.pause` is listed among a plan's files, but is never committed.
----@param path string
----@return boolean
-local function is_signal(path)
-  return ("/" .. path):find("/%.pause$") ~= nil
-end
-
----Reads the plan and the journal and makes every check that can refuse a build. It changes nothing.
----@param args table
----@param options build.Options?
 ---@return build.Build
-function builds.open(args, options)
-  options = options or {}
-  local plan, previous = read_plan(args), scope.get("build") and {} or scope.previous()
-  local build = {
-    args = args,
-    options = options,
-    jobs = settings.jobs,
-    judges = {},
-    before_start = phases_before(plan, args.start_phase),
-    previous = previous,
-    machine = machine.start(),
-    plan = plan,
-    known = oversight.recall(previous, plan),
-    proofs = marks.read_proofs(plan, {}),
-    state = iteration.load(options.max_iterations or settings.max_iterations),
-    conversations = {},
-    gates = gates.load(),
-    tasks = {},
-    skipped = {},
-    running = {},
-  }
-  build.project = workspaces.open({
-    commits = not args.no_commit,
-    beside = build.jobs > 1,
-    branch = args.branch,
-    documents = function()
-      return build.known.paths
-    end,
-    unseen = list.concat(list.filter(plan.paths, is_signal), plan.uncommitted or {}),
-    set_up = hooks.setup_worktree,
-  })
-  preflight.warn_of_missing_programs(plan)
-  if args.dry_run then
-    oversight.preview(build)
-    return build
-  end
-  build.agent = agent.choose("implement", args)
-  preflight.require_buildable(build)
-  workspaces.require_ready(build.project, recovery.start(build))
-  return build
+function builds.open(args)
+  return sessions.open(args)
 end
 
----@param build build.Build
----@param err wf.Error?
-local function close(build, err)
-  local reason = err and (err.reason or err.kind == "paused" and "needs_input" or "error") or "completion"
-  local is_cancelled = err and err.kind == "cancelled"
-  recovery.settle(build)
-  if reason == "stuck" or reason == "max_iterations" then
-    workspaces.park(build.project.checkout)
-    -- Where nothing is committed, the failed work is still among the files.
-    if build.project.commits and recheck.all(build)[1] then
-      recheck.run(build, gates.workspace(build), {})
-    end
-  end
-  if not is_cancelled then
-    workspaces.close(build.project, reason == "completion")
-  end
-  build.running = {}
-  iteration.note_session(build, reason)
-  iteration.export(build, reason)
-  standing.publish(build)
-  if err then
-    summary.write(build)
-  end
-  local brief = summary.brief(build)
-  wf.emit("summary", { level = "output", message = "\n" .. brief })
-  if hooks.on_finish and not is_cancelled then
-    hooks.on_finish({ reason = reason, summary = brief })
-  end
-end
-
----Takes the checkout, and recovers from the session before. Hold the result in a `<close>` variable:
----however the build then stops, it leaves a checkpoint, a result and a summary.
+---Prints what the build would do, and returns the result of `--dry-run`.
 ---@param build build.Build
 ---@return table
-function builds.begin(build)
-  local occupation, is_begun = workspaces.occupy(), false
-  local _ <close> = finally(function()
-    if not is_begun then
-      local _ <close> = occupation
-    end
-  end)
-  reading.keep(build)
-  recovery.recover(build)
-  is_begun = true
-  return finally(function(err)
-    local _ <close> = occupation
-    local ok, failure = pcall(close, build, err)
-    if not ok then
-      -- The error that stopped the build says more than one met while closing it.
-      wf.fail(err or failure)
-    end
-  end)
+function builds.forecast(build)
+  return forecast.show(build)
+end
+
+---The judges that `--review` asks for.
+---@param build build.Build
+---@return build.Judge[]
+function builds.reviewers(build)
+  return phase_review.judges(build.args, build.agent)
+end
+
+---Refuses states and transitions that cannot work. Call it in the workflow's `validate`.
+---@param given table<string, build.StateFunction>
+function builds.check_states(given)
+  states.check(given)
+end
+
+---Takes the checkout and goes through the states, from `initialize` to `complete`. Returns the run's result.
+---However it stops, it leaves a checkpoint and a summary.
+---@param build build.Build
+---@param given table<string, build.StateFunction> `machine.states` adds to them.
+---@return table
+function builds.run(build, given)
+  states.check(given)
+  local _ <close> = sessions.begin(build)
+  states.drive(build, given)
+  if not (build.is_concluded and build.is_tested) then
+    builds.conclude(build)
+  end
+  return standing.result(build)
 end
 
 ---Says what is to be done, and runs the project's checks for the first time.
 ---@param build build.Build
 function builds.introduce(build)
-  local remaining, project = schedule.remaining(build), build.project
-  local with = build.agent.command and checks.name(build.agent.command) or build.agent.name
-  local count = ("%d of %d phases to do"):format(#remaining, #build.plan.phases)
-  wf.log(("Building %s with %s: %s (run %s)"):format(build.plan.path, with, count, wf.run.id))
-  if not project.git and not build.args.no_commit then
-    wf.log(("%s is not a git repository, so nothing is committed"):format(wf.run.project), "warn")
-  elseif project.commits and not project.beside and remaining[1] then
-    wf.log(
-      "The agent works in this checkout, so what you change here meanwhile counts as its work; --jobs 2 keeps it apart"
-    )
+  if not build.options.tries_once then
+    forecast.warn_of_limit(build)
   end
-  for _, phase in ipairs(remaining) do
-    local work = build.previous["work:" .. phase.id]
-    if work and work.parked then
-      scope.notice("phase %s starts anew; an earlier run's work on it stays at %s", phase.id, work.ref)
-    end
+  sessions.introduce(build)
+end
+
+---Whether some phase could be worked on, in this iteration or the next.
+---@param build build.Build
+---@return boolean
+function builds.has_work(build)
+  return schedule.has_work(build)
+end
+
+---A phase that this iteration may take now.
+---@param build build.Build
+---@return plan.Phase?
+function builds.next_phase(build)
+  return schedule.next(build)
+end
+
+---Hands the phases that `crew.next` gives to `crew.work`, with `--jobs` several at once, until none is left.
+---@param build build.Build
+---@param crew build.Crew
+function builds.dispatch(build, crew)
+  wf.check_options("builds.dispatch", crew, { next = "function", work = "function" })
+  dispatch.run(build, crew)
+end
+
+---Works on a phase until it is accepted, blocked, or out of attempts for this iteration.
+---@param build build.Build
+---@param phase plan.Phase
+---@param space any What `builds.dispatch` gave.
+function builds.implement(build, phase, space)
+  phases.implement(build, phase, space)
+end
+
+---Whether the phase has used up its attempts.
+---@param build build.Build
+---@param phase plan.Phase
+---@return boolean
+function builds.has_failed(build, phase)
+  return standing.task(build, phase.id).state == "failed"
+end
+
+---Puts the first blocked phase to a person, and says whether there was one.
+---@param build build.Build
+---@return boolean
+function builds.unblock(build)
+  return people.unblock(build)
+end
+
+---Starts an iteration, unless one is under way. It fails the run at the limit.
+---@param build build.Build
+function builds.begin_iteration(build)
+  iteration.begin(build)
+end
+
+---Ends the iteration with a summary and a checkpoint.
+---@param build build.Build
+function builds.end_iteration(build)
+  iteration.finish(build)
+end
+
+---Whether the context formula leaves this iteration no room for another phase.
+---@param build build.Build
+---@return boolean
+function builds.is_full(build)
+  return iteration.is_full(build)
+end
+
+---Ends a full iteration and starts the next, or halts if that was asked for.
+---@param build build.Build
+function builds.roll_over(build)
+  iteration.roll_over(build)
+end
+
+---What the stuck rule says.
+---@param build build.Build
+---@return boolean
+function builds.is_stuck(build)
+  return iteration.is_stuck(build)
+end
+
+---Fails the run as stuck.
+---@param build build.Build
+function builds.give_up(build)
+  iteration.give_up(build)
+end
+
+---Pauses if a phase was left out, which must never look like success.
+---@param build build.Build
+function builds.report_omissions(build)
+  people.report_omissions(build)
+end
+
+---Runs the project's checks and every accepted phase's own. If one is red it sets `build.problem` and returns false,
+---or fails the run if `debug` may not follow `test`.
+---@param build build.Build
+---@return boolean
+function builds.test(build)
+  build.problem = finish.test(build)
+  if build.problem and not states.allows_debugging() then
+    finish.give_up(build.problem, 0)
   end
-  machine.go(build.machine, "implement")
-  if remaining[1] then
-    forecast.name_checks(build)
-    preflight.try_lanes(build)
-    gates.baseline(build)
+  return build.problem == nil
+end
+
+---Has the agent mend `build.problem`. It fails the run when its rounds are used up.
+---@param build build.Build
+function builds.debug(build)
+  if build.problem then
+    finish.debug(build, build.problem)
   end
+end
+
+---Tests whatever has changed since the last test, records that the plan is finished, and writes the summary.
+---@param build build.Build
+function builds.conclude(build)
+  while not builds.test(build) do
+    builds.debug(build)
+  end
+  finish.conclude(build)
+  errors.resolve(build.plan)
+  summary.write(build)
 end
 
 return builds

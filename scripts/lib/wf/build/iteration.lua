@@ -1,5 +1,6 @@
 -- Iterations: stretches of phases that share a conversation, with a summary and a checkpoint between them.
 
+local budget = require("wf.agent.budget")
 local checkpoint = require("wf.build.checkpoint")
 local context = require("context")
 local conversations = require("wf.conversation")
@@ -19,6 +20,8 @@ local iteration = {}
 ---@field completed integer Phases accepted in it.
 ---@field progressed boolean?
 ---@field idle integer Iterations running without progress.
+---@field is_reprieved boolean? A person has asked for another iteration, whatever the stuck rule says.
+---@field samples integer? How many conversations have been measured.
 ---@field allowance integer The `max_iterations` from which `limit` was worked out.
 ---@field limit integer
 ---@field summary string? The last iteration's summary: a file in the scope's folder.
@@ -27,6 +30,7 @@ local iteration = {}
 ---@field stopped string? Why the last session stopped, if it did so in order.
 
 local RECENT = 12
+local SAMPLES_FITTED = 100
 
 ---@param build build.Build
 local function save(build)
@@ -81,7 +85,7 @@ function iteration.note_session(build, reason)
     state.summary = nil
   end
   if state.stopped == "stuck" then
-    state.idle = 0
+    state.idle, state.is_reprieved = 0, true
   end
   state.stopped = reason
   save(build)
@@ -97,7 +101,7 @@ end
 ---Notes that a person has answered, which gives a stuck run another chance.
 ---@param build build.Build
 function iteration.note_answer(build)
-  build.state.idle = 0
+  build.state.idle, build.state.is_reprieved = 0, true
   save(build)
 end
 
@@ -127,7 +131,19 @@ end
 ---@param build build.Build
 ---@return boolean
 function iteration.is_stuck(build)
-  return not build.state.open and build.state.idle >= settings.stuck_after
+  local state = build.state
+  if state.open or state.is_reprieved or state.iteration == 0 then
+    return false
+  elseif not settings.is_stuck then
+    return state.idle >= settings.stuck_after
+  end
+  return settings.is_stuck({
+    idle = state.idle,
+    iteration = state.iteration,
+    remaining = #schedule.remaining(build),
+    cost_usd = budget.spent().cost,
+    seconds = wf.run.elapsed(),
+  })
 end
 
 ---Fails the run as stuck.
@@ -137,13 +153,12 @@ function iteration.give_up(build)
     return standing.task(build, phase.id).problem
   end)
   local ids, problem = list.pluck(failed, "id"), failed[1] and standing.task(build, failed[1].id).problem
+  local idle = build.state.idle
+  local why = settings.is_stuck and "build.is_stuck says so" or ("no progress in %d iterations"):format(idle)
+  local cause = problem and (". Phase %s: %s"):format(ids[1], wf.text.head(problem, 1000)) or ""
   wf.fail({
     reason = "stuck",
-    message = ("stuck: no progress in %d iterations. Phase %s: %s"):format(
-      build.state.idle,
-      ids[1],
-      wf.text.head(problem or "", 1000)
-    ),
+    message = "stuck: " .. why .. cause,
     hint = "mend the cause or reword the phase, then run `wf resume`",
     context = { iteration = build.state.iteration, phases = ids },
   })
@@ -243,6 +258,7 @@ function iteration.begin(build)
   state.open = true
   state.completed = 0
   state.progressed = nil
+  state.is_reprieved = nil
   scope.save({ build = state, remaining = work_remaining(build) })
   wf.result(state.iteration, "iterations")
   local message = ("Iteration %d%s"):format(state.iteration, state.limit > 0 and " of at most " .. state.limit or "")
@@ -347,17 +363,34 @@ function iteration.count(build, space, task)
   if task.growth then
     state.growth = { tokens = state.growth.tokens + task.growth, phases = state.growth.phases + 1 }
   end
+  local continuing, measured = state.summary ~= nil, conversation.thread.context
+  if measured and measured > 0 then
+    state.samples = (state.samples or 0) + 1
+    local sample = { completed = conversation.finished, continuing = continuing, measured = measured }
+    scope.save({ ["sample:" .. state.samples] = sample })
+  end
   save(build)
-  local continuing = state.summary ~= nil
   wf.emit("context", {
     task = task.id,
     iteration = task.round,
     completed = conversation.finished,
     continuing = continuing,
     estimated = math.floor(context.estimate(conversation.finished, 1, continuing)),
-    measured = conversation.thread.context,
+    measured = measured,
   })
   conversations.count_finished(conversation)
+end
+
+---Tells the report of settings that would have estimated better. A copy of `context` from wf 0.1 gives no advice.
+---@param build build.Build
+function iteration.advise(build)
+  local count, samples = build.state.samples or 0, {}
+  for number = math.max(count - SAMPLES_FITTED + 1, 1), count do
+    table.insert(samples, scope.get("sample:" .. number))
+  end
+  if samples[1] and context.advise then
+    wf.emit("advice", context.advise(samples) or {})
+  end
 end
 
 return iteration

@@ -12,7 +12,7 @@ local renumbering = require("wf.build.renumbering")
 local scope = require("wf.scope")
 local settings = require("wf.build.settings")
 local standing = require("wf.build.standing")
-local tasks = require("wf.task")
+local tasks = require("wf.task.loop")
 
 local oversight = {}
 

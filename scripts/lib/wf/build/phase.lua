@@ -14,12 +14,12 @@ local scope = require("wf.scope")
 local settings = require("wf.build.settings")
 local standing = require("wf.build.standing")
 local tampering = require("wf.checks.tampering")
-local tasks = require("wf.task")
+local tasks = require("wf.task.loop")
 local workspaces = require("wf.workspace")
 
 local phases = {}
 
----@class build.Change: workspace.Change
+---@class build.Change: task.Change
 ---@field phase plan.Phase
 ---@field attempt integer
 ---@field proof string? What the agent wrote in the phase's `proof` file.
@@ -106,6 +106,7 @@ function phases.job(build, phase)
     return build.plan.by_id[id] or phase
   end
   job.id, job.agent, job.needs_claim = id, build.agent, true
+  job.brief = { role = "implement", title = phase.title, text = phase.body }
   job.attempts, job.partials = build.options.tries_once and 1 or settings.attempts, settings.partials
 
   function job.heading(attempt, is_resumed)
@@ -131,7 +132,6 @@ function phases.job(build, phase)
       env = job.env(space),
       timeout = build.options.timeout,
       task = id,
-      lanes = space.lane and build.jobs,
       blocks = current().blocks,
     }
   end
@@ -171,7 +171,7 @@ function phases.job(build, phase)
     if draft then
       marks.adopt(build.plan, draft)
     end
-    gates.note_green(build, acceptance.passed)
+    gates.note_accepted(build, acceptance.passed)
     iteration.count(build, space, task)
     local commands = list.concat(acceptance.passed, gates.project(build))
     tampering.report("phase " .. id, { dir = space.dir, base = base, files = acceptance.files, commands = commands })

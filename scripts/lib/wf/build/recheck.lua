@@ -6,6 +6,7 @@ local list = require("list")
 local retirement = require("wf.build.retirement")
 local scope = require("wf.scope")
 local standing = require("wf.build.standing")
+local tasks = require("wf.task.loop")
 local weighing = require("wf.task.weighing")
 
 local recheck = {}
@@ -20,7 +21,9 @@ local function checks_of(build, phase)
   local own, illustrative = gates.own(build, phase.id)
   local is_own = list.set(own)
   return list.map(list.concat(own, illustrative), function(command)
-    return { command = command, illustrative = not is_own[command], phase = phase.id }
+    if not tasks.judges_change(command) then
+      return { command = command, illustrative = not is_own[command], phase = phase.id }
+    end
   end)
 end
 

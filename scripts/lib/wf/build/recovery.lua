@@ -9,8 +9,9 @@ local marks = require("wf.plan.marks")
 local oversight = require("wf.build.oversight")
 local phases = require("wf.build.phase")
 local scope = require("wf.scope")
+local sites = require("wf.task.site")
 local standing = require("wf.build.standing")
-local tasks = require("wf.task")
+local tasks = require("wf.task.loop")
 local workspaces = require("wf.workspace")
 
 local recovery = {}
@@ -56,7 +57,7 @@ end
 ---@return table<string, string> commits Of all the tasks that are on the branch.
 ---@return boolean any Whether the plan may lack the marks of one.
 local function recover_commits(build)
-  local sealed, landed, any = workspaces.sealed(build.project), {}, false
+  local sealed, landed, any = workspaces.sealed(build.project), sites.recover(build.project), false
   for _, id in ipairs(next(sealed) and list.concat(list.pluck(build.plan.phases, "id"), { finish.DEBUGGING }) or {}) do
     local task, phase = standing.task(build, id), build.plan.by_id[id]
     local found = sealed[tasks.seal(build.project, task)]
@@ -101,7 +102,8 @@ function recovery.recover(build)
   end
   local holder = project.checkout.state.holder
   if holder then
-    workspaces.report_edits(project.checkout, build.plan.by_id[holder] and "phase " .. holder or "debugging")
+    local name = (build.plan.by_id[holder] and "phase " or "task ") .. holder
+    workspaces.report_edits(project.checkout, holder == finish.DEBUGGING and "debugging" or name)
   end
   if project.beside then
     workspaces.park(project.checkout)

@@ -4,7 +4,7 @@ local graph = require("plan.graph")
 local list = require("list")
 local settings = require("wf.build.settings")
 local standing = require("wf.build.standing")
-local tasks = require("wf.task")
+local tasks = require("wf.task.loop")
 
 local schedule = {}
 

@@ -13,6 +13,8 @@ return wf.settings("build", {
   attempts = 3, -- for a phase in one iteration
   partials = 5, -- times that a phase may say "partial" in one iteration
   stuck_after = 2, -- iterations running without progress
+  ---@type (fun(progress: { idle: integer, iteration: integer, remaining: integer, cost_usd: number, seconds: number }): boolean)?
+  is_stuck = nil, -- replaces that rule
   debug_rounds = 3,
   commit_subject = "Phase {{ id }}: {{ title }}",
   jobs = 1,
@@ -24,6 +26,7 @@ return wf.settings("build", {
   attempts = at_least_one,
   partials = at_least_one,
   stuck_after = at_least_one,
+  is_stuck = "function",
   debug_rounds = "count",
   commit_subject = "template",
   jobs = at_least_one,

@@ -3,7 +3,7 @@
 local budget = require("wf.agent.budget")
 local list = require("list")
 local scope = require("wf.scope")
-local tasks = require("wf.task")
+local tasks = require("wf.task.loop")
 local workspaces = require("wf.workspace")
 
 local standing = {}

@@ -132,7 +132,7 @@ end
 ---@param draft planning.Draft
 ---@param outcome review.Outcome
 ---@param round integer
----@param how { at_limit: boolean, yes: boolean }
+---@param how { at_limit: boolean, yes: boolean? }
 ---@return planning.Decision
 function rounds.decide(draft, outcome, round, how)
   return wf.step("decide/" .. round, function()

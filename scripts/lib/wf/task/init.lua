@@ -1,230 +1,83 @@
--- A task: one checked piece of work. Prompt, agent, claim, checks, judges, landing; and again, until it is accepted,
--- blocked or out of attempts. A phase, a round of debugging and a verifier's fix are all run by this loop.
+-- Checked work by an agent, as a function. docs/tasks.md has examples.
 
-local budget = require("wf.agent.budget")
-local checks = require("checks")
-local claims = require("wf.task.claim")
-local conversations = require("wf.conversation")
-local list = require("list")
-local prompts = require("prompts")
-local states = require("wf.task.state")
-local weighing = require("wf.task.weighing")
-local workspaces = require("wf.workspace")
+local batches = require("wf.task.batch")
+local contests = require("wf.task.contest")
+local specs = require("wf.task.spec")
 
-local tasks = { load = states.load, status = states.status, transition = states.transition }
+local task = {}
 
----What a task is to do, and what its caller wants to know. It is made anew in every session.
----@class task.Job: task.View
+---@class task.Spec
+---@field id string|integer Its key for a resume, and `WF_PHASE`. It may be used once in a run.
+---@field title string The subject of its commit.
+---@field prompt string
+---@field checks string[]? Shell commands that must pass. With none, it is `unverified` at best.
+---@field judges (fun(change: task.Change): string?)[]? Called after the checks. Text goes back to the agent.
+---@field agent agent.Agent|string|nil The run's, by default.
+---@field role string? Selects `agent.roles`; `implement` by default.
+---@field attempts integer? `build.attempts` by default.
+---@field after (string|integer)[]? Tasks that must have landed first.
+
+---What a task has done so far, its agent's own commits included.
+---@class task.Change
 ---@field id string
----@field agent agent.Agent
----@field attempts integer Rejections in one round after which it has failed.
----@field partials integer? Likewise, how often it may be partly done.
----@field needs_claim boolean? Otherwise any answer means "done", even with no change.
----@field heading fun(attempt: integer, is_resumed: boolean): string
----@field conversation fun(space: workspace.Workspace): conversation.Conversation
----@field call fun(space: workspace.Workspace, feedback: string?, is_resumed: boolean?): agent.Call
----@field env fun(space: workspace.Workspace, check: task.Check?): table<string, string|integer> For its checks.
----@field checks fun(space: workspace.Workspace): task.Check[]
----@field judge (fun(change: workspace.Change, space: workspace.Workspace): string?)?
----@field describe fun(acceptance: task.Acceptance): task.Description?, string? Or why it must not land after all.
----@field on_reply fun(space: workspace.Workspace, survey: workspace.Survey)? After each call.
----@field is_wanted (fun(): boolean)? Asked before each claim is weighed.
----@field on_accepted fun(acceptance: task.Acceptance, space: workspace.Workspace, base: string?)? Again after a crash.
+---@field dir string The work tree that holds it.
+---@field base string? The commit that it starts from.
+---@field files string[]
+---@field added integer Lines.
+---@field removed integer
+---@field diff fun(): string? Gives nil outside git.
 
----@class task.Description
----@field subject string
----@field trailers string[]?
----@field documents workspace.Texts?
----@field optional boolean? Make no commit if it would be empty.
+---@class task.Result
+---@field id string
+---@field outcome "verified"|"unverified"|"unchanged"|"failed"|"blocked"|"skipped"|"parked"
+---@field ok boolean The outcome is one of the first three.
+---@field commit string?
+---@field files string[]
+---@field attempts integer
+---@field cost_usd number?
+---@field summary string What the agent said that it did, or why the work did not land.
+---@field parked string? The git ref that has work which did not land.
+---@field score number? From `task.best`.
 
----@param task task.Task
----@return boolean
-function tasks.is_in_hand(task)
-  return task.state == "working" or task.state == "claimed" or task.state == "landing"
+---@class task.Options
+---@field jobs integer? How many run at once, each in a lane. With 1 they take turns in the checkout.
+---@field branch string? Commit on this branch, creating it if need be.
+
+---@class task.BestOptions: task.Options
+---@field score fun(change: task.Change): number? The highest wins; nil rules the change out.
+
+local OPTIONS = { jobs = "number", branch = "string" }
+
+---Has an agent do the work until its checks and judges accept it, and commits it. A task that fails is a result.
+---@param spec task.Spec
+---@param options task.Options?
+---@return task.Result
+function task.run(spec, options)
+  wf.check_options("task.run", options, OPTIONS)
+  return batches.run(specs.read("task.run", { spec }), options or {})[1]
 end
 
----@param project workspace.Project
----@param task task.Task
----@return string
-function tasks.seal(project, task)
-  return workspaces.seal(project, task.generation and ("%s#%d"):format(task.id, task.generation) or task.id)
+---Runs all the tasks, `build.jobs` at a time by default. Each lands as it is accepted; the results are in order.
+---@param list task.Spec[]
+---@param options task.Options?
+---@return task.Result[]
+function task.each(list, options)
+  wf.check_options("task.each", options, OPTIONS)
+  return batches.run(specs.read("task.each", list), options or {})
 end
 
----What the agent is told of its last call.
----@param task task.Task
----@return string?
-local function feedback_for(task)
-  local feedback = task.continues and prompts.partial
-    or task.problem and wf.render(prompts.rejected, { problem = task.problem })
-  local conflicts = workspaces.work(task.id).conflicts
-  if conflicts and conflicts[1] then
-    local request = "Your work has been merged with newer commits. Resolve the conflicts in: %s."
-    feedback = (feedback or "") .. "\n\n" .. request:format(table.concat(conflicts, ", "))
+---Runs all the tasks from the same commit, at once by default. The one with the highest score lands, and the others
+---are parked. If none can win, the first's result is returned.
+---@param list task.Spec[]
+---@param options task.BestOptions
+---@return task.Result winner
+---@return task.Result[] all
+function task.best(list, options)
+  wf.check_options("task.best", options, { jobs = "number", branch = "string", score = "function" })
+  if not (options and options.score and type(list) == "table" and list[1]) then
+    wf.fail({ kind = "api", message = "task.best needs a list of tasks, and the option `score`" })
   end
-  return feedback and wf.text.trim(feedback)
+  return contests.run(specs.read("task.best", list), options)
 end
 
----@param job task.Job
----@param space workspace.Workspace
----@param survey workspace.Survey?
----@param conversation conversation.Conversation
----@param call agent.Call
----@return agent.Reply
----@return workspace.Survey after
-local function call_agent(job, space, survey, conversation, call)
-  local reply
-  local after = workspaces.lend(space, survey, function(shared)
-    call.cwd, call.lane, call.statuses = space.dir, space.lane, shared
-    reply = conversations.call(conversation, job.agent, call)
-    return reply.error and (reply.error.kind == "timeout" or reply.error.kind == "crash")
-  end)
-  return reply, after
-end
-
----Has the agent work on the task, which is then claimed.
----@param task task.Task
----@param job task.Job
----@param space workspace.Workspace
----@param survey workspace.Survey?
----@return workspace.Survey after
-local function work(task, job, space, survey)
-  local is_resumed, conversation = task.state == "working", job.conversation(space)
-  budget.enforce()
-  local attempt = task.attempts + ((is_resumed or task.continues) and 0 or 1)
-  states.transition(task, "start", { heading = job.heading(attempt, is_resumed) }, job)
-  local reply, after = call_agent(job, space, survey, conversation, job.call(space, feedback_for(task), is_resumed))
-  local claim = claims.read(reply)
-  if not job.needs_claim and claim.status ~= "error" then
-    claim.status = "done"
-  elseif claim.status == "none" then
-    states.transition(task, "remind", reply, job)
-    conversation = job.conversation(space)
-    local reminder = conversations.shorten(conversation, job.call(space, prompts.no_claim), prompts.no_claim)
-    reply, after = call_agent(job, space, after, conversation, reminder)
-    claim = claims.read(reply)
-  end
-  if job.on_reply then
-    job.on_reply(space, after)
-  end
-  states.transition(task, "claim", { claim = claim, reply = reply }, job)
-  return after
-end
-
----@param task task.Task
----@param job task.Job
----@param space workspace.Workspace
----@param acceptance task.Acceptance
----@param commit string?
----@param base string?
-local function accept(task, job, space, acceptance, commit, base)
-  if job.on_accepted then
-    job.on_accepted(acceptance, space, base)
-  end
-  states.transition(task, "accept", { outcome = acceptance.outcome, files = acceptance.files, commit = commit }, job)
-end
-
----@param description task.Description
----@param acceptance task.Acceptance
----@param seal string
----@return string
-local function commit_message(description, acceptance, seal)
-  local passed = list.map(acceptance.passed, function(command)
-    return "Passed: " .. checks.name(command)
-  end)
-  local evidence = passed[1] and table.concat(passed, "\n") or "No check covered this phase."
-  local trailers = list.concat({ "Wf-Run: " .. wf.run.id }, description.trailers or {}, { "Wf-Seal: " .. seal })
-  return wf.text.printable(table.concat({ description.subject, evidence, table.concat(trailers, "\n") }, "\n\n"))
-end
-
----@param task task.Task It is landing.
----@param job task.Job
----@param space workspace.Workspace
----@param decision task.Decision
----@return task.Decision? rejection
-local function land(task, job, space, decision)
-  local acceptance = { outcome = decision.facts.outcome, files = decision.facts.files, passed = decision.facts.passed }
-  local base = space.state.base
-  local refusal = workspaces.land(space, {
-    name = job.name,
-    survey = decision.survey,
-    is_checked = decision.is_checked,
-    check = function()
-      local passed, problem = weighing.run_checks(job, space)
-      acceptance.passed = passed
-      if acceptance.outcome ~= "unchanged" then
-        acceptance.outcome = passed[1] and "verified" or "unverified"
-      end
-      return problem
-    end,
-    describe = function()
-      local description, problem = job.describe(acceptance)
-      if not description then
-        return nil, problem
-      end
-      local message = commit_message(description, acceptance, tasks.seal(space.project, task))
-      return { message = message, documents = description.documents, optional = description.optional }
-    end,
-    landed = function(commit)
-      accept(task, job, space, acceptance, commit, base)
-    end,
-  })
-  if refusal and refusal.by == "hook" then
-    local message = job.name .. ": a git hook refused the commit"
-    local context = { phase = job.id, output = refusal.problem }
-    wf.errors.record({ type = "execution_error", message = message, source = "git", context = context })
-  end
-  return refusal and { event = "reject", facts = { problem = refusal.problem, is_free = refusal.by == "merge" } }
-end
-
----Whether it has had all the calls that this round allows.
----@param task task.Task
----@param partials integer?
----@return boolean
-function tasks.is_spent(task, partials)
-  return task.state == "failed" or task.state == "ready" and task.partials >= (partials or math.huge)
-end
-
----Works on the task until it is accepted, blocked or spent.
----@param task task.Task
----@param job task.Job
----@param space workspace.Workspace
-function tasks.run(task, job, space)
-  local survey = workspaces.take(space, task.id) ---@type workspace.Survey?
-  if task.state == "landing" then
-    states.transition(task, "reweigh", {}, job)
-  end
-  while task.state ~= "accepted" and task.state ~= "blocked" and not tasks.is_spent(task, job.partials) do
-    if task.state ~= "claimed" then
-      survey = work(task, job, space, survey)
-    end
-    if job.is_wanted and not job.is_wanted() then
-      return states.transition(task, "withdraw", {}, job)
-    end
-    local decision = weighing.weigh(task, job, space, survey --[[@as workspace.Survey]]) ---@type task.Decision?
-    if decision and decision.event == "pass" then
-      states.transition(task, "pass", decision.facts, job)
-      decision = land(task, job, space, decision)
-    end
-    if decision then
-      local facts = decision.facts
-      facts.is_free = facts.is_free or task.claim.is_free
-      local is_last = decision.event == "reject" and not facts.is_free and task.rejections + 1 >= job.attempts
-      states.transition(task, is_last and "fail" or decision.event, facts, job)
-    end
-    survey = nil
-  end
-end
-
----Accepts a task whose commit a killed session made but did not live to journal.
----@param task task.Task
----@param job task.Job
----@param project workspace.Project
----@param found { commit: string, message: string }
-function tasks.recover(task, job, project, found)
-  local outcome = found.message:match("\nWf%-Outcome: (%a+)") or "verified"
-  local known = task.acceptance or { files = {}, passed = {} }
-  local acceptance = { outcome = outcome, files = known.files, passed = known.passed }
-  accept(task, job, project.checkout, acceptance, found.commit, found.commit .. "^")
-end
-
-return tasks
+return task

@@ -30,6 +30,9 @@ local states = {}
 ---@field round any The caller's name for the stretch within which the next two count.
 ---@field rejections integer
 ---@field partials integer
+---@field setbacks integer? Its rejections in all rounds.
+---@field maker { agent: string, model: string? }? Who made the latest attempt.
+---@field base string? The commit that the accepted work starts from.
 ---@field generation integer? How often it has been reopened.
 ---@field continues boolean? The next call belongs to the same attempt.
 ---@field claim task.Claim?
@@ -79,7 +82,10 @@ end
 ---@param facts { problem: string, is_free: boolean? }
 local function note_problem(task, facts)
   task.problem = facts.problem
-  task.rejections = task.rejections + (facts.is_free and 0 or 1)
+  if not facts.is_free then
+    task.rejections = task.rejections + 1
+    task.setbacks = (task.setbacks or 0) + 1
+  end
   task.approved = nil
   task.acceptance = nil
 end
@@ -122,7 +128,8 @@ local EVENTS = {
   start = {
     from = { "ready", "working" },
     to = "working",
-    apply = function(task)
+    apply = function(task, facts)
+      task.maker = facts.agent and { agent = facts.agent.name, model = facts.agent.model }
       if task.state == "ready" and not task.continues then
         task.attempts = task.attempts + 1
       end
@@ -137,7 +144,9 @@ local EVENTS = {
     from = { "working" },
     to = "claimed",
     apply = function(task, facts)
+      local used = facts.reply.agent
       charge(task, facts.reply)
+      task.maker = used and { agent = used.name, model = used.model or facts.reply.model }
       task.claim = facts.claim
       task.continues = nil
     end,
@@ -222,10 +231,11 @@ local EVENTS = {
     to = "accepted",
     apply = function(task, facts)
       local account = task.claim and wf.text.head(task.claim.text:gsub("%s+", " "), 300)
-      forget_all_but(task, { "id", "attempts", "generation", "cost", "tokens" })
+      forget_all_but(task, { "id", "attempts", "generation", "cost", "tokens", "maker" })
       task.attempts = math.max(task.attempts, 1)
       task.outcome = facts.outcome
       task.commit = facts.commit
+      task.base = facts.base
       task.account = account
     end,
     tell = function(task, facts, name)
@@ -315,6 +325,9 @@ function states.transition(task, event_name, facts, view)
   if fields and view.is_listed then
     fields.id, fields.lane, fields.status = task.id, view.lane, fields.status or states.status(task)
     fields.attempt, fields.cost, fields.tokens = task.attempts, task.cost, task.tokens
+    if task.maker then
+      fields.agent, fields.model = task.maker.agent, task.maker.model
+    end
     wf.emit("task", fields)
   elseif fields and fields.message and event_name ~= "accept" then
     wf.log(fields.message)

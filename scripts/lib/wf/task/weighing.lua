@@ -2,6 +2,7 @@
 
 local checks = require("checks")
 local flakiness = require("wf.checks.flakiness")
+local hooks = require("hooks")
 local list = require("list")
 local workspaces = require("wf.workspace")
 
@@ -118,6 +119,36 @@ local function weigh_claim(task, job, change)
   end
 end
 
+---@param judges (fun(change: task.Change): string?)[]
+---@param change task.Change
+---@return string? objection
+function weighing.first_objection(judges, change)
+  for _, judge in ipairs(judges) do
+    local objection = judge(change)
+    if objection and type(objection) ~= "string" then
+      local hint = "return text that tells the agent what to mend, or nothing"
+      wf.fail({ kind = "script", message = "a judge returned a " .. type(objection), hint = hint })
+    elseif objection and objection ~= "" then
+      return objection
+    end
+  end
+end
+
+---Shows the change to the judges: the user's hook first, since the job's own may ask a reviewer or a person.
+---@param job task.Job
+---@param space workspace.Workspace
+---@param change workspace.Change
+---@return string? problem
+local function judge(job, space, change)
+  local shown = { id = job.id, dir = change.dir, base = change.base, files = change.files, diff = change.diff }
+  shown.added, shown.removed = change.count_lines()
+  local problem = weighing.first_objection({ hooks.judge }, shown) or job.judge and job.judge(shown, space)
+  if not problem and job.hold then
+    job.hold(shown)
+  end
+  return problem
+end
+
 ---@param task task.Task It is claimed.
 ---@param job task.Job
 ---@param space workspace.Workspace
@@ -147,9 +178,9 @@ function weighing.weigh(task, job, space, survey)
     return { event = "block", facts = { question = question, approvable = true } }
   end
 
-  if job.judge then
+  if hooks.judge or job.judge or job.hold then
     local after, _, changed = workspaces.observe(space, survey, function()
-      problem = job.judge(change, space)
+      problem = judge(job, space, change)
     end)
     survey, altered = after, list.concat(altered, changed)
   end

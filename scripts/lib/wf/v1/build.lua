@@ -21,7 +21,7 @@ end
 ---@return table
 local function record_of(build, id)
   local task = require("wf.build.standing").task(build, id)
-  local tasks = require("wf.task")
+  local tasks = require("wf.task.loop")
   local record = { outcome = build.skipped[id] and "skipped" or tasks.status(task) }
   for name, value in pairs(task) do
     record[name] = value
@@ -44,10 +44,21 @@ local function adopt_settings(build)
   end)
 end
 
+---Such a workflow goes through its states by itself, and would pass over the user's.
+local function refuse_own_states()
+  if next(require("machine").states or {}) then
+    wf.fail({
+      kind = "settings",
+      message = "`machine.states` has no effect on a workflow that was ejected from wf 0.1",
+      hint = "delete your copy of the workflow, or port its changes to what `wf eject` writes now",
+    })
+  end
+end
+
 local MAKERS = {
   build = function()
-    local builds = require("wf.build")
-    return adapt("wf.build", {
+    local builds = require("wf.build.session")
+    return adapt("wf.build.session", {
       open = function(args)
         local verifies_afterwards = wf.scope().locals.verifies_afterwards
         local function question(plan)
@@ -57,7 +68,25 @@ local MAKERS = {
       end,
       begin = function(build)
         adopt_settings(build)
+        refuse_own_states()
         return builds.begin(build)
+      end,
+      introduce = function(build)
+        require("machine").go(build.machine, "implement")
+        builds.introduce(build)
+      end,
+    })
+  end,
+  ["build.finish"] = function()
+    local finish, machine = require("wf.build.finish"), require("machine")
+    return adapt("wf.build.finish", {
+      test = function(build)
+        machine.go(build.machine, "test")
+        return finish.test(build)
+      end,
+      debug = function(build, problem)
+        machine.go(build.machine, "debug")
+        finish.debug(build, problem)
       end,
     })
   end,

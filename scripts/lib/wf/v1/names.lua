@@ -78,7 +78,6 @@ return {
     gives = "successor",
     copy = "in_whole",
     names = {
-      ["build.finish"] = { "wf.build.finish", "After the last phase: test, and debug if" },
       ["build.forecast"] = { "wf.build.forecast", "What a build would do: `--dry-run`, and" },
       ["build.iteration"] = { "wf.build.iteration", "Iterations: stretches of phases that share" },
       ["build.lanes"] = { "wf.build.dispatch", "Where phases run: in the checkout itself," },
@@ -97,10 +96,11 @@ return {
     gives = "facade",
     copy = "in_whole",
     names = {
-      ["build"] = { "wf.build", "Opening and closing a build: the" },
+      ["build"] = { "wf.build.session", "Opening and closing a build: the" },
       ["build.checkout"] = { "wf.workspace", "Taking charge of the user's checkout at" },
+      ["build.finish"] = { "wf.build.finish", "After the last phase: test, and debug if" },
       ["build.people"] = { "wf.build.people", "What a build needs a person for." },
-      ["build.phase"] = { "wf.task", "One phase: prompt, agent, claim, checks," },
+      ["build.phase"] = { "wf.task.loop", "One phase: prompt, agent, claim, checks," },
       ["build.records"] = { "wf.build.standing", "What a build has tried, as the journal" },
       ["gsd.checkpoints"] = { "wf.gsd.checkpoints", "The tasks of a GSD plan that need a" },
       ["ralph.pause"] = { "wf.ralph.pause", "`.planning/.pause`: no plan starts while" },
@@ -110,7 +110,7 @@ return {
     gives = "nothing",
     copy = "alone",
     names = {
-      ["build.acceptance"] = { "wf.task", "Recording an accepted phase: in the" },
+      ["build.acceptance"] = { "wf.task.loop", "Recording an accepted phase: in the" },
       ["build.claim"] = { "wf.task.claim", "What an agent says of its own work. A" },
       ["build.edits"] = { "wf.build.edits", "What was changed in the plan's phases" },
       ["build.gates"] = { "wf.build.gates", "Which checks judge a build, and when each" },
@@ -121,7 +121,7 @@ return {
       ["build.recovery"] = { "wf.build.recovery", "Taking up a build where the session" },
       ["build.renumbering"] = { "wf.build.renumbering", "All that a run knows of a phase is kept by" },
       ["build.strays"] = { "wf.workspace", "Files that git was ignoring and that a" },
-      ["build.verdict"] = { "wf.task", "Weighing a claim against the evidence." },
+      ["build.verdict"] = { "wf.task.loop", "Weighing a claim against the evidence." },
     },
   },
 }

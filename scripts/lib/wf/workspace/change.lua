@@ -22,6 +22,7 @@ local changes = {}
 ---@field fingerprint string Tells one stage of the work from the next.
 ---@field flaw string? Why it could not be committed as it is.
 ---@field diff fun(): string? Absent outside git.
+---@field count_lines fun(): integer, integer Those added, and those removed.
 
 ---Says what the workspace holds that will be in no commit.
 ---@param space workspace.Workspace
@@ -50,6 +51,14 @@ function changes.of(space, survey)
   local versions = list.map(own, function(path)
     return path .. (survey.hashes[path] or surveys.fingerprint(space.dir, path))
   end)
+  local tree
+  local function compare(format)
+    if state.base then
+      local left_out = list.concat(space.project.documents(), ownership.untouched(space, survey))
+      tree = tree or snapshots.take(space, survey, state.base, left_out)
+      return git.try(space.dir, { "diff-tree", "-r", format, "-M", state.base, tree }).stdout
+    end
+  end
   return {
     dir = space.dir,
     base = state.base,
@@ -58,11 +67,15 @@ function changes.of(space, survey)
     fingerprint = wf.text.hash(table.concat(versions, "\0")),
     flaw = flaws.find(space, survey, own),
     diff = function()
-      if state.base then
-        local left_out = list.concat(space.project.documents(), ownership.untouched(space, survey))
-        local tree = snapshots.take(space, survey, state.base, left_out)
-        return git.try(space.dir, { "diff-tree", "-r", "--patch", "-M", state.base, tree }).stdout
+      return compare("--patch")
+    end,
+    count_lines = function()
+      local summary = compare("--numstat") or ""
+      local added, removed = 0, 0
+      for more, fewer in ("\n" .. summary):gmatch("\n(%d+)\t(%d+)\t") do
+        added, removed = added + tonumber(more), removed + tonumber(fewer)
       end
+      return added, removed
     end,
   }
 end

@@ -44,8 +44,9 @@ end
 ---Makes the first lane. It pauses if the set-up has left that pointing at the checkout, and warns of what it lacks.
 ---@param project workspace.Project
 ---@param commands string[] The checks.
-function fitness.try_lane(project, commands)
-  local lane = lanes.open(project, 1)
+---@param number integer?
+function fitness.try_lane(project, commands, number)
+  local lane = lanes.open(project, number or 1)
   local found = provision.has_set_up(project) and backlinks.find(project, backlinks.of_lane(lane), commands)
   if found then
     wf.pause({ message = WRONG_CODE .. found.problem, hint = ("wf resume --jobs 1; or %s"):format(found.remedy) })

@@ -77,6 +77,27 @@ local function create(project, number, commit)
   return lane
 end
 
+---Reserves a lane until the result is closed: the one that task `id` was interrupted in, or else the first that is
+---free, so that few work trees are made.
+---@param project workspace.Project
+---@param id string
+---@return { number: integer }
+function lanes.lease(project, id)
+  local number = states.work(id).lane or 1
+  if project.leased[number] then
+    number = 1
+    while project.leased[number] do
+      number = number + 1
+    end
+  end
+  project.leased[number] = true
+  return setmetatable({ number = number }, {
+    __close = function()
+      project.leased[number] = nil
+    end,
+  })
+end
+
 ---A lane at the tip of the run's branch, with no holder.
 ---@param project workspace.Project
 ---@param number integer

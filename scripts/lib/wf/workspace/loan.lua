@@ -36,11 +36,14 @@ function loans.take_back(space, survey)
   return survey
 end
 
+---@class workspace.Loan
+---@field shared workspace.SharedStatus
+---@field take_back fun(was_ended: boolean?): workspace.Survey If wf had to end a program, it clears that one's locks.
+
 ---@param space workspace.Workspace It has a holder.
 ---@param survey workspace.Survey? If one has just been taken.
----@param call fun(shared: workspace.SharedStatus): boolean? Returns whether wf had to end the agent.
----@return workspace.Survey after
-function loans.lend(space, survey, call)
+---@return workspace.Loan
+function loans.open(space, survey)
   survey = survey or history.look_with_refs(space)
   personal.protect(space, survey)
   if space.project.git then
@@ -58,7 +61,10 @@ function loans.lend(space, survey, call)
   function shared.defer(finish)
     finish_record = finish
   end
-  local function take_back()
+  local function take_back(was_ended)
+    if was_ended then
+      locks.clear(space, began, wf.now())
+    end
     inner.relink(space)
     local after = ownership.survey(space)
     if finish_record then
@@ -67,16 +73,21 @@ function loans.lend(space, survey, call)
     end
     return loans.take_back(space, after)
   end
+  return { shared = shared, take_back = take_back }
+end
+
+---@param space workspace.Workspace It has a holder.
+---@param survey workspace.Survey? If one has just been taken.
+---@param call fun(shared: workspace.SharedStatus): boolean? Returns whether wf had to end the agent.
+---@return workspace.Survey after
+function loans.lend(space, survey, call)
+  local loan = loans.open(space, survey)
   local _ <close> = finally(function(err)
     if err and space.state.lent then
-      locks.clear(space, began, wf.now())
-      take_back()
+      loan.take_back(true)
     end
   end)
-  if call(shared) then
-    locks.clear(space, began, wf.now())
-  end
-  return take_back()
+  return loan.take_back(call(loan.shared))
 end
 
 return loans

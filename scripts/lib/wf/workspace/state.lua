@@ -17,6 +17,7 @@ local states = {}
 ---@field state workspace.ProjectState
 ---@field checkout workspace.Workspace
 ---@field lanes table<integer, workspace.Workspace>
+---@field leased table<integer, true> The lanes that are in use.
 ---@field turn fun(): table For landing, and for whatever else must not meet a landing half way.
 ---@field adding_turn fun(): table Git can trip over a work tree that another git has half made.
 ---@field landed table<string, string> The commits that this session has landed, each with its task's base.

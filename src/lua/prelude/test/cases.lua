@@ -107,7 +107,7 @@ function kernel.run_test()
     kernel.check_stand_ins()
     error(passed) -- Only an error ends the other branch.
   end
-  local _, err = kernel.protect(wf.parallel, { kernel.serve_stand_ins, body })
+  local _, err = kernel.protect(kernel.parallel, { kernel.serve_stand_ins, body }, nil, true)
   if err ~= passed then
     explain(err)
     error(err)

@@ -6,6 +6,8 @@ local t = kernel.t ---@type table<string, any>
 
 local FIELDS = {
   text = "string",
+  value = "table|string|number|boolean",
+  tools = "table",
   files = "table",
   sh = "string",
   tokens = "number",
@@ -37,6 +39,9 @@ local function read_reply(reply)
   kernel.expect("a reply", reply, "string|table")
   reply = type(reply) == "string" and { text = reply } or reply
   kernel.check_options("a reply", reply, FIELDS)
+  if reply.value ~= nil then
+    reply = setmetatable({ text = wf.json.encode(reply.value) }, { __index = reply })
+  end
   if reply.interrupt and not SIGNALS[reply.interrupt] then
     kernel.raise(
       "api",
@@ -257,6 +262,7 @@ end
 local function respond(call, format, ending)
   annotate(call, format)
   local reply = choose_reply(call)
+  call.tool_results = reply.tools and kernel.use_tools(call, reply.tools)
   kernel.write_files(call.cwd, reply.files or {})
   kernel.advance_clock(reply.takes or 0)
   return write_script(call, reply, speak(call, reply, format), ending and ending(reply))

@@ -1,0 +1,32 @@
+-- A managed work tree, for work that a script does by itself.
+
+local batches = require("wf.task.batch")
+local specs = require("wf.task.spec")
+
+local worktree = {}
+
+---@class worktree.Spec
+---@field id string|integer Its key for a resume. It may be used once in a run.
+---@field title string The subject of its commit.
+---@field checks string[]?
+---@field judges (fun(change: task.Change): string?)[]?
+---@field attempts integer? 1 by default.
+
+---@class worktree.Tree
+---@field dir string
+---@field base string The commit that it starts from.
+---@field problem string? Why the work that is in it was sent back, or which files have conflicts.
+
+---Calls `work` in a git work tree of its own, and then checks and commits what it has changed there, as a task's work.
+---If `work` returns `false`, that is parked instead. After an interruption it is called again, on the files as they were.
+---@param spec worktree.Spec
+---@param work fun(tree: worktree.Tree): false?
+---@return task.Result
+function worktree.use(spec, work)
+  if type(work) ~= "function" then
+    wf.fail({ kind = "api", message = "worktree.use: the second argument must be a function" })
+  end
+  return batches.run(specs.read("worktree.use", { spec }, work), {})[1]
+end
+
+return worktree
