@@ -49,6 +49,7 @@ end
 ---@field illustrative boolean? A block that is judged by the FAIL markers that it echoes, if it has any.
 ---@field folder string? Internal. What `cwd` is called in the project, if that is not the root.
 ---@field is_repeat boolean? Internal. It has just failed on the same files.
+---@field is_trial boolean? Internal. It runs on a copy that lacks files on purpose, so no report should count it.
 
 local OPTIONS = {
   cwd = "string",
@@ -57,6 +58,7 @@ local OPTIONS = {
   illustrative = "boolean",
   folder = "string",
   is_repeat = "boolean",
+  is_trial = "boolean",
 }
 
 ---Runs a shell command as a check, within `check.timeout`, and tells displays of it. A pipeline that ends in a
@@ -95,7 +97,7 @@ function checks.run(command, options)
     result.kind, result.failure = shell.failure(ran)
   end
   result.ok, result.folder = result.kind == nil, options.folder
-  wf.emit("check", {
+  wf.emit(options.is_trial and "log" or "check", {
     level = "detail",
     message = ("  check `%s` %s"):format(checks.name(command), result.failure or "passed"),
     task = options.task,

@@ -92,12 +92,12 @@ return {
     print(("In %s: wf build plan.md --agent %s\n"):format(dir, args.agent))
     local argv =
       { wf.run.program, "build", "plan.md", "--json", "--agent", args.agent, args.model and "--model", args.model }
-    local build = wf.exec(argv, { cwd = dir, on_stderr = wf.log })
-    local result = { dir = dir, build = wf.json.decode(build.stdout).result }
-    if not build.ok then
+    local ran = wf.exec(argv, { cwd = dir, on_stderr = wf.log })
+    local result = { dir = dir, build = wf.json.decode(ran.stdout).result }
+    if not ran.ok then
       wf.result(result)
       wf.fail({
-        kind = build.code == 2 and "needs" or "failed",
+        kind = ran.code == 2 and "needs" or "failed",
         message = "the example did not build",
         hint = ("see above, or run `wf status` in %s"):format(dir),
       })

@@ -68,7 +68,7 @@ fn a_fallback_with_another_program_gets_neither_the_arguments_nor_the_conversati
 /// The adapter in the manual is the one that is run.
 #[test]
 fn one_file_adds_an_agent() {
-    let manual = include_str!("../../docs/agents.md");
+    let manual = include_str!("../../docs/adapters.md");
     let adapter = manual.split("```lua\n").find(|block| block.starts_with("-- .wf/lib/agents/mine.lua")).unwrap();
     let project = Project::with_plan(&plan(2)).env("WF_TRUST", "1");
     project.write(".wf/lib/agents/mine.lua", adapter.split("```").next().unwrap()).commit().executable(

@@ -25,6 +25,8 @@ cases! {
     acp_meets_a_usage_limit: meets_a_usage_limit("acp:copilot --acp");
     opencode_reviews_with_tools: reviews_with_tools("opencode");
     copilot_reviews_with_tools: reviews_with_tools("copilot");
+    claude_answers_to_a_schema: answers_to_a_schema("claude");
+    codex_answers_to_a_schema: answers_to_a_schema("codex");
     claude_takes_a_message: takes_a_message("claude");
     acp_takes_a_message: takes_a_message("acp:opencode acp");
 }
@@ -132,4 +134,18 @@ fn gemini_leaves_an_annotation_in_the_prompt() {
     let rig = Rig::new(project, "gemini", &json!([{ "match": "", "steps": [{ "say": "Done." }] }]));
     rig.lua("MODEL=pro", "call({ prompt = 'Add @Override here' })");
     assert!(rig.sent(0).contains("@Override here") && !rig.sent(0).contains("a file of a similar name"));
+}
+
+fn answers_to_a_schema(agent: &str) {
+    let steps = match agent {
+        "claude" => json!([{ "tool": "StructuredOutput", "args": { "risk": 3 } }, { "say": "Rated." }]),
+        _ => json!([{ "say": r#"{"risk": 3}"# }]),
+    };
+    let rig = Rig::new(Project::new(), agent, &json!([{ "match": "Rate", "steps": steps }]));
+    let schema = "{ type = 'object', additionalProperties = false, required = { 'risk' }, \
+        properties = { risk = { type = 'integer' } } }";
+    let fields = format!("{{ role = 'review', prompt = 'Rate', read_only = true, schema = {schema} }}");
+    let flow = format!("return agent.call(agent.choose('review', {{ agent = wf.env('AGENT') }}), {fields}).value");
+    assert_eq!(rig.lua("", &flow), json!({ "risk": 3 }));
+    assert!(rig.sent(0).contains(r#""additionalProperties":false,"properties":{"risk""#), "the CLI was not given it");
 }

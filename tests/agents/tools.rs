@@ -71,7 +71,7 @@ fn values_and_errors_go_back_to_the_agent() {
     let output = run(&Project::without_git(), flow).code(0).says("the tool buggy failed: ").never_says("tool refuse");
     let expected = [
         (true, "A\né"),
-        (false, "`text` is required"),
+        (false, r#"the input does not fit the tool's schema: "text" is a required property"#),
         (true, r#"{"ok":true}"#),
         (true, "Done."),
         (false, "no\ntry later"),

@@ -27,8 +27,8 @@ fn one_prompt_can_be_replaced_and_the_others_stay() {
 
 #[test]
 fn one_transition_can_be_replaced_and_the_others_stay() {
-    let project = configured(1, "return { machine = { transitions = { test = { 'debug' } } } }");
-    project.build(WORKER, &[]).code(1).says("the current state is test, the requested state is document");
+    let project = configured(1, "return { machine = { transitions = { test = { 'complete' } } } }");
+    project.build(WORKER, &["--verbose"]).code(0).says("state: implement -> test").says("state: test -> complete");
 }
 
 #[test]

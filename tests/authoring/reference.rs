@@ -17,11 +17,7 @@ All that is listed here is stable. A type that ends in `?` may be nil. An unknow
 /// Each public library, with its public functions and types. `Class(a,b)` has only those fields in public.
 /// A library below `wf.` has its functions named after the variable that usually holds it.
 pub const LIBRARIES: [(&str, &str, &str); 15] = [
-    (
-        "wf.task",
-        "task",
-        "run each best Spec Options BestOptions Change Result",
-    ),
+    ("wf.task", "task", "run each best Spec Options BestOptions Change Result"),
     ("wf.worktree", "worktree", "use Spec Tree"),
     (
         "agent",

@@ -114,7 +114,8 @@ fn a_bad_transition_says_where_it_is_and_what_to_do() {
     let project = Project::with_plan(&plan(1));
     project.write(
         "../home/.config/wf/config.lua",
-        "return { machine = { transitions = { test = { 'debug', 'complete' } } } }",
+        "return { machine = { transitions = { test = { 'debug', 'complete' } },
+          states = { test = function() return 'document' end } } }",
     );
     let output = project.build(WORKER, &[]).code(1).says("the current state is test, the requested state is document");
     output.says("valid next states are: debug, complete").says("test -> debug -> document");

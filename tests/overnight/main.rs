@@ -10,3 +10,4 @@ mod judge;
 mod limits;
 mod orphans;
 mod people;
+mod tasks;

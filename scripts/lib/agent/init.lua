@@ -133,7 +133,7 @@ local function load_adapter(name)
     wf.fail({
       kind = "script",
       message = ("lib/agents/%s.lua has no function `command`"):format(name),
-      hint = "an adapter returns a table with one; see docs/agents.md",
+      hint = "an adapter returns a table with one; see docs/adapters.md",
     })
   end
   return adapter

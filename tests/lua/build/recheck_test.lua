@@ -109,6 +109,15 @@ test("an editable install does not hide that the code needs an ignored file", fu
   t.contains(run.output, "a clone fails it: src/app/local/")
 end)
 
+test("neither the phases' final checks nor a trial pass for the project's in the report", function(t)
+  t.commit({ [".gitignore"] = "local/\n" })
+  local agent = function(call)
+    return done({ ["local/a.txt"] = "", [call.phase] = "" })
+  end
+  support.build(t, support.plan(2, "**Verify**: `test -d .git`"), agent)
+  t.equal(t.wf("report", "--json").json.headline, "All 2 phases are verified. No project check ran.")
+end)
+
 test("build output and unrelated files raise no alarm", function(t)
   t.commit({ [".gitignore"] = "dist/\n*.o\nnotes\n" })
   local agent = done({ ["dist/a.js"] = "", ["a.o"] = "", notes = "", a = "" })

@@ -176,8 +176,9 @@ end
 function gates.run(build, space, check)
   -- A project's check that has never been green is no surprise when it is red again.
   local is_known_red = not check.phase and build.gates.green[check.command] == false
-  local run = is_known_red and workspaces.check or flakiness.check
-  local options = { env = gates.env(build, space, check.phase, "verify"), illustrative = check.illustrative }
+  local run = (is_known_red or space.trial_of) and workspaces.check or flakiness.check
+  local env = gates.env(build, space, check.phase, "verify")
+  local options = { env = env, task = check.phase, illustrative = check.illustrative }
   local result
   workspaces.observe(space, nil, function()
     result = run(space, check.command, options)

@@ -120,17 +120,22 @@ function states.check(given)
       refuse(("`%s` has no function"):format(name), hint)
     end
   end
-  for index = #reached, 1, -1 do
-    local name = reached[index]
-    if not has(reach(name, given), "complete") then
-      refuse(("no way leads from `%s` to `complete`"):format(name), ("see to `machine.transitions.%s`"):format(name))
-    end
+  local trapped = list.filter(reached, function(name)
+    return not has(reach(name, given), "complete")
+  end)
+  local name = list.find(trapped, function(candidate)
+    return is_own(candidate, given)
+  end) or list.find(trapped, function(candidate)
+    return #reach(candidate, given) == 1
+  end) or trapped[#trapped]
+  if name then
+    refuse(("no way leads from `%s` to `complete`"):format(name), "see to what may follow it in `machine.transitions`")
   end
   local is_reached = list.set(reached)
-  for _, name in ipairs(list.concat({ "implement" }, list.keys(configured()))) do
-    if not is_reached[name] then
+  for _, wanted in ipairs(list.concat({ "implement" }, list.keys(configured()))) do
+    if not is_reached[wanted] then
       local hint = "list it in `machine.transitions`, before any other state that may follow the one before it"
-      refuse(("the build would never come to `%s`"):format(name), hint)
+      refuse(("the build would never come to `%s`"):format(wanted), hint)
     end
   end
 end

@@ -207,7 +207,8 @@ local function recheck(order, space, seen)
   local red = list.find(order.checks, function(command)
     if seen[command] == nil or command:find("WF_", 1, true) then
       workspaces.observe(space, nil, function()
-        seen[command] = tasks.judges_change(command) or flakiness.check(space, command, { env = env }).ok
+        seen[command] = tasks.judges_change(command)
+          or flakiness.check(space, command, { env = env, task = order.id }).ok
       end)
     end
     return not seen[command]

@@ -59,8 +59,11 @@ function weighing.run_checks(job, space)
   for _, check in ipairs(job.checks(space)) do
     local result = results[weighing.key(check)]
     if not result then
-      local options =
-        { env = job.env(space, check), task = job.is_listed and job.id or nil, illustrative = check.illustrative }
+      local options = {
+        env = job.env(space, check),
+        task = job.is_listed and job.id or check.phase,
+        illustrative = check.illustrative,
+      }
       local run = check.may_flake and flakiness.check or workspaces.check
       result = run(space, check.command, options)
       results[weighing.key(check)] = result

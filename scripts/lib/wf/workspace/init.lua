@@ -270,6 +270,7 @@ function workspaces.check(space, command, options)
   local began = wf.now()
   options.folder = placement.of(command, space.dir)
   options.cwd = options.folder and space.dir .. "/" .. options.folder or space.dir
+  options.is_trial = space.trial_of ~= nil
   local result = checks.run(command, options)
   if result.kind == "timeout" or result.kind == "signal" then
     locks.clear(space, began, wf.now())
