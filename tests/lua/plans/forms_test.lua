@@ -50,6 +50,10 @@ test("a word for done that is hedged, or part of the title, does not make a phas
     ["Parser ✅ (3/5 complete)"] = "Parser ✅ [COMPLETED]",
     ["Tests MUST BE DONE"] = "Tests MUST BE DONE [COMPLETED]",
     ["Definition of DONE"] = "Definition of DONE [COMPLETED]",
+    ["Set the state to DONE"] = "Set the state to DONE [COMPLETED]",
+    ["Mark orders as SHIPPED"] = "Mark orders as SHIPPED [COMPLETED]",
+    ["Stop at `[DONE]`"] = "Stop at `[DONE]` [COMPLETED]",
+    ["Say where it comes from"] = "Say where it comes from [COMPLETED]",
     ["Add [COMPLETE] Markers"] = "Add [COMPLETE] Markers [COMPLETED]",
   }) do
     t.equal({ title, shape(read(t, "## Phase 1: " .. title)) }, { title, "1:open:0/0" })

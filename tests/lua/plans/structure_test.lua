@@ -108,6 +108,40 @@ test("progress is written in the plan's own way", function(t)
   writes_back(t, "Step | Work\n-|-\n1 | A\n2 | B\n", "Step | Work\n-|-\n1 | ✅ A\n2 | ✅ B\n")
 end)
 
+test("a marker in brackets may end the last line of a wrapped item", function(t)
+  for ending, status in pairs({
+    ["its index (done)"] = "done",
+    ["索引（已完成）"] = "done",
+    ["its index [SKIPPED]"] = "skipped",
+    ["its index (complete rewrite)"] = "open",
+    ["call back(done)"] = "open",
+    ["send `[DONE]`"] = "open",
+    ["Expected: ✅"] = "open",
+    ["- its index (done)"] = "open",
+  }) do
+    local plan = read(t, ("## Steps\n1. Add the table and\n   %s\n2. B\n"):format(ending))
+    t.equal({ ending, plan.phases[1].status }, { ending, status })
+  end
+  local steps = "## Steps\n1. A and\n   more (done)\n2. B and\n   more %s\n3. C\n   %s\n"
+  writes_back(t, steps:format("(pending)", "[TODO]"), steps:format("(done)", "(done)"))
+end)
+
+test("a marker that an agent adds to a wrapped item is undone", function(t)
+  local steps = "## Steps\n1. A and\n   more%s\n2. B\n"
+  local snapshot = plans.snapshot(read(t, steps:format("")))
+  plans.restore(read(t, steps:format(" (done)")), snapshot)
+  t.equal(wf.fs.read("plan.md"), steps:format(""))
+end)
+
+test("a status word that is an item's object is neither believed nor overwritten", function(t)
+  local steps = "## Steps\n1. %sReset the job to PENDING\n2. %sMove it to DONE\n"
+  writes_back(t, steps:format("", ""), steps:format("✅ ", "✅ "))
+end)
+
+test("a remark may stand between a heading's number and its colon", function(t)
+  t.equal(shape(read(t, "## Changes\n### 1: A\n### 2 (large): B\n### 3: C\n")), "1:open:0/0 2:open:0/0 3:open:0/0")
+end)
+
 test("a row is shown with its headings, and may name the rows that it needs", function(t)
   local plan =
     read(t, "| ID | Task | Depends on |\n|-|-|-|\n| T-01 | A | - |\n| T-02 | B | none |\n| T-03 | C | T-01 |\n")

@@ -17,7 +17,7 @@ local tree = require("wf.plan.structure.tree")
 local function add(source, reader, unit, id)
   local block = unit.block --[[@as wf.Block]]
   local its = boxes.within(source, unit.from, unit.to)
-  local line = inline.read(source, block.text_from, block.text:match("^[^\r\n]*"), not its[1])
+  local line = inline.read(source, block.text_from, block.text, not its[1])
   local is_ticked = its[1] and not list.find(its, function(box)
     return not box.ticked
   end)

@@ -101,13 +101,16 @@ function headings.named(nouns)
   end
 end
 
----The grammar of "1. Title", "1) Title" and "1 Title".
+---The grammar of "1. Title", "1) Title", "1 (optional): Title" and "1 Title".
 ---@type plan.Grammar
 function headings.numbered(heading)
   local text = plain(heading)
   local start, id, rest = text:match("^%s*()(%d+%l?)()[.):]%s")
   if not id then
     start, id, rest = text:match("^%s*()(%d+%.%d[%d.]-)()%.?%s")
+  end
+  if not id then
+    start, id, rest = text:match("^%s*()(%d%d?)()%s+%b()%s*:")
   end
   local firm = id ~= nil
   if not id then

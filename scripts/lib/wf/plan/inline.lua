@@ -19,23 +19,56 @@ local function closing_marker(line)
   return marker and (marker.from <= after_title or not line:find("%w", marker.to + 1)) and marker or nil
 end
 
----Reads the line that starts at `from`. If it has no marker and `needs_marker`, it gains a `✅` in front once done.
+---A marker that ends a wrapped text. It must be in brackets, as a bare sign there may be detail: "Expected: ✅".
+---@param text string
+---@return plan.Marker?
+local function wrapped_marker(text)
+  local start = text:match("^.*\n()")
+  local marker = start and closing_marker(text:sub(start))
+  if not (marker and wf.re.find(marker.text, "^[(\\[（【]")) then
+    return nil
+  end
+  marker.from, marker.to = marker.from + start - 1, marker.to + start - 1
+  local is_code = text:find("^[%w`]", marker.from - 1)
+  return not is_code and marker or nil
+end
+
+---@param source plan.Source
+---@param from integer Where `text` starts.
+---@param text string
+---@param marker plan.Marker
+---@return plan.Mark
+local function wrapped_mark(source, from, text, marker)
+  local space = text:sub(1, marker.from - 1):match("%S( )$") or ""
+  local done = marker.status ~= "done" and space .. "(done)" or nil
+  return sources.mark(
+    source,
+    "marker",
+    from + marker.from - 1 - #space,
+    from + marker.to - 1,
+    { done = done, blank = "" }
+  )
+end
+
+---Reads the text that starts at `from`. If it has no marker and `needs_marker`, it gains a `✅` in front once done.
 ---@param source plan.Source
 ---@param from integer
----@param line string
+---@param text string Its first line has the title.
 ---@param needs_marker boolean
 ---@return plan.Inline
-function inline.read(source, from, line, needs_marker)
+function inline.read(source, from, text, needs_marker)
+  local line = text:match("^[^\r\n]*")
   local opening = line:match("^%b[]%s+") or line:match("^[\xE2\xF0][\x80-\xBF]+\u{fe0f}%s*")
   opening = opening or line:match("^[\xE2\xF0][\x80-\xBF]+%s*") or ""
   local first = markers.find(wf.text.trim(opening))[1]
   opening = first and opening or ""
   local rest, base = line:sub(#opening + 1), from + #opening - 1
   local last = closing_marker(rest)
-  local status = (first or last or {}).status or rest:find("^~~.*~~") and "skipped" or nil
+  local wrapped = not last and wrapped_marker(text) or nil
+  local status = (first or last or wrapped or {}).status or rest:find("^~~.*~~") and "skipped" or nil
 
   local lead = sources.mark(source, "prefix", from, base)
-  if first and first.status ~= "done" or needs_marker and not (first or last) then
+  if first and first.status ~= "done" or needs_marker and not (first or last or wrapped) then
     lead.done = "✅ "
   end
   local marks = { lead }
@@ -44,6 +77,8 @@ function inline.read(source, from, line, needs_marker)
     local done = last.status ~= "done" and " ✅" or nil
     marks[2] = sources.mark(source, "marker", base + start, base + last.to, { done = done, blank = "" })
     rest = rest:sub(1, start - 1) .. rest:sub(last.to + 1)
+  elseif wrapped then
+    marks[2] = wrapped_mark(source, from, text, wrapped)
   end
   local title = rest:match("^%*%*(.-)%*%*")
   -- A bold "Step 1:" or "Create" only leads in to the title.

@@ -46,7 +46,7 @@ end
 local HEDGES = list.map({ "not yet", "to be", "not", "mostly", "nearly", "almost", "partially", "partly" }, opening)
 local PREAMBLES = list.map({ "status ?:", "already", "fully" }, opening)
 ---A status word after one of these, or before one of the next, is part of a sentence.
-local LEADS_ON = list.set({ "of", "be", "must", "when", "until" })
+local LEADS_ON = list.set({ "of", "be", "must", "when", "until", "to", "as", "at", "into", "from", "with" })
 local CONDITIONS = list.set({ "when", "once", "if" })
 
 ---Emoji and other symbols, but no letters of any script.
@@ -144,6 +144,13 @@ local function read_bracket(text)
   return (stands_out or is_remarked_on or not rest:find("^%s*[%a\x80-\xFF]")) and status or nil
 end
 
+---Whether a sentence breaks off here, so that what follows is its object: "Set the state to".
+---@param before string
+---@return boolean
+local function leads_on(before)
+  return LEADS_ON[before:lower():match("(%a+)%s+$")] ~= nil
+end
+
 ---Words that end a title and say nothing but a status: "COMPLETE!", "NOT YET DONE" or "- Done 2030-01-01".
 ---@param text string
 ---@return plan.Marker?
@@ -161,7 +168,7 @@ local function read_closing_words(text)
     if is_set_off or not words:find("%l") then
       local status, rest = markers.read(words)
       local is_title = words:lower():find("^todo") or words:lower():find("^next") or words:lower():find("^ready")
-      if status and rest == "" and not is_title and (is_set_off or not LEADS_ON[before:lower():match("(%a+)%s+$")]) then
+      if status and rest == "" and not is_title and (is_set_off or not leads_on(before)) then
         local from = #text:sub(1, #before):gsub("[*_]+$", "") + 1
         return { from = from, to = #text, text = text:sub(from), status = status }
       end
@@ -204,7 +211,9 @@ function markers.find(title)
   local found, rest = {}, title
   while true do
     local from, group = closing_bracket(rest)
-    local status = from and read_bracket(group)
+    local before_code = from and rest:sub(1, from - 1):match("^(.*)`$")
+    local is_value = before_code and leads_on(before_code) -- "Stop at `[DONE]`"
+    local status = from and not is_value and read_bracket(group)
     if status then
       table.insert(found, 1, { from = from, to = from + #group - 1, text = group, status = status })
     elseif not from or markers.sign(group) then
