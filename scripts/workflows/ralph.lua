@@ -54,6 +54,7 @@ local function execute(build, plan, space)
 end
 
 ---Each returns the next state, or nothing for the first that `machine.transitions` allows.
+---For one of your own, add it here and set `require("machine").transitions` to lead to it.
 ---@type table<string, build.StateFunction>
 local STATES = {
   initialize = function(build)

@@ -26,7 +26,7 @@ pub const STATUSES: [(&str, Tone, &str); 13] = [
     ("unchanged", Tone::Doubt, "the agent said that nothing needed changing"),
     (INTERRUPTED, Tone::Doubt, "under way when the run stopped"),
     ("skipped", Tone::Doubt, "left out"),
-    ("parked", Tone::Neutral, "it passed, but was not chosen to land"),
+    ("parked", Tone::Neutral, "not chosen to land"),
     (RUNNING, Tone::Neutral, "under way now"),
     (PENDING, Tone::Neutral, "still to do"),
     (DONE, Tone::Neutral, "marked as done, with no check in this run behind it"),

@@ -192,8 +192,9 @@ fn internals_in(workflow: &str) -> Vec<String> {
 
 #[test]
 fn the_bundled_workflows_use_only_what_the_reference_lists() {
+    let comments = Regex::new("--.*").unwrap();
     for path in lua_files("scripts/workflows") {
-        let text = Regex::new("--.*").unwrap().replace_all(&source(&path), "").into_owned();
+        let text = comments.replace_all(&source(&path), "").into_owned();
         assert_eq!(internals_in(&text), [""; 0], "in {}", path.display());
     }
     let prying = r#"local git = require("git") local scope = require("wf.scope") git.fail(wf.scope(), build.tasks)"#;

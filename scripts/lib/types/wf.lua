@@ -159,6 +159,10 @@ function wf.signal() end
 ---@return any
 function wf.call(name, words, options) end
 
+---Internal. Has `fn` called whenever a workflow has returned, in that one's scope.
+---@param fn fun()
+function wf.on_return(fn) end
+
 ---Internal. The run, or one `wf.call`.
 ---@class wf.Scope
 ---@field name string Empty for the run; otherwise the keys of the calls, joined with `/`.

@@ -182,14 +182,30 @@ local function scan(script, probe)
   end
 end
 
+---Lets the bundled workflows refuse the settings, before any script of the user's has changed those for itself.
+local function validate_bundled()
+  for _, name in ipairs(kernel.script_names("workflows")) do
+    local found, script = pcall(kernel.find_workflow, name)
+    if found and script.unedited then
+      local ok, workflow = pcall(kernel.load_workflow, name)
+      kernel.validate_settings({ ok and workflow or nil })
+    end
+  end
+end
+
 local ROLES = { workflow = kernel.load_workflow, library = require, test = kernel.find_named }
 
 ---Loads a script as a run would, and returns all that is wrong with it and with the user's scripts that it uses.
 ---@param request { role: "workflow"|"library"|"test"|"settings", name: string? }
 ---@return wf.Error[]
 function inspector.check(request)
-  (ROLES[request.role] or inspector.list_settings)(request.name)
-  kernel.validate_settings()
+  if request.role == "settings" then
+    validate_bundled()
+  end
+  local loaded = (ROLES[request.role] or inspector.list_settings)(request.name)
+  if request.role == "workflow" then
+    kernel.validate_settings({ loaded })
+  end
   local problems = wf.json.array()
   local scripts = request.role == "settings" and kernel.find_configs() or kernel.loaded_scripts
   for _, script in ipairs(scripts) do

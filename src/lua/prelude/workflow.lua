@@ -28,6 +28,7 @@ local broken = {} ---@type table<string, wf.Error> Likewise.
 local main ---@type kernel.Workflow
 local main_args ---@type table
 local command_line ---@type kernel.Declaration
+local on_return = {} ---@type fun()[]
 local typed = {} ---@type table<string, any>
 
 ---The field of `args` that an argument has.
@@ -208,9 +209,9 @@ local function take_scope(workflow, args)
 end
 
 ---Lets each of the workflows refuse the settings.
----@param workflows kernel.Workflow[]? By default, all that are loaded.
+---@param workflows kernel.Workflow[]
 function kernel.validate_settings(workflows)
-  for _, workflow in pairs(workflows or loaded) do
+  for _, workflow in ipairs(workflows) do
     if workflow.definition.validate then
       workflow.definition.validate()
     end
@@ -232,7 +233,11 @@ function kernel.run_workflow(workflow, args)
       )
     end
   end
-  return (workflow.definition.run(args))
+  local result = workflow.definition.run(args)
+  for _, tidy in ipairs(on_return) do
+    tidy()
+  end
+  return result
 end
 
 ---@param reference string
@@ -282,6 +287,10 @@ function kernel.run(facts)
   kernel.scope().dir = wf.run.dir
   kernel.validate_settings(kernel.callees(main))
   return kernel.run_workflow(main, main_args)
+end
+
+function api.on_return(fn)
+  table.insert(on_return, fn)
 end
 
 api.run = { elapsed = kernel.elapsed }

@@ -71,7 +71,7 @@ for jobs = 1, 2 do
     local body = ('return task.each({ spec("a"), spec("b", { after = { "a" } }) }, { jobs = %d })'):format(jobs)
     local ran = run(t, body, { WORKER, does("mv a.txt b.txt") })
     t.equal(support.outcomes(ran.result), "failed verified")
-    t.contains(ran.result[1].summary, "fails once the other tasks have landed")
+    t.contains(ran.result[1].summary, "fails now that later tasks have landed")
   end)
 
   test("the best try lands after a kill, and no finished try is paid for again, with jobs = " .. jobs, function(t)
@@ -93,6 +93,35 @@ for jobs = 1, 2 do
     support.is_tidy(t)
   end)
 end
+
+test("a task that a later call breaks is not verified in the report", function(t)
+  local ran = run(t, 'task.run(spec("a")) task.run(spec("b"))', { WORKER, does("mv a.txt b.txt") })
+  t.contains(ran.output, "task a is not verified")
+  t.equal(t.wf("report", "--json").json.headline, "1 of 2 tasks is verified, with 1 notice to read.")
+end)
+
+test("a fix to a file that the person has edited is paid for once, and is not verified", function(t)
+  t.commit({ a = "bad\n" })
+  local body =
+    'if not wf.run.resumed then wf.fs.write("a", "bad, mine") end return task.run(spec("a", { checks = { "grep good a" } }))'
+  t.equal(run(t, body, does("sed -i s/bad/good/ a")).status, "paused")
+  local ran = t.resume()
+  t.like(ran, { calls = {}, result = { outcome = "unverified" } })
+  t.contains(ran.result.summary, "passes only with files that are in no commit")
+  t.equal({ wf.fs.read("a"), support.history(t) }, { "good, mine", "" })
+end)
+
+test("the work of an interrupted task that the script passes over is parked, and named", function(t)
+  run(t, 'if not wf.run.resumed then task.run(spec("a")) end', { sh = "touch half", interrupt = "KILL" })
+  t.contains(t.resume().output, "task a was interrupted and not taken up again; its work is at refs/wf/")
+  support.is_tidy(t)
+end)
+
+test("a resume does not take the lanes' commits for a person's", function(t)
+  local body = 'task.each({ spec("a"), spec("b", { after = { "a" } }) }, { jobs = 2 })'
+  run(t, body, { WORKER, { interrupt = "KILL" }, WORKER })
+  t.lacks(t.resume().output, "warning")
+end)
 
 test("with no try that can win, nothing lands", function(t)
   local ran = run(t, 'return task.best({ spec("a") }, { score = function() end })')
@@ -158,6 +187,8 @@ test("what is wrong with a call is said before any work", function(t)
     ['task.each({ spec("a") }, { jobs = 0 })'] = "`jobs` must be a whole number",
     ['task.run({ id = "a", title = "A" })'] = "needs its `prompt`",
     ['task.run(spec("a", { checks = { true } }))'] = "`checks` must be a list of strings",
+    ['task.run(spec("a", { checks = { " " } }))'] = "one of the `checks` is empty",
+    ['task.run(spec("a", { agent = "shell" }))'] = "has no model",
     ['task.run(spec("a", { attempts = 0 }))'] = "`attempts` must be",
     ['task.run(spec("a\\n"))'] = "one line",
     ['task.run(spec("a", { agent = {} }))'] = "what agent.choose returns",

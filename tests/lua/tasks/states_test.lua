@@ -28,8 +28,8 @@ for jobs = 1, 2 do
     )
     local ran = build(t, 1, { WORKER, WORKER, does("mv bad good") }, "--check", "test ! -e bad", "--jobs", jobs)
     t.equal({ ran.code, states(ran) }, { 0, "implement test mine document complete" })
-    local own = "Phase (mine): Changes of the state mine"
-    t.equal(support.history(t), ("Phase 1: Part, %s, Phase x: X, %s"):format(own, own))
+    local own = "Changes of the state mine"
+    t.equal(support.history(t), ("Phase 1: Part, %s, X, %s"):format(own, own))
     t.like(ran.calls[3], { role = "fix" })
     t.equal(t.sh("git show HEAD:good"), "1")
     support.is_tidy(t)
@@ -66,6 +66,27 @@ test("a state chooses what follows, and one that always goes back is stopped", f
   add_state(t, 'if build.plan.path == "plan.md" and not wf.run.resumed then return "test" end')
   t.contains(build(t, 1).output, "has come to the state mine 20 times")
   t.equal(t.resume().code, 0)
+end)
+
+test("on another visit a state's task is done anew", function(t)
+  add_state(
+    t,
+    [[local result = require("wf.task").run({ id = "x", title = "X", prompt = "x" })
+    return wf.fs.read("x.txt") == "once\n" and "test" or nil]]
+  )
+  local ran = build(t, 1, { WORKER, does("echo once > x.txt"), does("echo twice > x.txt") })
+  t.equal({ ran.code, support.history(t) }, { 0, "Phase 1: Part, X, X" })
+  t.contains(ran.output, "  task x (unverified)")
+end)
+
+test("a copy of the workflow may have a state that the bundled ones lack", function(t)
+  local copy = t.fixture("../../../scripts/workflows/build.lua"):gsub("STATES = {\n", "%0  mine = function() end,\n")
+  t.commit({ [".wf/workflows/build.lua"] = copy })
+  t.contains(t.wf("check").output, "never come to `mine`")
+  local lead =
+    'local transitions = require("machine").transitions transitions.test[2], transitions.mine = "mine", { "document" }\n'
+  t.commit({ [".wf/workflows/build.lua"] = lead .. copy })
+  t.equal({ t.wf("check").code, states(build(t, 1)) }, { 0, "implement test mine document complete" })
 end)
 
 test("a state may come before the phases, in ralph too", function(t)

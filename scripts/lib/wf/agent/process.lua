@@ -244,6 +244,7 @@ end
 local function start(turn, command)
   local adapter, request = turn.used.adapter, turn.request
   local env, server = environment(adapter, request, command.env), request.server
+  env.WF_MODEL = request.model or false
   env.WF_TOOLS = server and wf.json.encode(list.concat({ server.command }, server.args)) or false
   return wf.spawn(command.argv, {
     cwd = request.cwd,

@@ -20,6 +20,7 @@ local MEND = "The step `%s` of the build has changed files. Keep what it did, an
 ---@class build.Visit
 ---@field build build.Build
 ---@field name string
+---@field key string
 ---@field id string Of the task that holds what the function changes.
 ---@field loan workspace.Loan? While the function has the workspace.
 
@@ -75,7 +76,7 @@ local function settle(visit)
   end
   job.attempts = job.agent.adapter.scripted and 1 or job.attempts
   wf.emit("task", { id = visit.id, title = "Changes of the state " .. visit.name })
-  sites.note_in_hand({ visit.id })
+  sites.note_in_hand({ visit.id }, space.lane ~= nil)
   tasks.run(task, job, space)
   if task.state ~= "accepted" then
     phases.park(space)
@@ -96,6 +97,14 @@ local function lend(visit)
   return space.dir
 end
 
+---A subject that a person has set is there to please a hook; the default one would call the task a phase.
+---@param id string
+---@param title string
+---@return string
+local function subject(id, title)
+  return settings.commit_subject:find("^Phase ") and wf.text.head(title, 200) or phases.subject(id, title)
+end
+
 ---@param visit build.Visit
 ---@return task.Host
 local function host_for(visit)
@@ -103,7 +112,8 @@ local function host_for(visit)
   return {
     project = build.project,
     agent = build.agent,
-    subject = phases.subject,
+    visit = visit.key,
+    subject = subject,
     has_id = function(id)
       return build.plan.by_id[id] ~= nil or id == visit.id
     end,
@@ -174,7 +184,8 @@ end
 ---@param state build.StateFunction
 ---@return string? next
 function own_state.visit(build, name, state)
-  local key, visit = count_visit(build, name), { build = build, name = name, id = ("(%s)"):format(name) }
+  local key = count_visit(build, name)
+  local visit = { build = build, name = name, key = key, id = ("(%s)"):format(name) }
   local record = scope.get(key)
   if record and record.is_settled then
     return record.next

@@ -1,13 +1,11 @@
--- Whether the checks pass only thanks to files that no commit has, so that a clone of the branch would fail them.
+-- What a build makes of checks that pass only thanks to files that no commit has.
 
-local checks = require("checks")
 local gates = require("wf.build.gates")
 local list = require("list")
 local recheck = require("wf.build.recheck")
 local scope = require("wf.scope")
 local standing = require("wf.build.standing")
-local weighing = require("wf.task.weighing")
-local workspaces = require("wf.workspace")
+local trials = require("wf.checks.reliance")
 
 local reliance = {}
 
@@ -21,46 +19,19 @@ local function green_checks(build)
 end
 
 ---@param build build.Build
----@param space workspace.Workspace
----@param candidates task.Check[]
----@param wanted boolean
----@return task.Check[] checks Those that pass, or else those that fail.
-local function select_by_result(build, space, candidates, wanted)
-  local results = {}
-  return list.filter(candidates, function(check)
-    local key = weighing.key(check)
-    results[key] = results[key] or gates.run(build, space, check)
-    return results[key].ok == wanted
-  end)
-end
-
----Tries the checks without the files outside the commits, if there are any, and then with them.
----One that fails both ways needs something else of this machine, which says nothing about the commits.
----@param build build.Build
----@param space workspace.Workspace Where they have just passed.
+---@param space workspace.Workspace Where the checks have just passed.
 function reliance.report(build, space)
   local green = build.project.commits and build.state.iteration > 0 and green_checks(build) or {}
-  local suspects = green[1] and workspaces.suspects(space, table.concat(list.pluck(green, "command"), "\n")) or {}
-  if not suspects[1] then
-    return
+  local function run(trial, check)
+    return gates.run(build, trial, check)
   end
-  wf.log(("Trying the checks without what is in no commit: %s"):format(list.show(suspects)))
-  local trial <close> = workspaces.trial(space)
-  local failing = select_by_result(build, trial.space, green, false)
-  trial.provide(failing[1] and suspects or {})
-  for _, check in ipairs(select_by_result(build, trial.space, failing, true)) do
-    local note = ("`%s` passes only with files that are in no commit, so a clone fails it: %s"):format(
-      checks.name(check.command),
-      list.show(suspects)
-    )
+  for _, found in ipairs(trials.find(space, green, run)) do
+    local check = found.check
     if check.phase then
-      recheck.record(
-        build,
-        check.phase,
-        { status = "unverified", note = "its check " .. note, command = check.command }
-      )
+      local doubt = { status = "unverified", note = "its check " .. found.note, command = check.command }
+      recheck.record(build, check.phase, doubt)
     else
-      scope.notice("the check %s", note)
+      scope.notice("the check %s", found.note)
     end
   end
 end

@@ -132,8 +132,8 @@ function states.check(given)
     refuse(("no way leads from `%s` to `complete`"):format(name), "see to what may follow it in `machine.transitions`")
   end
   local is_reached = list.set(reached)
-  for _, wanted in ipairs(list.concat({ "implement" }, list.keys(configured()))) do
-    if not is_reached[wanted] then
+  for _, wanted in ipairs(list.concat(list.keys(configured()), list.keys(given))) do
+    if not is_reached[wanted] and (wanted == "implement" or is_own(wanted, given)) then
       local hint = "list it in `machine.transitions`, before any other state that may follow the one before it"
       refuse(("the build would never come to `%s`"):format(wanted), hint)
     end

@@ -2,7 +2,9 @@
 
 local budget = require("wf.agent.budget")
 local list = require("list")
+local results = require("wf.task.result")
 local scope = require("wf.scope")
+local sites = require("wf.task.site")
 local standing = require("wf.build.standing")
 
 local summary = {}
@@ -58,6 +60,11 @@ function summary.brief(build)
     local remark = outcome == "unverified" and not has_doubts and " (no check covered them)" or ""
     return ids[outcome] and ("  %3d %s%s: %s"):format(#ids[outcome], outcome, remark, list.show(ids[outcome], 12))
   end)
+  for _, id in ipairs(list.keys(list.set(list.pluck(list.concat(table.unpack(sites.calls())), "id")))) do
+    local result = results.of(id)
+    local detail = not result.ok and ": " .. wf.text.head(result.summary:match("[^\n]*"), 200) or ""
+    table.insert(details, ("  task %s (%s)%s"):format(id, result.outcome, detail))
+  end
   local notices = list.map(scope.notices(), function(notice)
     return "  note: " .. notice
   end)

@@ -1,12 +1,11 @@
 -- Running a script's tasks until each has landed, failed or been given up.
 
-local checks = require("checks")
 local choosing = require("wf.task.choosing")
-local flakiness = require("wf.checks.flakiness")
 local jobs = require("wf.task.job")
 local list = require("list")
 local pool = require("wf.task.pool")
 local results = require("wf.task.result")
+local review = require("wf.task.review")
 local scope = require("wf.scope")
 local settings = require("wf.build.settings")
 local sites = require("wf.task.site")
@@ -56,16 +55,22 @@ end
 ---@param orders task.Order[]
 ---@return boolean
 function batches.is_over(orders)
-  local is_doubted = false
+  local is_doubted, host = false, sites.host()
   for _, order in ipairs(orders) do
-    local task, is_retried = tasks.load(order.id), sites.take_retry(order.id)
-    if is_retried and task.state == "failed" then
+    local task, extras, is_retried = tasks.load(order.id), results.extras(order.id), sites.take_retry(order.id)
+    local is_wanted_anew = host and (extras.visit or host.visit) ~= host.visit
+    if is_wanted_anew and task.state == "accepted" then
+      tasks.transition(task, "reopen", {}, view(order.id))
+    elseif (is_retried or is_wanted_anew) and task.state ~= "accepted" then
       tasks.transition(task, "renew", {}, view(order.id))
-    elseif is_retried and task.state == "blocked" then
-      results.note(order.id, { is_given_up = false })
+      results.note(order.id, { is_given_up = false, is_parked = extras.score ~= nil and extras.is_parked or false })
+    end
+    if host then
+      results.note(order.id, { visit = host.visit })
     end
     is_doubted = is_doubted or is_retried and task.doubt ~= nil
   end
+  sites.note_orders(orders)
   local has_work = list.find(orders, is_ready) or list.find(orders, is_asking)
   return not (has_work or is_doubted or sites.was_cut_off(list.pluck(orders, "id")))
 end
@@ -130,8 +135,10 @@ local function work(batch, order, space)
   local left = workspaces.park(space)
   local where = left and left.parked and left.ref or nil
   if task.state ~= "accepted" then
-    local message = where and ("  the work on %s is parked at %s"):format(job.name, where)
-    local status = results.extras(order.id).is_parked and "parked" or nil
+    -- A try that is held may yet win.
+    local is_held = job.hold and task.state == "claimed"
+    local message = where and not is_held and ("  the work on %s is parked at %s"):format(job.name, where) or nil
+    local status = not is_held and results.extras(order.id).is_parked and "parked" or nil
     wf.emit("task", { id = order.id, status = status, parked = where, message = message })
   end
 end
@@ -193,43 +200,24 @@ function batches.unblock(batch)
   return true
 end
 
----Runs a task's own checks on the tree that the batch leaves, and takes back "verified" if one fails there.
----@param order task.Order
----@param space workspace.Workspace
----@param seen table<string, boolean> Whether each command passed on this tree.
-local function recheck(order, space, seen)
-  local task = tasks.load(order.id)
-  if task.state ~= "accepted" or task.commit == space.state.head and not task.doubt then
-    return
-  end
-  local env = jobs.new(order, task).env(space)
-  env.WF_BASE = task.base or env.WF_BASE
-  local red = list.find(order.checks, function(command)
-    if seen[command] == nil or command:find("WF_", 1, true) then
-      workspaces.observe(space, nil, function()
-        seen[command] = tasks.judges_change(command)
-          or flakiness.check(space, command, { env = env, task = order.id }).ok
-      end)
-    end
-    return not seen[command]
-  end)
-  local note = red and ("its check `%s` fails once the other tasks have landed"):format(checks.name(red))
-  if note ~= (task.doubt and task.doubt.note) then
-    local doubt = red and { status = "failed", note = note, command = red }
-    tasks.transition(task, "recheck", { doubt = doubt }, view(order.id))
+---Calls `look` with a workspace at the tip of the branch, if there are commits.
+---@param visit { project: workspace.Project, in_lanes: boolean }
+---@param orders task.Order[]
+---@param look fun(orders: task.Order[], space: workspace.Workspace)
+local function look_back(visit, orders, look)
+  local project = visit.project
+  if project.commits then
+    local lease <close> = visit.in_lanes and workspaces.lease(project) or nil
+    local space = lease and workspaces.lane(project, lease.number) or project.checkout
+    workspaces.look(space)
+    look(orders, space)
   end
 end
 
+---Checks again what has landed, and says what is still waiting.
 ---@param batch task.Batch
-local function conclude(batch)
-  local project, seen = batch.project, {}
-  if #batch.orders > 1 and project.commits then
-    local lease <close> = batch.width and workspaces.lease(project, "") or nil
-    local space = lease and workspaces.lane(project, lease.number) or project.checkout
-    for _, order in ipairs(batch.orders) do
-      recheck(order, space, seen)
-    end
-  end
+function batches.conclude(batch)
+  look_back({ project = batch.project, in_lanes = batch.width ~= nil }, batch.orders, review.call)
   for _, order in ipairs(batch.orders) do
     local awaited = list.find(order.after, function(id)
       return not has_landed(id)
@@ -261,9 +249,34 @@ function batches.run(orders, options)
     repeat
       batches.work(batch)
     until not batches.unblock(batch)
-    conclude(batch)
+    batches.conclude(batch)
   end
   return batches.results(orders)
 end
+
+---When a workflow has returned: parks the work of a task that it has not taken up again, and checks again the tasks of
+---all its calls but the last.
+local function finish_workflow()
+  local calls, unfinished = sites.calls(), sites.unfinished()
+  local earlier = list.concat(table.unpack(calls, 1, #calls - 1))
+  local has_checks = list.find(earlier, function(order)
+    return order.checks[1] and has_landed(order.id)
+  end)
+  if sites.has_had_host() or not (unfinished[1] or has_checks) then
+    return
+  end
+  local in_lanes = sites.used_lanes()
+  local visit <close> = sites.enter({}, { in_lanes = in_lanes })
+  workspaces.park(visit.project.checkout)
+  for _, id in ipairs(unfinished) do
+    local ref = results.of(id).parked
+    if ref and tasks.is_in_hand(tasks.load(id)) then
+      scope.notice("task %s was interrupted and not taken up again; its work is at %s", id, ref)
+    end
+  end
+  look_back(visit, earlier, review.earlier_calls)
+end
+
+wf.on_return(finish_workflow)
 
 return batches

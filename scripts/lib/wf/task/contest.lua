@@ -73,6 +73,23 @@ local function hold_contest(batch, orders)
 end
 
 ---@param orders task.Order[]
+local function announce_losers(orders)
+  local has_winner = leader(orders) ~= nil
+  for _, result in ipairs(batches.results(orders)) do
+    local note = result.score and "it scored " .. result.score or "`score` ruled it out"
+    if result.outcome == "parked" or result.outcome == "blocked" and has_winner then
+      note = result.outcome == "blocked" and result.summary or note
+      local message = ("  task %s does not land: %s%s"):format(
+        result.id,
+        note,
+        result.parked and "; see " .. result.parked or ""
+      )
+      wf.emit("task", { id = result.id, status = "parked", note = note, message = message })
+    end
+  end
+end
+
+---@param orders task.Order[]
 ---@param options task.BestOptions
 ---@return task.Result winner
 ---@return task.Result[] all
@@ -81,7 +98,8 @@ function contests.run(orders, options)
     wf.fail({ kind = "api", message = "task.best: its tasks start from one commit, so none can have `after`" })
   end
   local best = leader(orders)
-  if not batches.is_over(best and not is_yet_to_land(best) and { best } or orders) or is_yet_to_land(best) then
+  local has_winner = best and not is_yet_to_land(best)
+  if not batches.is_over(has_winner and { best } or orders) or is_yet_to_land(best) then
     local jobs = options.jobs or #orders
     local batch <close> = batches.open(orders, { jobs = jobs, branch = options.branch })
     if not batch.project.commits then
@@ -89,6 +107,8 @@ function contests.run(orders, options)
     end
     batch.shape = scoring(options.score)
     hold_contest(batch, orders)
+    batches.conclude(batch)
+    announce_losers(orders)
   end
   return results.of((leader(orders) or orders[1]).id), batches.results(orders)
 end

@@ -11,6 +11,7 @@ local results = {}
 ---@field summary string?
 ---@field score number?
 ---@field is_parked boolean? It has passed, or was declined, and is not to land for now.
+---@field visit string? The visit to a build's state that it was last run in.
 ---@field is_given_up boolean? A person has chosen to go on without it.
 
 local ACCEPTED = { verified = true, unverified = true, unchanged = true }
@@ -40,7 +41,7 @@ end
 ---@param id string
 ---@return boolean
 function results.is_known(id)
-  return states.load(id).attempts > 0 or next(results.extras(id)) ~= nil
+  return states.load(id).attempts > 0 or results.extras(id).summary ~= nil
 end
 
 ---@param id string
@@ -49,7 +50,9 @@ function results.of(id)
   local task, extras, work = states.load(id), results.extras(id), workspaces.work(id)
   local status = states.status(task)
   local outcome = status ~= "pending" and status or extras.is_parked and "parked" or "skipped"
-  local objection = task.doubt and task.doubt.note or task.state == "blocked" and task.question or task.problem
+  local objection = task.doubt and task.doubt.note
+    or task.state == "blocked" and "its agent asked: " .. task.question
+    or task.problem
   return {
     id = id,
     outcome = outcome,

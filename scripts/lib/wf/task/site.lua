@@ -16,6 +16,7 @@ local sites = {}
 ---@class task.Host
 ---@field project workspace.Project
 ---@field agent agent.Agent
+---@field visit string Tells this visit to the state from others.
 ---@field has_id fun(id: string): boolean
 ---@field subject fun(id: string, title: string): string
 ---@field env fun(space: workspace.Workspace, id: string): table<string, string|integer>
@@ -30,13 +31,16 @@ local sites = {}
 ---@field project workspace.Project?
 ---@field held table? Closing it gives the workspaces up.
 ---@field host task.Host|false|nil `false` while a build has the workspaces and is in no state of the user's.
+---@field has_had_host boolean?
 ---@field used table<string, true> The ids that scripts have given.
 ---@field retried table<string, true> The tasks that get another try in this session, if they had failed.
+---@field calls task.Order[][] What each call has asked for in this session.
 ---@field is_vetted boolean? It is known that a commit can be made.
 
 ---@class task.SiteRecord
 ---@field ids string[] The tasks that were in hand last.
 ---@field is_open boolean?
+---@field in_lanes boolean?
 
 ---@return task.SiteRecord
 local function stored()
@@ -46,8 +50,10 @@ end
 ---@return task.Site
 local function current()
   local locals = wf.scope().locals
-  locals.site = locals.site
-    or { users = 0, turn = turns.new(), used = {}, retried = list.set(wf.run.follows_failure and stored().ids or {}) }
+  if not locals.site then
+    local retried = list.set(wf.run.follows_failure and stored().ids or {})
+    locals.site = { users = 0, turn = turns.new(), used = {}, calls = {}, retried = retried }
+  end
   return locals.site
 end
 
@@ -58,7 +64,14 @@ end
 
 ---@param host task.Host|false|nil
 function sites.set_host(host)
-  current().host, current().used = host, {}
+  local site = current()
+  site.host, site.used, site.has_had_host = host, {}, true
+end
+
+---Whether a build has had the workspaces in this scope, and so has tidied them and made the last checks.
+---@return boolean
+function sites.has_had_host()
+  return current().has_had_host == true
 end
 
 ---Refuses an id that has been used, since its task would seem to be done already.
@@ -99,16 +112,41 @@ function sites.was_cut_off(ids)
   end) ~= nil
 end
 
+---@param orders task.Order[]
+function sites.note_orders(orders)
+  table.insert(current().calls, orders)
+end
+
+---@return task.Order[][]
+function sites.calls()
+  return current().calls
+end
+
+---The tasks that were in hand when a session was cut off, unless they have been taken up since.
+---@return string[]
+function sites.unfinished()
+  local record = wf.run.resumed and stored() or {}
+  return record.is_open and record.ids or {}
+end
+
+---@return boolean
+function sites.used_lanes()
+  return stored().in_lanes == true
+end
+
 ---Notes that these tasks may land from now on.
 ---@param ids string[]
-function sites.note_in_hand(ids)
+---@param in_lanes boolean?
+function sites.note_in_hand(ids, in_lanes)
   local record = stored()
   local all = list.keys(list.set(list.concat(record.is_open and record.ids or {}, ids)))
-  scope.save({ site = { ids = all, is_open = true } })
+  scope.save({ site = { ids = all, is_open = true, in_lanes = in_lanes } })
 end
 
 function sites.note_at_rest()
-  scope.save({ site = { ids = stored().ids } })
+  local record = stored()
+  record.is_open = nil
+  scope.save({ site = record })
 end
 
 ---Accepts the tasks whose commits a session made but did not live to journal.
@@ -227,10 +265,10 @@ function sites.enter(ids, needs)
     wf.fail({ kind = "usage", message = "tasks cannot run at once without git", hint = "run one after another" })
   end
   site.users = site.users + 1
-  sites.note_in_hand(ids)
   local project = site.project --[[@as workspace.Project]]
   local is_crowded = site.users > 1 or wf.width() > 1
   local in_lanes = needs.in_lanes or project.beside or project.commits and is_crowded
+  sites.note_in_hand(ids, in_lanes)
   return setmetatable({ project = project, in_lanes = in_lanes }, {
     __close = function(_, err)
       leave(site, err)

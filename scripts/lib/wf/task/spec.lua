@@ -48,6 +48,12 @@ local function is_list_of(items, types)
   return type(items) == "table" and count == #items
 end
 
+---@param value string|number
+---@return boolean
+local function is_blank(value)
+  return not tostring(value):find("%S")
+end
+
 ---@param id string|number
 ---@return string
 local function as_id(id)
@@ -73,7 +79,7 @@ end
 local function require_well_formed(caller, spec, work)
   wf.check_options(caller, spec, work and COMMON or FOR_AGENTS)
   for _, field in ipairs({ "id", "title", not work and "prompt" or nil }) do
-    if not tostring(spec[field] or ""):find("%S") then
+    if is_blank(spec[field] or "") then
       refuse(caller, ("a task needs its `%s`"):format(field))
     end
   end
@@ -82,7 +88,9 @@ local function require_well_formed(caller, spec, work)
       refuse(caller, ("`%s` must be a list of %ss"):format(field, types:match("%a+")))
     end
   end
-  if as_id(spec.id):find("%c") then
+  if list.find(spec.checks or {}, is_blank) then
+    refuse(caller, "one of the `checks` is empty")
+  elseif as_id(spec.id):find("%c") then
     refuse(caller, "an `id` must be one line of text")
   elseif spec.attempts and (math.tointeger(spec.attempts) or 0) < 1 then
     refuse(caller, "`attempts` must be a whole number, 1 or more")
@@ -129,6 +137,11 @@ function specs.read(caller, given, work)
     ---@cast spec task.Spec
     require_well_formed(caller, spec, work)
     local role = spec.role or "implement"
+    local chosen = not work and choose_agent(spec, role) or nil
+    if chosen and chosen.adapter.scripted then
+      local message = ("the agent %s has no model, so it cannot do the task `%s`"):format(chosen.name, spec.id)
+      wf.fail({ kind = "usage", message = message, hint = "choose another with --agent, or give the task an `agent`" })
+    end
     return {
       id = as_id(spec.id),
       title = wf.text.trim((spec.title:gsub("%s+", " "))),
@@ -136,7 +149,7 @@ function specs.read(caller, given, work)
       work = work,
       checks = spec.checks or {},
       judges = spec.judges or {},
-      agent = not work and choose_agent(spec, role) or nil,
+      agent = chosen,
       role = role,
       attempts = spec.attempts or work and 1 or settings.attempts,
       after = list.map(spec.after or {}, as_id),

@@ -113,9 +113,10 @@ local function weigh_claim(task, job, change)
   elseif change.any or not job.needs_claim then
     return nil
   elseif claim.status == "done" and not job.agent.adapter.scripted then
+    local apart = job.name:find("^phase ") and "the plan and any files" or "any files"
     return reject(
       job,
-      "the agent claimed to be done, but nothing changed apart from the plan and any files that git ignores"
+      ("the agent claimed to be done, but nothing changed apart from %s that git ignores"):format(apart)
     )
   elseif claim.status == "no-change" and claim.text == "" then
     return reject(job, "the agent claimed that no change was needed, but gave no reason")

@@ -51,6 +51,7 @@ function changes.of(space, survey)
   local versions = list.map(own, function(path)
     return path .. (survey.hashes[path] or surveys.fingerprint(space.dir, path))
   end)
+  local has_other_effect = (state.moved_refs or state.has_touched or next(outside.newly_withheld(space, survey))) ~= nil
   local tree
   local function compare(format)
     if state.base then
@@ -63,7 +64,7 @@ function changes.of(space, survey)
     dir = space.dir,
     base = state.base,
     files = files,
-    any = files[1] ~= nil or state.moved_refs == true or next(outside.newly_withheld(space, survey)) ~= nil,
+    any = files[1] ~= nil or has_other_effect,
     fingerprint = wf.text.hash(table.concat(versions, "\0")),
     flaw = flaws.find(space, survey, own),
     diff = function()

@@ -77,7 +77,6 @@ function workspaces.open(options)
     state = states.load_project(),
     lanes = {},
     leased = {},
-    landed = {},
     turn = turns.new(),
     adding_turn = turns.new(),
   }
@@ -226,7 +225,7 @@ end
 function workspaces.stop_if_touched(space, name)
   local touched = space.state.touched
   if touched and touched[1] then
-    states.update(space, { touched = false })
+    states.update(space, { touched = false, has_touched = true })
     personal.stop_for(name, touched)
   end
 end

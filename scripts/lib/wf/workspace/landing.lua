@@ -143,8 +143,8 @@ end
 function landings.conclude(space, commit)
   local id = space.state.holder --[[@as string]]
   local work = states.work(id)
-  if commit then
-    space.project.landed[commit] = space.state.base
+  if commit and space.lane then
+    states.note_landed(commit, space.state.base)
   end
   if space.lane and commit then
     parking.go_home(space, { home = commit })

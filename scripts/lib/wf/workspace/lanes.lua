@@ -77,18 +77,13 @@ local function create(project, number, commit)
   return lane
 end
 
----Reserves a lane until the result is closed: the one that task `id` was interrupted in, or else the first that is
----free, so that few work trees are made.
 ---@param project workspace.Project
----@param id string
+---@param lowest integer
 ---@return { number: integer }
-function lanes.lease(project, id)
-  local number = states.work(id).lane or 1
-  if project.leased[number] then
-    number = 1
-    while project.leased[number] do
-      number = number + 1
-    end
+local function lease_from(project, lowest)
+  local number = lowest
+  while project.leased[number] do
+    number = number + 1
   end
   project.leased[number] = true
   return setmetatable({ number = number }, {
@@ -96,6 +91,27 @@ function lanes.lease(project, id)
       project.leased[number] = nil
     end,
   })
+end
+
+---Reserves a lane until the result is closed: the one that task `id` was interrupted in, or else the first that is
+---free, so that few work trees are made.
+---@param project workspace.Project
+---@param id string?
+---@return { number: integer }
+function lanes.lease(project, id)
+  local own = id and states.work(id).lane
+  return lease_from(project, own and not project.leased[own] and own or 1)
+end
+
+---Likewise, one that does not exist yet.
+---@param project workspace.Project
+---@return { number: integer }
+function lanes.lease_new(project)
+  local number = 1
+  while project.lanes[number] or project.leased[number] do
+    number = number + 1
+  end
+  return lease_from(project, number)
 end
 
 ---A lane at the tip of the run's branch, with no holder.

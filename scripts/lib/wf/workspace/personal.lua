@@ -93,6 +93,14 @@ function personal.touched(space, survey)
     if is_changed and not is_expected and wf.fs.exists(copy_path(path, before[path])) then
       scope.notice("your version of %s is kept in %s", path, copy_path(path, before[path]))
     end
+    if committed[path] and not space.project.edits_personal then
+      local undo = ("`git reset %s`"):format((space.state.head or "HEAD^"):sub(1, 12))
+      scope.notice(
+        "your uncommitted %s was committed during an agent's call; if not by you, %s undoes that",
+        path,
+        undo
+      )
+    end
     return (is_changed or committed[path]) and not ownership.is_tooling(path) and not space.project.edits_personal
   end)
 end

@@ -20,7 +20,6 @@ local states = {}
 ---@field leased table<integer, true> The lanes that are in use.
 ---@field turn fun(): table For landing, and for whatever else must not meet a landing half way.
 ---@field adding_turn fun(): table Git can trip over a work tree that another git has half made.
----@field landed table<string, string> The commits that this session has landed, each with its task's base.
 ---@field halted wf.Error? What ended a landing. Nothing else lands in this session.
 
 ---@class workspace.ProjectState
@@ -58,6 +57,7 @@ local states = {}
 ---@field files string[]? What the holder's agent has changed, as of its last call.
 ---@field moved_refs boolean? That agent has changed refs or history.
 ---@field touched string[]? The personal files that it has changed.
+---@field has_touched boolean? It has changed some, and the person has been told.
 ---@field fault string? What its last call left git in the middle of.
 ---@field staged string? The commit or tree whose files wf last put in the index.
 ---@field vacating workspace.Vacating?
@@ -169,6 +169,19 @@ function states.forget_work(id)
   scope.save({ ["work:" .. id] = wf.json.null })
 end
 
+---Notes that the commits from `base` to `commit` came from a lane.
+---@param commit string
+---@param base string?
+function states.note_landed(commit, base)
+  scope.save({ ["landed:" .. commit] = base })
+end
+
+---@param commit string
+---@return string? base
+function states.landed_from(commit)
+  return scope.get("landed:" .. commit)
+end
+
 ---The changes that leave a workspace without a holder.
 ---@param head string?
 ---@return table
@@ -180,6 +193,7 @@ function states.vacant(head)
     files = false,
     moved_refs = false,
     touched = false,
+    has_touched = false,
     fault = false,
     vacating = false,
   }

@@ -6,6 +6,7 @@ local list = require("list")
 local outside = require("wf.workspace.outside")
 local ownership = require("wf.workspace.ownership")
 local scope = require("wf.scope")
+local states = require("wf.workspace.state")
 
 local surroundings = {}
 
@@ -159,7 +160,7 @@ local function report_commits(project, from)
   local args = { "log", "--first-parent", "--no-show-signature", "--format=%H %s", from .. "..HEAD" }
   local foreign, lane_base = {}, nil
   for commit, subject in git.try(project.checkout.dir, args).stdout:gmatch("(%x+) ([^\n]*)") do
-    lane_base = project.landed[commit] or lane_base ~= commit and lane_base or nil
+    lane_base = states.landed_from(commit) or lane_base ~= commit and lane_base or nil
     table.insert(foreign, not lane_base and ("%s %s"):format(commit:sub(1, 7), wf.text.head(subject, 60)) or nil)
   end
   tell("committed in the checkout while lanes worked: %s", foreign)

@@ -46,7 +46,8 @@ end
 ---@return workspace.Trial
 function trials.open(space)
   local project = space.project
-  local number = (project.state.lanes or 0) + 1
+  local lease = lanes.lease_new(project)
+  local number = lease.number
   local lane = lanes.open(project, number)
   lane.trial_of = space
   states.replace(lane, "ignored", space.ignored)
@@ -62,6 +63,7 @@ function trials.open(space)
   end
   return setmetatable(trial, {
     __close = function(_, err)
+      local _ <close> = lease
       if not err then
         lanes.remove(project, number)
       end
