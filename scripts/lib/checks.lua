@@ -51,6 +51,19 @@ end
 ---@field is_repeat boolean? Internal. It has just failed on the same files.
 ---@field is_trial boolean? Internal. It runs on a copy that lacks files on purpose, so no report should count it.
 
+---The lines of a long output that speak of errors and are not in its end. A suite may go on well after it has failed.
+---@param log string
+---@param ending string
+---@return string
+local function earlier_errors(log, ending)
+  local argv = { "grep", "-a", "-i", "-w", "-m", "20", "-E", "error|fail|failed|not ok|panicked", log }
+  local lines = {}
+  for line in wf.text.printable(wf.exec(argv, { log = false }).stdout):gmatch("[^\n]+") do
+    table.insert(lines, not ending:find(line, 1, true) and wf.text.head(line, 200) or nil)
+  end
+  return lines[1] and ("Earlier lines that speak of errors:\n%s\n\n"):format(table.concat(lines, "\n")) or ""
+end
+
 local OPTIONS = {
   cwd = "string",
   env = "table",
@@ -95,6 +108,9 @@ function checks.run(command, options)
     result.kind, result.failure = "fail_marker", "printed " .. marker
   elseif not ran.ok and not (by_markers and ran.code and not ran.timed_out) then
     result.kind, result.failure = shell.failure(ran)
+  end
+  if result.kind and #ran.stdout > OUTPUT_KEPT and ran.log then
+    result.output = earlier_errors(ran.log, result.output) .. result.output
   end
   result.ok, result.folder = result.kind == nil, options.folder
   wf.emit(options.is_trial and "log" or "check", {

@@ -97,6 +97,7 @@ test("so is one that needs a person's uncommitted file, given the installed depe
   t.agent(support.worker)
   local run = t.run("build", "plan.md", "--allow-dirty", "--check", "cat node_modules/tool mine")
   t.contains(run.output, "note: the check `cat node_modules/tool mine` passes only with files that are in no commit")
+  t.equal(support.outcomes(run), "1:unverified:1")
   t.equal(t.sh("ls node_modules; git status --short"), "tool\n?? mine")
 end)
 
@@ -116,6 +117,25 @@ test("neither the phases' final checks nor a trial pass for the project's in the
   end
   support.build(t, support.plan(2, "**Verify**: `test -d .git`"), agent)
   t.equal(t.wf("report", "--json").json.headline, "All 2 phases are verified. No project check ran.")
+end)
+
+test("nor does the link to a member of a workspace", function(t)
+  t.commit({ [".gitignore"] = "node_modules\n*.local\n", ["packages/a/index"] = "" })
+  t.sh("mkdir -p node_modules/@s node_modules/b; ln -s ../../packages/a node_modules/@s/a; touch node_modules/b/index")
+  local agent = done({ ["packages/a/index"] = "new", ["packages/a/data.local"] = "" })
+  local check = "**Verify**: `cat node_modules/b/index node_modules/@s/a/*.local`"
+  t.equal(support.outcomes(support.build(t, support.plan(1, check), agent)), "1:unverified:1")
+end)
+
+test("a program that a check built is named when it lands, and a lock file is not", function(t)
+  local run = support.build(t, support.plan(1), nil, "--check", "touch a.lock suite; chmod +x suite")
+  t.contains(run.output, "note: phase 1 committed programs that a check built: suite;")
+end)
+
+test("the agent is shown an error that the end of a long output hides", function(t)
+  local check = "**Verify**: `test -e mended || { echo 'a.js:3 error: no'; seq 9000; exit 1; }`"
+  local run = support.build(t, support.plan(1, check), { support.worker, done({ mended = "" }) })
+  t.contains(run.calls[2].prompt, "speak of errors:\na.js:3 error: no\n")
 end)
 
 test("build output and unrelated files raise no alarm", function(t)

@@ -18,6 +18,19 @@ local function green_checks(build)
   end)
 end
 
+---A phase with no check of its own was verified by the project's alone.
+---@param build build.Build
+---@param command string
+local function doubt_unchecked_phases(build, command)
+  for _, phase in ipairs(build.plan.phases) do
+    local task = standing.task(build, phase.id)
+    if task.outcome == "verified" and not task.doubt and not gates.own(build, phase.id)[1] then
+      local doubt = { status = "unverified", note = "a clone fails the project's check", command = command }
+      standing.transition(build, phase.id, "recheck", { doubt = doubt })
+    end
+  end
+end
+
 ---@param build build.Build
 ---@param space workspace.Workspace Where the checks have just passed.
 function reliance.report(build, space)
@@ -32,6 +45,7 @@ function reliance.report(build, space)
       recheck.record(build, check.phase, doubt)
     else
       scope.notice("the check %s", found.note)
+      doubt_unchecked_phases(build, check.command)
     end
   end
 end

@@ -25,10 +25,13 @@ end
 ---@param from integer Where it stands in its file.
 ---@return table<string, plan.YamlField>
 function front_matter.mapping(text, from)
-  local starts, margin, fields = {}, nil, {}
+  local starts, fields = {}, {}
+  local margin ---@type string?
   for line, offset in sources.lines(text) do
     local indent, key, after = line:match("^(%s*)([%a_][%w_-]*):()")
-    margin = margin or indent
+    -- A tab has no width in YAML, so after one the next field says where they all stand.
+    local is_unsure = #starts == 1 and margin and margin:find("\t", 1, true)
+    margin = is_unsure and indent or margin or indent
     if key and indent == margin then
       table.insert(starts, { key = key, line = offset, value = offset + after - 1 })
     end

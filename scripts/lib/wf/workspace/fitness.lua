@@ -24,6 +24,16 @@ function fitness.require_separable(project, commands)
   end
 end
 
+---Tools make a `node_modules` in a package just for their `.cache`.
+---@param folder string
+---@return boolean
+local function holds_only_caches(folder)
+  local readable, names = pcall(wf.fs.list, folder)
+  return readable and names[1] ~= nil and not list.find(names, function(name)
+    return name:sub(1, 1) ~= "."
+  end)
+end
+
 ---The checkout's folders of dependencies that the lane has to do without.
 ---@param lane workspace.Workspace
 ---@param commands string[]
@@ -37,7 +47,10 @@ local function lacking(lane, commands)
   local is_present = list.set(borrowed.present(lane, folders))
   return list.filter(folders, function(folder)
     local is_active = search_path:find((":%s/%s/bin:"):format(checkout.dir, folder), 1, true)
-    return not is_present[folder] and not is_active and not (uses_uv and folder == ".venv")
+    return not is_present[folder]
+      and not holds_only_caches(folder)
+      and not is_active
+      and not (uses_uv and folder == ".venv")
   end)
 end
 

@@ -3,6 +3,7 @@
 
 local admission = require("wf.workspace.admission")
 local backlinks = require("wf.workspace.backlinks")
+local borrowed = require("wf.workspace.borrowed")
 local changes = require("wf.workspace.change")
 local checks = require("checks")
 local commits = require("wf.workspace.commit")
@@ -118,12 +119,17 @@ function workspaces.unexpected_files(project)
   return project.git and admission.unexpected(admission.personal_files(checkout, ownership.survey(checkout))) or {}
 end
 
----What the checkout has and a lane lacks.
+---What the checkout has and git does not carry to a lane, folders of dependencies first.
 ---@param project workspace.Project
 ---@return string[]
 function workspaces.uncarried_files(project)
   local checkout = project.checkout
-  return list.concat(list.keys(checkout.ignored), list.keys(checkout.withheld), list.keys(checkout.state.personal))
+  local all = list.concat(list.keys(checkout.ignored), list.keys(checkout.withheld), list.keys(checkout.state.personal))
+  local dependencies = borrowed.folders(all)
+  local others = list.filter(all, function(path)
+    return not borrowed.folders({ path })[1] and not ownership.is_tooling(path)
+  end)
+  return list.concat(dependencies, others)
 end
 
 ---The files outside the commits that checks might rely on. What a build writes counts only if `commands` name it.

@@ -191,6 +191,20 @@ local function report_deletions(space, commit, name)
   end
 end
 
+---What a check writes lands with the work. That is right for a lock file, and seldom for a program.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@param name string The task's.
+local function report_built_programs(space, survey, name)
+  local programs = list.filter(ownership.untouched(space, survey), function(path)
+    local reachable, stat = pcall(wf.fs.stat, space.dir .. "/" .. path)
+    return survey.status.untracked[path] and reachable and stat and stat.kind == "file" and stat.executable
+  end)
+  if programs[1] then
+    scope.notice("%s committed programs that a check built: %s; have git ignore them", name, list.show(programs))
+  end
+end
+
 ---@param space workspace.Workspace
 ---@param landing workspace.Landing
 ---@param description workspace.Description
@@ -241,6 +255,7 @@ local function commit_work(space, landing, description, checkout_survey)
   end
   placed.keep()
   report_deletions(space, commit, landing.name)
+  report_built_programs(space, candidate.survey, landing.name)
   landings.conclude(space, commit)
   landing.landed(commit)
   if settings.may_have("post-commit") then

@@ -7,6 +7,20 @@ local states = require("wf.workspace.state")
 
 local trials = {}
 
+-- A workspace's members are relative links among its packages. Copied as they are, they lead to the trial's own files.
+local LINK_PACKAGES = [=[
+link() (
+  mkdir -p "$2"
+  for entry in "$1"/* "$1"/.[!.]*; do
+    name=${entry##*/}
+    if [ -L "$entry" ]; then cp -P "$entry" "$2/"
+    elif [ "$name" != "${name#@}" ]; then link "$entry" "$2/$name"
+    elif [ -e "$entry" ]; then ln -s "$entry" "$2/"
+    fi
+  done
+)
+link "$1" "$2"]=]
+
 ---@class workspace.Trial
 ---@field space workspace.Workspace
 ---@field provide fun(entries: string[]) Makes these files and folders as they are in the original workspace.
@@ -36,7 +50,8 @@ local function link_dependencies(space, lane)
     local _, kind = hazards.named_folder(entry)
     local path = "/" .. entry:gsub("/$", "")
     if kind == "dependencies" and select(2, pcall(wf.fs.exists, lane.dir .. path)) == false then
-      wf.exec({ "ln", "-s", space.dir .. path, lane.dir .. path }, { log = false })
+      local script = path:find("/node_modules$") and LINK_PACKAGES or 'ln -s "$1" "$2"'
+      wf.exec({ "sh", "-c", script, "sh", space.dir .. path, lane.dir .. path }, { log = false })
     end
   end
 end
