@@ -123,5 +123,5 @@ fn report_line(hook: &LineHook, host: &Host, debug: &Debug<'_>) -> Result<()> {
 fn bound_garbage(lua: &Lua) {
     // After a collection that freed little, the generational mode waits by this pause too.
     lua.gc_set_mode(GcMode::Incremental(GcIncParams::default().pause(130)));
-    lua.gc_set_mode(GcMode::Generational(GcGenParams::default().minor_to_major(50)));
+    lua.gc_set_mode(GcMode::Generational(GcGenParams::default().minor_to_major(20).minor_multiplier(10)));
 }

@@ -28,7 +28,8 @@ impl Rig {
             project.write("broken.txt", "");
         }
         let rig = Self { project };
-        rig.shell("setup.sh", &rig.project.root, &[]).code(0);
+        let hooks: &[&str] = if scenario.has_hooks() { &["pre-commit", "post-commit"] } else { &[] };
+        rig.shell("setup.sh", &rig.project.root, hooks).code(0);
         rig
     }
 

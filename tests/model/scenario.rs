@@ -118,6 +118,13 @@ impl Scenario {
         self.jobs == 1
     }
 
+    /// `wf` commits in another way when there are no hooks, so about half of those that need none have none.
+    pub fn has_hooks(&self) -> bool {
+        let is_hook = |moment: &Moment| matches!(moment, Moment::PreCommitHook(_) | Moment::PostCommitHook(_));
+        let is_killed_in_hook = matches!(&self.kill, Some(Kill::At(moment)) if is_hook(moment));
+        is_killed_in_hook || self.deeds.iter().any(|(moment, _)| is_hook(moment)) || self.phases() == 3
+    }
+
     pub fn plan(&self) -> String {
         let describe = |(id, needs)| phase(id, &format!("dependencies: {needs:?}\n\n**Verify**: `check phase {id}`"));
         plan_of((1..).zip(&self.dependencies).map(describe))

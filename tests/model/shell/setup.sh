@@ -34,5 +34,6 @@ commit "Work on a side branch"
 git switch -q main
 
 mkdir -p .git/hooks
-ln -s "$MODEL/stage/hook" .git/hooks/pre-commit
-ln -s "$MODEL/stage/hook" .git/hooks/post-commit
+for hook in "$@"; do
+  ln -s "$MODEL/stage/hook" ".git/hooks/$hook"
+done

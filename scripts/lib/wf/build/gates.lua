@@ -54,14 +54,17 @@ end
 
 ---The named checks, or else the usual test command: once detected, it stays, whatever an agent deletes.
 ---@param build build.Build
----@param space workspace.Workspace?
+---@param space workspace.Workspace? Where to look again, if none was found before: its task may have added tests.
 ---@return string[]
 function gates.project(build, space)
   local named = gates.named(build)
   if named[1] or not checks.settings.detect then
     return named
   end
-  build.gates.detected = build.gates.detected or detect(space and space.dir or wf.run.project)
+  if space or not build.has_looked_for_tests then
+    build.has_looked_for_tests = true
+    build.gates.detected = build.gates.detected or detect(space and space.dir or wf.run.project)
+  end
   return { build.gates.detected }
 end
 

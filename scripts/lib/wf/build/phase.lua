@@ -205,6 +205,7 @@ local function call_hook(hook, space, phase, task)
       commit = task.commit,
       problem = task.problem,
     })
+    workspaces.expect_changes(space)
   end
 end
 

@@ -56,6 +56,7 @@ local sessions = {}
 ---@field running table<string, integer> Kept by `dispatch`: the iteration in which each phase in hand was taken up.
 ---@field chains { plan: plan.Plan, lengths: table<plan.Phase, integer> }? Kept by `schedule`.
 ---@field is_tested boolean? Kept by `gates`: nothing has landed since all the checks passed.
+---@field has_looked_for_tests boolean? Likewise.
 ---@field is_concluded boolean? Kept by `finish`.
 ---@field problem string? What the last test found wrong.
 ---@field visits table<string, { all: integer, new: integer }> Kept by `own_state`.

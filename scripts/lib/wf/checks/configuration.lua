@@ -106,9 +106,11 @@ end
 ---@return fun(path: string): checks.Extract[]
 function configuration.of(found)
   local in_play = list.filter(SETTINGS, function(setting)
-    return list.find(list.pluck(wf.re.find_all(setting.tools, [[\S+]]), "text"), function(tool)
-      return found.words[tool]
-    end)
+    for tool in setting.tools:gmatch("%S+") do
+      if found.words[tool] then
+        return true
+      end
+    end
   end)
   if next(found.scripts) then
     table.insert(in_play, { file = [[package\.json]], extract = fields(list.keys(found.scripts), "scripts") })

@@ -161,12 +161,18 @@ local DETECTORS = {
   recipe("make", "check"),
 }
 
+---A folder with none of these names is passed over at one look, since a build that has no check asks after every phase.
+local TELLTALES = [[(?i)\.(toml|jsonc?|mod|ini|cfg|py|xml|gradle|kts|slnx?|[cf]sproj|ya?ml|lockb?)$|^tests?$|file$]]
+
 ---The usual test command of one folder, to be run there.
 ---@param root string
 ---@param package string From the root.
 ---@return string?
 function detection.command(root, package)
   local site = { root = root, folder = package, dir = root .. "/" .. package }
+  if not wf.re.find(table.concat(folders.names(site.dir), "\n"), "(?m)" .. TELLTALES) then
+    return nil
+  end
   function site.nearest(names)
     for level, dir in ipairs(folders.upwards(package)) do
       local name = folders.first(root .. "/" .. dir, names)

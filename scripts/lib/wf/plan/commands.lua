@@ -3,18 +3,9 @@
 -- It goes by the text alone, never by what is installed, so that a plan has the same checks all through a run.
 
 local list = require("list")
+local set_of = require("wf.plan.word_set")
 
 local commands = {}
-
----@param words string
----@return table<string, true>
-local function set_of(words)
-  local set = {}
-  for word in words:gmatch("%S+") do
-    set[word] = true
-  end
-  return set
-end
 
 local PROGRAMS = set_of([[
   bash bazel biome black bun bundle bunx cabal cargo cat cd clang cmake cmp composer ctest curl dart deno diff docker

@@ -2,6 +2,7 @@
 
 local list = require("list")
 local markers = require("wf.plan.markers")
+local set_of = require("wf.plan.word_set")
 local sources = require("plan.source")
 local statements = require("wf.plan.statements")
 
@@ -18,16 +19,6 @@ local dependencies = {}
 ---@field unknown string[] Named like phases, but the plan has none such.
 ---@field prose boolean There was more than a list.
 ---@field unclear boolean Some entry named no phase.
-
----@param words string
----@return table<string, true>
-local function set_of(words)
-  local set = {}
-  for word in words:gmatch("%S+") do
-    set[word] = true
-  end
-  return set
-end
 
 local NOTHING = set_of(
   "none nothing no n/a na nil null independent nenhuma nenhum ninguna ninguno aucune keine 无 無 なし 없음"

@@ -2,8 +2,6 @@
 
 local gates = require("wf.build.gates")
 local list = require("list")
-local panels = require("wf.review.panel")
-local prompts = require("wf.consult.prompts")
 local scope = require("wf.scope")
 local workspaces = require("wf.workspace")
 
@@ -51,7 +49,7 @@ local function review(panel, build, change, key, prompt)
   local outcome
   -- Not every agent can be kept from writing.
   workspaces.lend(space, nil, function()
-    outcome = panels.review(panel, matter)
+    outcome = require("wf.review.panel").review(panel, matter)
   end)
   workspaces.stop_if_touched(space, "the review of phase " .. phase.id)
   if outcome.failed[1] then
@@ -71,6 +69,8 @@ function phase_review.judges(args, builder)
   if not args.review[1] then
     return {}
   end
+  -- Loaded only here, since most builds have no review and all pay for what is loaded.
+  local panels, prompts = require("wf.review.panel"), require("wf.consult.prompts")
   local panel, judged = panels.assemble(panels.named(args.review, builder, args)), {}
   return {
     function(build, change)

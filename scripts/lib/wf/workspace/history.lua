@@ -14,6 +14,9 @@ local together = require("wf.together")
 
 local history = {}
 
+-- Seconds. A look that a landing has made needless would be no fresher by the time an agent starts.
+local STILL_FRESH = 0.02
+
 ---What git can be in the middle of: the file that says so, and the command that it belongs to.
 local OPERATIONS = {
   { file = "rebase-apply/applying", command = "am" },
@@ -299,6 +302,11 @@ end
 ---@param space workspace.Workspace
 ---@return workspace.Survey
 function history.look_with_refs(space)
+  local landed = space.landed
+  space.landed = nil
+  if landed and wf.now() - landed.time < STILL_FRESH then
+    return landed.survey
+  end
   local survey, refs = together(function()
     return history.look(space)
   end, function()

@@ -203,6 +203,12 @@ function workspaces.park(space)
   end
 end
 
+---Call it after code of a user's, which may have changed any file.
+---@param space workspace.Workspace
+function workspaces.expect_changes(space)
+  space.landed = nil
+end
+
 ---Gives the workspace to task `id`, with whatever work it had parked on top of HEAD.
 ---@param space workspace.Workspace
 ---@param id string

@@ -20,6 +20,7 @@ local rewriting = require("wf.workspace.rewriting")
 local scope = require("wf.scope")
 local snapshots = require("wf.workspace.snapshot")
 local states = require("wf.workspace.state")
+local surveys = require("wf.workspace.survey")
 local together = require("wf.together")
 
 local landings = {}
@@ -159,6 +160,17 @@ function landings.conclude(space, commit)
   states.update(space, states.vacant(commit or space.state.head))
 end
 
+---Whether the commit takes every uncommitted file of the checkout, and no hook will make another.
+---@param space workspace.Workspace
+---@param settings workspace.CommitSettings
+---@return boolean
+local function is_left_clean(space, settings)
+  local has_hooks = commits.has_hooks(settings)
+    or list.find({ "post-commit", "reference-transaction" }, settings.may_have)
+  local has_others = next(space.state.personal) or next(space.unwatched or {}) or space.project.unseen[1]
+  return not (has_hooks or has_others)
+end
+
 ---@param space workspace.Workspace
 ---@param landing workspace.Landing
 ---@param candidate workspace.Candidate
@@ -177,7 +189,17 @@ local function commit_and_move(space, landing, candidate, settings)
   local commit = together(create, function()
     rewriting.reset_index(space, candidate.survey, candidate.tree, candidate.documents)
   end)
-  return plumbing.move(space.dir, space.project.state.branch, head --[[@as string]], commit, reason) and commit or nil
+  local has_moved, refs = together(function()
+    return plumbing.move(space.dir, space.project.state.branch, head --[[@as string]], commit, reason)
+  end, function()
+    return is_left_clean(space, settings) and history.other_refs(space) or nil
+  end)
+  local survey = has_moved and refs and surveys.after_commit(space.dir, candidate.survey, commit)
+  if survey then
+    survey.refs = refs
+    space.landed = { survey = survey, time = wf.now() }
+  end
+  return has_moved and commit or nil
 end
 
 ---@param space workspace.Workspace

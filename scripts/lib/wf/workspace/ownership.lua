@@ -44,6 +44,7 @@ end
 ---@param space workspace.Workspace
 ---@return workspace.Survey
 function ownership.survey(space)
+  space.landed = nil
   local unseen, classify = list.set(space.project.unseen), hazards.classifier(space.dir, space.state.base or "HEAD")
   local survey = surveys.take(space.dir, space.project.git, function(path, survey)
     local is_untracked = survey.status.untracked[path]

@@ -167,10 +167,10 @@ end
 function plumbing.scratch_index(space)
   local real, copy = space.git_dir .. "/index", scope.path(space.name .. ".index")
   wf.fs.remove(copy .. ".lock")
+  -- Replacing a file makes some file systems wait for the disk.
+  wf.fs.remove(copy)
   if wf.fs.exists(real) then
     wf.fs.copy(real, copy)
-  else
-    wf.fs.remove(copy)
   end
   return { env = { GIT_INDEX_FILE = copy } }
 end

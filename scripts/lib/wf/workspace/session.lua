@@ -114,6 +114,7 @@ end
 ---Takes the checkout's uncommitted files as a person has left them, or refuses them.
 ---@param project workspace.Project
 ---@param allow_dirty boolean?
+---@return workspace.Survey
 function sessions.admit(project, allow_dirty)
   local checkout = project.checkout
   local unwatched = project.commits and not project.beside and admission.unwatched(checkout) or {}
@@ -127,7 +128,7 @@ function sessions.admit(project, allow_dirty)
     or checkout.state.holder
     or is_run_under_way and not project.commits and not project.edits_personal
   then
-    return
+    return survey
   end
   local files = admission.personal_files(checkout, survey)
   admission.require_clean(files, allow_dirty or project.beside and is_run_under_way)
@@ -136,6 +137,7 @@ function sessions.admit(project, allow_dirty)
   end
   states.update(checkout, { personal = files })
   states.update(checkout, { leftovers = ownership.unclaimed(checkout, survey) })
+  return survey
 end
 
 ---Says which files a person changed, during a stop, among the work in hand: they now count as that work.
@@ -177,8 +179,7 @@ function sessions.begin(project, start)
   end
   park_lanes(project)
   local switched = project.git and prepare_branch(checkout, start.branch)
-  sessions.admit(project, start.allow_dirty)
-  surroundings.note(project)
+  surroundings.note(project, sessions.admit(project, start.allow_dirty))
   local session = project.beside and "beside" or "shared"
   states.update_project(project, { session = session, since = project.state.since or checkout.state.head })
   return switched

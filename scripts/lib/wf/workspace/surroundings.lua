@@ -132,25 +132,34 @@ local function tell(message, items)
   end
 end
 
+---@param dir string
+---@return workspace.Surroundings
+local function read_git(dir)
+  local found = {}
+  local readers = { stash = read_stash, branches = read_branches, config = read_config, hooks = read_hooks }
+  local branches = list.map(list.keys(readers), function(name)
+    return function()
+      found[name] = readers[name](dir)
+    end
+  end)
+  wf.parallel(branches, { limit = 2, drain = true })
+  return found
+end
+
 ---Takes note of how things stand, unless a session that was cut off has.
 ---@param project workspace.Project
-function surroundings.note(project)
+---@param survey workspace.Survey Of the checkout.
+function surroundings.note(project, survey)
   if not project.git or scope.get("surroundings") then
     return
   end
   local checkout = project.checkout
-  local survey = ownership.survey(checkout)
-  scope.save({
-    surroundings = {
-      stash = read_stash(checkout.dir),
-      branches = read_branches(checkout.dir),
-      config = read_config(checkout.dir),
-      hooks = read_hooks(checkout.dir),
-      ignored = list_ignored(checkout, survey),
-      files = project.beside and uncommitted(checkout, survey) or nil,
-      head = project.beside and survey.head or nil,
-    },
-  })
+  local noted = read_git(checkout.dir)
+  noted.ignored = list_ignored(checkout, survey)
+  if project.beside then
+    noted.files, noted.head = uncommitted(checkout, survey), survey.head
+  end
+  scope.save({ surroundings = noted })
 end
 
 ---Tells of the commits that reached the branch from the checkout while lanes worked.
@@ -179,8 +188,8 @@ end
 
 ---@param dir string
 ---@param before table<string, string>
-local function report_branches(dir, before)
-  local after = read_branches(dir)
+---@param after table<string, string>
+local function report_branches(dir, before, after)
   local lost = list.map(list.keys(before), function(name)
     local is_lost = not after[name] and git.try(dir, { "branch", "--all", "--contains", before[name] }).stdout == ""
     return is_lost and ("%s (it was at %s)"):format(name, before[name]) or nil
@@ -210,10 +219,11 @@ function surroundings.report(project, survey)
   if not before then
     return
   end
-  report_stash(before.stash, read_stash(dir))
-  report_branches(dir, before.branches)
-  tell("git's configuration was changed during the run: %s", differing(before.config, read_config(dir)))
-  tell("git hooks were changed during the run: %s", differing(before.hooks, read_hooks(dir)))
+  local after = read_git(dir)
+  report_stash(before.stash, after.stash)
+  report_branches(dir, before.branches, after.branches)
+  tell("git's configuration was changed during the run: %s", differing(before.config, after.config))
+  tell("git hooks were changed during the run: %s", differing(before.hooks, after.hooks))
   tell("ignored files were deleted during the run, and git has no copy: %s", find_missing(before.ignored))
   if before.files and project.beside then
     local now = uncommitted(project.checkout, survey)

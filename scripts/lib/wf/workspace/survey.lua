@@ -71,13 +71,9 @@ local function read_details(survey)
   end
 end
 
----@param dir string
----@param is_git boolean
----@param hides (fun(path: string, survey: workspace.Survey): string?, workspace.Hazard?)? The entry that covers a file.
+---@param status git.Status
 ---@return workspace.Survey
-function surveys.take(dir, is_git, hides)
-  local status = is_git and git.status(dir, git.run(dir, STATUS))
-    or { paths = wf.fs.walk(dir, { skip = HEAVY }), untracked = {}, submodules = {}, unmerged = false }
+local function from_status(status)
   local survey = {
     head = status.head,
     branch = status.branch,
@@ -91,6 +87,17 @@ function surveys.take(dir, is_git, hides)
     only_staged = {},
   }
   read_details(survey)
+  return survey
+end
+
+---@param dir string
+---@param is_git boolean
+---@param hides (fun(path: string, survey: workspace.Survey): string?, workspace.Hazard?)? The entry that covers a file.
+---@return workspace.Survey
+function surveys.take(dir, is_git, hides)
+  local status = is_git and git.status(dir, git.run(dir, STATUS))
+    or { paths = wf.fs.walk(dir, { skip = HEAVY }), untracked = {}, submodules = {}, unmerged = false }
+  local survey = from_status(status)
   for _, path in ipairs(status.paths) do
     local entry, hazard
     if hides then
@@ -104,6 +111,22 @@ function surveys.take(dir, is_git, hides)
     end
   end
   return survey
+end
+
+---How the directory stands once all that `before` saw has been committed, if that is sure to leave nothing uncommitted.
+---@param dir string
+---@param before workspace.Survey
+---@param commit string
+---@return workspace.Survey?
+function surveys.after_commit(dir, before, commit)
+  if next(before.hidden) or before.status.submodules[1] or list.find(before.status.paths, git.is_nested) then
+    return nil
+  end
+  local lines = { "# branch.oid " .. commit, "# branch.head " .. (before.branch or "(detached)") }
+  for _, entry in ipairs(before.ignored) do
+    table.insert(lines, "! " .. entry)
+  end
+  return from_status(git.status(dir, table.concat(lines, "\0") .. "\0"))
 end
 
 ---@param dir string
