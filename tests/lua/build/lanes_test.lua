@@ -93,7 +93,7 @@ test("a check that needs ignored files pauses the run before any agent, until la
   t.write({ modules = "" })
   local run = support.build(t, support.plan(1), nil, "--jobs", 2, "--check", "test -e modules")
   t.like(run, { code = 3, calls = {} })
-  t.contains(run.output, "hooks.setup_worktree")
+  t.contains(run.output, "lanes.copy or lanes.setup")
   local hook = 'function(dir) wf.fs.write(dir .. "/modules", "") end'
   t.commit({ [".wf/config.lua"] = ("return { hooks = { setup_worktree = %s } }"):format(hook) })
   t.equal(support.outcomes(t.resume()), "1:verified:1")

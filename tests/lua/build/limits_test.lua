@@ -89,9 +89,17 @@ test("the estimate gives way to the conversation's own total", function(t)
 end)
 
 test("lanes share the budget, and one that has used its share goes on", function(t)
-  local spent = { { error = "budget", cost = 1 }, support.worker }
-  local run = support.build(t, support.plan(1), spent, "--max-cost", 4, "--jobs", 4)
+  local function first_overspends(call)
+    return call.number == 1 and { error = "budget", cost = 1 } or support.worker(call)
+  end
+  local plan = support.plan(4, "dependencies: []")
+  local run = support.build(t, plan, first_overspends, "--max-cost", 4, "--jobs", 4)
   t.contains(table.concat(run.calls[1].argv, " "), "--max-budget-usd 1.0000")
-  t.contains(table.concat(run.calls[2].argv, " "), "--max-budget-usd 0.7500")
-  t.equal(support.outcomes(run), "1:unverified:1")
+  t.contains(run.output, "has used its share of the budget, and goes on")
+  t.equal(support.outcomes(run), "1:unverified:1 2:unverified:1 3:unverified:1 4:unverified:1")
+end)
+
+test("a phase that runs alone may spend the whole budget, whatever --jobs allows", function(t)
+  local run = support.build(t, support.plan(1), nil, "--max-cost", 4, "--jobs", 4)
+  t.contains(table.concat(run.calls[1].argv, " "), "--max-budget-usd 4.0000")
 end)
