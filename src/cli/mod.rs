@@ -6,6 +6,7 @@ mod display;
 mod exit;
 mod gc;
 mod grammar;
+mod help;
 mod list;
 mod live;
 mod logs;
@@ -36,7 +37,8 @@ use crate::store::Request;
 /// Every workflow is a command too: `wf build plan.md` is short for `wf run build plan.md`. `wf list` shows them.
 #[derive(Parser)]
 #[command(name = "wf", version, arg_required_else_help = true)]
-#[command(after_help = "Start with `wf demo`, then `wf build PLAN`. `wf list` shows every workflow.")]
+#[command(after_help = "Start with `wf demo`, then `wf build PLAN`. `wf help NAME` has the options of any of these, \
+    and `wf list` shows your own workflows too.")]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
@@ -87,11 +89,26 @@ pub fn main() -> ExitCode {
     }
     crate::testing::install();
     grammar::define(CommandLine::command);
-    let exit = dispatch(CommandLine::parse().command).unwrap_or_else(|error| {
+    let exit = dispatch(parse()).unwrap_or_else(|error| {
         print_error(&error);
         if error.is_refusal() { Exit::Refused } else { Exit::Failed }
     });
     ExitCode::from(exit as u8)
+}
+
+/// Exits if it prints help or a mistake instead.
+fn parse() -> Command {
+    let words = Vec::from_iter(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()));
+    match (CommandLine::try_parse(), &words[..]) {
+        (Ok(line), _) => line.command,
+        (Err(_), [help, name]) if help == "help" && !authoring::is_command(name) => {
+            Command::Workflow(vec![name.clone(), "--help".to_owned()])
+        }
+        // Only now is the list of workflows worth making.
+        (Err(refusal), _) => {
+            help::with_workflows(CommandLine::command()).try_get_matches().err().unwrap_or(refusal).exit()
+        }
+    }
 }
 
 fn dispatch(command: Command) -> Result<Exit> {

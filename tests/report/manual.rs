@@ -23,3 +23,21 @@ fn the_manual_is_the_same_whatever_scripts_are_around() {
     project.write(".wf/workflows/build.lua", "error('ran')").write("../home/.config/wf/config.lua", "error('ran')");
     assert_eq!(project.wf(&["man"]).code(0).stdout, page);
 }
+
+#[test]
+fn help_leads_with_every_bundled_workflow_and_runs_no_script() {
+    let project = Project::new();
+    let workflows = project.wf(&["list", "--json"]).code(0).json();
+    project.wf(&["help", "build"]).code(0).says("--jobs");
+    project.wf(&["help", "report"]).code(0).says("--html");
+    project.write(".wf/workflows/build.lua", "error('ran')");
+    for (words, code) in [(&["--help"][..], 0), (&["-h"], 0), (&["help"], 0), (&[], 2)] {
+        let help = project.wf(words).code(code).text();
+        let listing = help.split("Commands:").next().unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
+        assert_has(&listing, &["Workflows: build ", " commit plan "]);
+        for workflow in workflows.as_array().unwrap() {
+            let [name, description] = ["name", "description"].map(|field| workflow[field].as_str().unwrap());
+            assert_has(&listing, &[&format!(" {name} {description}")]);
+        }
+    }
+}

@@ -55,6 +55,6 @@ pub fn silent_context() -> Result<Context> {
 }
 
 /// Whether `wf NAME` is a command of `wf` itself, and so cannot be a workflow.
-fn is_command(name: &str) -> bool {
+pub fn is_command(name: &str) -> bool {
     name == "help" || Cli::command().find_subcommand(name).is_some()
 }
