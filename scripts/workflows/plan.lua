@@ -1,6 +1,6 @@
 -- From an objective to an approved plan.
 --
---   name the topic -> research -> write the plan
+--   name the topic -> research -> the planner's questions, if it has any -> write the plan
 --   repeat: review in parallel -> revise in the planner's own conversation
 --   ask for approval: accept, build now, or decline with feedback
 --
@@ -27,7 +27,7 @@ local ARGS = {
     help = "When reviews add up to a rejection [default: any_rejects]",
   },
   { "--max-iterations", type = "integer", value = "N", help = "The most rounds of review [default: 3]" },
-  { "--yes", type = "flag", help = "Accept the plan once its reviewers approve it, without asking" },
+  { "--yes", type = "flag", help = "Ask nothing: accept the plan once its reviewers approve it" },
   { "--build", type = "flag", help = "Build the plan once it is accepted" },
   { "--allow-dirty", type = "flag", help = "Build despite uncommitted changes; they are never committed or reverted" },
   { "--name", help = "Name the topic yourself" },
@@ -77,7 +77,8 @@ return {
     end
 
     machine.go(position, "plan")
-    local draft = job.imported and planning.adopt(job, topic) or planning.write(job.planner, topic)
+    local draft = job.imported and planning.adopt(job, topic)
+      or planning.write(job.planner, topic, nil, { may_ask = not args.yes })
     local result = { plan = draft.path, rounds = 0, accepted = false }
     wf.result(result)
     local decision = refine(job, draft, result)

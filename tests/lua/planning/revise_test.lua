@@ -147,3 +147,25 @@ test("a GSD plan is revised alone, in its folder or in its project", function(t)
   end
   t.equal(#t.run("outline", ".planning").result.phases, 2)
 end)
+
+test("a phase added to a finished plan reopens it, and the change is shown", function(t)
+  local title = "Plan\n\n- **Status**: [COMPLETE]"
+  t.commit({ ["plan.md"] = "\u{feff}" .. plan(title, DONE):gsub("\n", "\r\n") })
+  agents(t, { revise = plan(title, DONE, phase(2)) })
+  local run = t.run("revise", "plan.md", "Add a part", "--no-research")
+  local reopened = plan("Plan\n\n- **Status**: [IN PROGRESS]", DONE, phase(2))
+  t.equal(wf.fs.read("plan.md"), "\u{feff}" .. reopened:gsub("\n", "\r\n"))
+  t.contains(run.output, "\n-- **Status**: [COMPLETE]\n+- **Status**: [IN PROGRESS]\n")
+  t.contains(run.output, "\n+### Phase 2: Part 2")
+  t.equal(t.run("build", "plan.md").code, 0)
+  t.contains(wf.fs.read("plan.md"), "**Status**: [COMPLETE]")
+end)
+
+test("a plan that has not begun keeps its status, and a long diff is cut", function(t)
+  local title = "Plan\n\n- **Status**: [NOT STARTED]"
+  t.commit({ ["plan.md"] = plan(title) })
+  agents(t, { revise = plan(title) .. ("\nMore.\n"):rep(200) })
+  local run = t.run("revise", "plan.md", "Say more", "--no-research")
+  t.contains(wf.fs.read("plan.md"), "**Status**: [NOT STARTED]")
+  t.contains(run.output, "more lines, in " .. run.dir .. "/revision.diff")
+end)

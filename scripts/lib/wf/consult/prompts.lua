@@ -6,6 +6,13 @@
 ---@class consult.Prompts
 local prompts = {}
 
+local PHASE_SIZE = [[
+- A phase is one commit that a person can review at a sitting, made by one agent in one conversation: one idea with its
+  tests, usually 3 to 8 tasks, fewer than 10 files and fewer than 400 changed lines. It leaves the project working. Split
+  what is larger. Join what is too small to check by itself, since each phase costs a call and a run of all the checks:
+  a small objective is one phase.
+]]
+
 prompts.name = [[
 Name this piece of work for use as a folder name: two to four lower-case words joined by underscores, 5 to 40
 characters in all. Use no tools. Answer with the name and nothing else.
@@ -28,7 +35,7 @@ the commands that build and test it, the risks, and the approach that you recomm
 
 prompts.format = [[
 Your final message is the plan itself, in Markdown, with nothing before or after it. Do not write it to a file: wf does.
-Each phase is given to an agent that sees only that phase, so make each one complete in itself. Use this form:
+Each phase is given to an agent that has not read the others, so make each one complete in itself. Use this form:
 
 # Title
 
@@ -37,6 +44,10 @@ Each phase is given to an agent that sees only that phase, so make each one comp
 ## Overview
 
 The goal, the approach and what is left out.
+
+## Success Criteria
+
+- Something that the person can observe once the whole plan is built
 
 ## Validation Commands
 
@@ -57,7 +68,7 @@ The rules:
 - Every phase has a Verify command. It runs unattended in the project's root, fails before the phase is done, and
   passes from then on. One that cannot fail, such as an `echo` or anything ending in `|| true`, is refused.
 - No timelines: no dates, durations, sprints or estimates of time. Give scope, order and verification only.
-]]
+]] .. PHASE_SIZE
 
 prompts.plan = [[
 Write an implementation plan for this objective. Read the project as you need to; change nothing.
@@ -73,6 +84,41 @@ Write an implementation plan for this objective. Read the project as you need to
 {% endfor %}
 
 {{ format }}
+]]
+
+prompts.questions = [[
+{% if may_ask %}
+If the plan turns on a choice that only the person can make, and that neither the objective nor the project settles, you
+may ask first. Your final message is then no plan but up to four short, numbered questions between the tags `<questions>`
+and `</questions>`, each with the answer that you would choose. Ask nothing that you can find out by reading.
+{% else %}
+Nobody can answer questions now. Where a choice is open, make the most reasonable one, and list it in the plan under
+"## Open Questions" with what you assumed.
+{% endif %}
+]]
+
+prompts.answered = [[
+{% if answer %}
+The person answers:
+
+<answer>
+{{ answer }}
+</answer>
+{% else %}
+The person leaves those choices to you.
+{% endif %}
+
+Now write the plan, in the form that was given.
+]]
+
+prompts.exchange = [[
+The planner asked:
+
+{{ questions }}
+
+The person answered:
+
+{{ answer }}
 ]]
 
 prompts.revise = [[
@@ -108,7 +154,8 @@ those that stay the same; one with nothing between its tags is removed. Change n
 Your final message is the whole revised plan, in the same form, with nothing before or after it. Change no file.
 {% endif %}
 Mark nothing as done, add no timelines, and where phases have checks, give every new one a check that can fail.
-]]
+For the size of a new phase, unless the feedback says otherwise:
+]] .. PHASE_SIZE
 
 prompts.background = [[
 For background:
@@ -159,6 +206,18 @@ Files changed: {{ files | join(", ") }}
 {{ diff }}
 </diff>
 {% endif %}
+]]
+
+prompts.earlier_reviews = [[
+This work has been reviewed before. The feedback follows, oldest first. Check that each point that mattered has been dealt
+with or answered, and that the changes broke nothing. Do not ask to undo what was asked for, least of all by the person,
+and raise a new point only if it is a reason to reject.
+{% for text in feedback %}
+
+<earlier-feedback>
+{{ text }}
+</earlier-feedback>
+{% endfor %}
 ]]
 
 prompts.verdict = [[

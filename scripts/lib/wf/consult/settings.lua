@@ -13,13 +13,18 @@ function settings.positive(value)
   return count and count >= 1 and count or nil, "a whole number, 1 or more"
 end
 
-settings.planning = wf.settings("planning", {
-  directory = "specs",
-  max_iterations = 3, -- rounds of review
-  attempts = 3, -- at a plan that wf can build
-  research = true,
-  naming_timeout = 30,
-}, { max_iterations = settings.positive, attempts = settings.positive, naming_timeout = "duration" })
+settings.planning = wf.settings(
+  "planning",
+  {
+    directory = "specs",
+    max_iterations = 3, -- rounds of review
+    attempts = 3, -- at a plan that wf can build
+    questions = 2, -- how often the planner may ask the person before it writes
+    research = true,
+    naming_timeout = 30,
+  },
+  { max_iterations = settings.positive, attempts = settings.positive, questions = "count", naming_timeout = "duration" }
+)
 
 settings.review = wf.settings("review", {
   reviewers = {}, -- such as { "claude", "codex:security" }

@@ -3,6 +3,7 @@
 local consult = require("wf.consult")
 local messages = require("wf.consult.message")
 local prompts = require("wf.consult.prompts")
+local questions = require("wf.planning.questions")
 local settings = require("wf.consult.settings")
 local standards = require("wf.planning.standards")
 local topics = require("wf.planning.topic")
@@ -16,6 +17,7 @@ local drafts = {}
 ---@field topic planning.Topic
 ---@field path string
 ---@field conversation agent.Conversation
+---@field feedback table<integer, string> By round, for the later rounds. Round 0 is that of an imported session.
 
 ---@param draft planning.Draft
 ---@return fun(message: string): string?, string?
@@ -33,23 +35,55 @@ end
 ---@return planning.Draft
 function drafts.begin(seat, topic, name)
   local path = ("%s/plans/001_%s.md"):format(topic.dir, name or topic.name .. "_plan")
-  return { seat = seat, topic = topic, path = path, conversation = {} }
+  return { seat = seat, topic = topic, path = path, conversation = {}, feedback = {} }
 end
 
+---Like `new_plan`, but where the planner may ask, its questions are an answer too.
 ---@param draft planning.Draft
-function drafts.write(draft)
-  local topic = draft.topic
-  local text = consult.ask("plan", draft.seat, {
-    role = "plan",
-    doing = "Planning",
-    prompt = wf.render(prompts.plan, { objective = topic.objective, reports = topic.reports, format = prompts.format }),
-    read = new_plan(draft),
-    guarded = watch.read({ draft.path }),
-    tries = settings.planning.attempts,
-    conversation = draft.conversation,
-    call = { env = { WF_PLAN = wf.fs.absolute(draft.path) } },
-  })
-  topics.save("plan", draft.path, text, "Plan")
+---@param may_ask boolean
+---@return fun(message: string): string|{ questions: string }|nil, string?
+local function plan_or_questions(draft, may_ask)
+  return function(message)
+    local text, problem = new_plan(draft)(message)
+    local asked = not text and questions.read(message)
+    if not asked then
+      return text, problem
+    elseif may_ask then
+      return { questions = asked }
+    end
+    return nil, "nobody can answer questions now, so choose for yourself and write the plan"
+  end
+end
+
+---Has the planner write the plan. If `is_attended`, it may first ask the person, as often as the settings allow.
+---@param draft planning.Draft
+---@param is_attended boolean?
+function drafts.write(draft, is_attended)
+  local topic, round, answer = draft.topic, 0, nil
+  while true do
+    local may_ask = is_attended == true and round < settings.planning.questions
+    local task =
+      wf.render(prompts.plan, { objective = topic.objective, reports = topic.reports, format = prompts.format })
+    local opening = round == 0 and task or wf.render(prompts.answered, { answer = answer })
+    local written = consult.ask(round == 0 and "plan" or "plan/answered/" .. round, draft.seat, {
+      role = "plan",
+      doing = "Planning",
+      prompt = opening .. "\n" .. wf.render(prompts.questions, { may_ask = may_ask }),
+      briefing = round > 0 and task or nil,
+      read = plan_or_questions(draft, may_ask),
+      guarded = watch.read({ draft.path }),
+      tries = settings.planning.attempts,
+      conversation = draft.conversation,
+      call = { env = { WF_PLAN = wf.fs.absolute(draft.path) } },
+    })
+    if type(written) == "string" then
+      topics.save("plan", draft.path, written, "Plan")
+      return
+    end
+    round = round + 1
+    answer = questions.put(topic, written.questions, round, may_ask)
+    is_attended = is_attended and answer ~= nil
+  end
 end
 
 ---Revises a draft in the planner's own conversation. The version that it replaces is kept in the run's directory.
@@ -58,6 +92,7 @@ end
 ---@param feedback string
 function drafts.revise(draft, round, feedback)
   local key, topic = "revise/" .. round, draft.topic
+  draft.feedback[round] = feedback
   local text = consult.ask(key, draft.seat, {
     role = "revise",
     doing = "Revising",

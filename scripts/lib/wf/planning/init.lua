@@ -3,6 +3,7 @@
 
 local config = require("wf.migration.config")
 local consult = require("wf.consult")
+local difference = require("wf.planning.difference")
 local drafts = require("wf.planning.draft")
 local import = require("wf.migration.session")
 local jobs = require("wf.planning.job")
@@ -121,14 +122,16 @@ end
 ---@param seat consult.Seat
 ---@param topic planning.Topic
 ---@param name string? The file's, without number or extension.
+---@param options { may_ask: boolean? }? With `may_ask`, the agent may first put questions to the person.
 ---@return planning.Draft
-function planning.write(seat, topic, name)
+function planning.write(seat, topic, name, options)
+  wf.check_options("planning.write", options, { may_ask = "boolean" })
   local draft = drafts.begin(seat, topic, name)
-  drafts.write(draft)
+  drafts.write(draft, options and options.may_ask)
   return draft
 end
 
----Has the agent change a plan, keeping a backup and the completed phases.
+---Has the agent change a plan, keeping a backup and the completed phases, and prints the diff.
 ---@param seat consult.Seat
 ---@param plan plan.Plan
 ---@param change string
@@ -137,7 +140,9 @@ end
 function planning.change(seat, plan, change, topic)
   local files = revision.request(seat, plan, change, topic.reports)
   local backup = revision.back_up(plan)
+  local diff = difference.take(files)
   revision.save(files)
+  difference.show(diff)
   return { backup = backup, changed = list.keys(files) }
 end
 

@@ -3,6 +3,7 @@
 local consult = require("wf.consult")
 local handover = require("wf.workspace.handover")
 local list = require("list")
+local markers = require("wf.plan.markers")
 local messages = require("wf.consult.message")
 local prompts = require("wf.consult.prompts")
 local settings = require("wf.consult.settings")
@@ -105,6 +106,22 @@ local function keep_completed(files, plan, before)
   end
 end
 
+---Takes back, in `files`, a status line which says that the plan is complete, if there is work in it again.
+---@param files consult.Files
+---@param plan plan.Plan As read from them.
+local function reopen(files, plan)
+  local has_work = list.find(plan.phases, function(phase)
+    return phase.status ~= "done" and phase.status ~= "skipped"
+  end)
+  local status = list.find(plan.marks, function(mark)
+    return mark.key == "status" and mark.now
+  end)
+  if has_work and status and markers.read(status.text) == "done" then
+    local text = plan.texts[status.path]
+    files[status.path] = text:sub(1, status.from - 1) .. status.now(false) .. text:sub(status.to + 1)
+  end
+end
+
 ---The files that differ from those on disk, each with the line ends and byte-order mark that it had.
 ---@param files consult.Files
 ---@param before plan.Plan
@@ -145,7 +162,11 @@ local function read_answer(message, before)
   problem = stray and stray .. " would not be read as part of the plan"
     or next(changed) == nil and "it is the same as the plan that it was to change"
     or standards.judge(plan, before)
-  return not problem and changed or nil, problem
+  if problem then
+    return nil, problem
+  end
+  reopen(files, plan)
+  return differences(files, before)
 end
 
 ---Has an agent revise the plan. Nothing is written.

@@ -28,13 +28,27 @@ local SHOWN = {
   none = { status = "failed", words = "gave no review" },
 }
 
+---What was said of the draft before this round, oldest first.
+---@param draft planning.Draft
+---@param round integer
+---@return string[]
+local function earlier_feedback(draft, round)
+  local texts = {}
+  for earlier = 0, round - 1 do
+    texts[#texts + 1] = draft.feedback[earlier]
+  end
+  return texts
+end
+
 ---@param panel review.Panel
 ---@param draft planning.Draft
 ---@param round integer
 ---@return review.Outcome
 function rounds.review(panel, draft, round)
   local key = "review/" .. round
-  return wf.step(key, function()
+  -- A copy of wf 0.1's planner makes drafts without it.
+  draft.feedback = draft.feedback or {}
+  local outcome = wf.step(key, function()
     local text = topics.read(draft.path)
     wf.emit("tasks", {
       message = ("Review, round %d: %s"):format(round, list.show(list.pluck(panel.reviewers, "id"))),
@@ -48,6 +62,7 @@ function rounds.review(panel, draft, round)
     return panels.review(panel, {
       key = key,
       prompt = wf.render(prompts.review, { objective = draft.topic.objective, path = draft.path, plan = text }),
+      earlier = earlier_feedback(draft, round),
       plan = text,
       guarded = watch.read({ draft.path }),
       folder = draft.topic.dir .. "/reports",
@@ -66,6 +81,8 @@ function rounds.review(panel, draft, round)
       end,
     })
   end)
+  draft.feedback[round] = outcome.feedback
+  return outcome
 end
 
 ---Fails the run at its limit of rounds. When the resumed run comes here again it returns, for as many more.

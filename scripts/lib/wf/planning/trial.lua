@@ -33,6 +33,9 @@ function trials.read(path, files, dialect)
   for _, phase in ipairs(plan.phases) do
     phase.path, phase.body = real(phase.path), real(phase.body)
   end
+  for _, mark in ipairs(plan.marks) do
+    mark.path = real(mark.path)
+  end
   local copies = plan.texts
   plan.texts = {}
   for _, copy in ipairs(list.keys(copies)) do

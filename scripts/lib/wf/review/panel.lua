@@ -25,6 +25,7 @@ local panels = {}
 ---@class review.Matter
 ---@field key string
 ---@field prompt string
+---@field earlier string[]? The feedback of earlier rounds, oldest first.
 ---@field plan string What the tool `get_plan` gives.
 ---@field guarded consult.Files? Put back if a reviewer changes them.
 ---@field call fun(reviewer: review.Reviewer, index: integer): table More fields for `agent.call`.
@@ -38,6 +39,9 @@ local panels = {}
 ---@field reviews { reviewer: string, verdict: string, path: string? }[] The verdict of one that gave none is `failed`.
 ---@field failed string[]
 ---@field changed string[] Files that changed meanwhile.
+
+-- In bytes, for all the earlier rounds together.
+local LONGEST_EARLIER_FEEDBACK = 24000
 
 local SUBMISSION = {
   type = "object",
@@ -91,6 +95,32 @@ function panels.assemble(reviewers, rules)
   }
 end
 
+---As much of the earlier feedback as there is room for. The latest comes first in that, since it is what was acted on.
+---@param earlier string[]
+---@return string[]
+local function latest_feedback(earlier)
+  local shown, room = {}, LONGEST_EARLIER_FEEDBACK
+  for index = #earlier, 1, -1 do
+    if room > 0 and earlier[index] ~= "" then
+      table.insert(shown, 1, wf.text.head(earlier[index], room))
+      room = room - #earlier[index]
+    end
+  end
+  return shown
+end
+
+---@param matter review.Matter
+---@param reviewer review.Reviewer
+---@return string
+local function prompt_for(matter, reviewer)
+  local parts, feedback = { matter.prompt }, latest_feedback(matter.earlier or {})
+  if feedback[1] then
+    table.insert(parts, wf.render(prompts.earlier_reviews, { feedback = feedback }))
+  end
+  table.insert(parts, wf.render(prompts.verdict, { focus = reviewer.focus }))
+  return table.concat(parts, "\n")
+end
+
 ---@param key string
 ---@param panel review.Panel
 ---@param index integer
@@ -119,7 +149,7 @@ local function hear(key, panel, index, matter)
       end,
     },
   }
-  local prompt = matter.prompt .. "\n" .. wf.render(prompts.verdict, { focus = reviewer.focus })
+  local prompt = prompt_for(matter, reviewer)
   local answer = consult.try(key, reviewer.seat, {
     role = "review",
     prompt = prompt,

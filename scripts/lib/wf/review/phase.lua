@@ -27,6 +27,16 @@ local function shown_diff(change)
   return patch
 end
 
+---The reviews that have rejected the phase in this run, other than the one with this key, which a resume repeats.
+---@param id string
+---@param key string
+---@return { key: string, feedback: string }[]
+local function earlier_rejections(id, key)
+  return list.filter(scope.get("rejections:" .. id) or {}, function(rejection)
+    return rejection.key ~= key
+  end)
+end
+
 ---@param panel review.Panel
 ---@param build build.Build
 ---@param change build.Change
@@ -36,9 +46,11 @@ end
 local function review(panel, build, change, key, prompt)
   local phase, space = change.phase, change.space
   wf.log(("  phase %s goes to %s for review"):format(phase.id, list.show(list.pluck(panel.reviewers, "id"))))
+  local rejections = earlier_rejections(phase.id, key)
   local matter = {
     key = key,
     prompt = prompt,
+    earlier = list.pluck(rejections, "feedback"),
     plan = phase.body,
     folder = scope.path("reviews"),
     label = ("%s_%d"):format(phase.id:gsub("[^%w.-]", "_"), change.attempt),
@@ -58,7 +70,12 @@ local function review(panel, build, change, key, prompt)
   if outcome.changed[1] then
     scope.notice("the review of phase %s changed %s", phase.id, list.show(outcome.changed))
   end
-  return outcome.verdict == "reject" and "the review rejected it\n" .. outcome.feedback or nil
+  if outcome.verdict ~= "reject" then
+    return nil
+  end
+  table.insert(rejections, { key = key, feedback = outcome.feedback })
+  scope.save({ ["rejections:" .. phase.id] = rejections })
+  return "the review rejected it\n" .. outcome.feedback
 end
 
 ---The judges that `--review` asks for. It fails now if a reviewer is not installed.
