@@ -83,3 +83,11 @@ test("a transition that the machine does not allow fails, and names a way", func
   end, "the valid next states are: research, implement")
   t.contains(err.hint, "initialize -> implement -> test -> document")
 end)
+
+test("the log's entry for a stuck run has what the agent last said", function(t)
+  t.commit({ ["plan.md"] = "### Phase 1: One\n\n- [ ] Do it\n" })
+  t.agent("I cannot find the module. <phase-status>done</phase-status>")
+  local run = t.run("build", "plan.md")
+  t.equal(run.reason, "stuck")
+  t.equal(run.errors[#run.errors].context.last_output, "I cannot find the module.")
+end)

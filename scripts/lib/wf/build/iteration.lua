@@ -156,11 +156,12 @@ function iteration.give_up(build)
   local idle = build.state.idle
   local why = settings.is_stuck and "build.is_stuck says so" or ("no progress in %d iterations"):format(idle)
   local cause = problem and (". Phase %s: %s"):format(ids[1], wf.text.head(problem, 1000)) or ""
+  local claim = failed[1] and standing.task(build, failed[1].id).claim
   wf.fail({
     reason = "stuck",
     message = "stuck: " .. why .. cause,
     hint = "mend the cause or reword the phase, then run `wf resume`",
-    context = { iteration = build.state.iteration, phases = ids },
+    context = { iteration = build.state.iteration, phases = ids, last_output = claim and claim.text },
   })
 end
 
