@@ -5,6 +5,7 @@ mod estimate;
 mod extent;
 mod feeds;
 mod fields;
+mod for_person;
 mod part;
 mod parts;
 pub mod task;
@@ -19,6 +20,7 @@ pub use conversation::Conversation;
 pub use estimate::{Advice, Sample};
 pub use extent::Extent;
 pub use feeds::{Activity, Feed, Feeds};
+pub use for_person::Message;
 pub use part::{Part, common_noun};
 pub use parts::Parts;
 use serde::Serialize;
@@ -75,10 +77,14 @@ struct Asked {
     question: Question,
     /// Its session is still there to take an answer.
     is_open: bool,
+    /// A later session has begun, and has not asked it again.
+    is_passed: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Answer {
+    #[serde(skip)]
+    pub scope: Option<String>,
     question: String,
     text: String,
 }
@@ -165,8 +171,14 @@ impl Account {
         self.unanswered.iter().filter(|asked| asked.is_open).map(|asked| &asked.question)
     }
 
+    /// Those that the latest session was left with, whether or not it is still there.
+    pub fn pending_questions(&self) -> impl Iterator<Item = &Question> {
+        self.unanswered.iter().filter(|asked| !asked.is_passed).map(|asked| &asked.question)
+    }
+
     fn begin_session(&mut self) {
         self.end_session();
+        self.unanswered.iter_mut().for_each(|asked| asked.is_passed = true);
         self.parts.begin_session();
         self.finish = None;
         if self.last_time.take().is_some() {
@@ -204,7 +216,7 @@ impl Account {
     fn add_question(&mut self, event: &Event) {
         let Some(question) = event.question() else { return };
         self.unanswered.retain(|asked| asked.question.key != question.key);
-        self.extent.push(&mut self.unanswered, Asked { question, is_open: true }, MOST_QUESTIONS);
+        self.extent.push(&mut self.unanswered, Asked { question, is_open: true, is_passed: false }, MOST_QUESTIONS);
     }
 
     fn add_answer(&mut self, event: &Event, fields: Fields<'_>) {
@@ -212,7 +224,8 @@ impl Account {
         let position = self.unanswered.iter().position(|asked| Some(&asked.question.key) == key.as_ref());
         let asked = position.and_then(|position| self.unanswered.remove(position));
         if let Some((asked, text)) = asked.zip(fields.text("text")) {
-            self.extent.push(&mut self.answers, Answer { question: asked.question.question, text }, MOST_QUESTIONS);
+            let answer = Answer { scope: event.scope.clone(), question: asked.question.question, text };
+            self.extent.push(&mut self.answers, answer, MOST_QUESTIONS);
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::{HashSet, VecDeque};
 use std::path::PathBuf;
 
 use super::fields::Fields;
+use super::for_person::ForPerson;
 use super::task::RUNNING;
 use super::{Advice, Check, Sample, Task, Tasks};
 use crate::event::{Event, Level};
@@ -23,12 +24,15 @@ pub struct Part {
     pub failure: Option<String>,
     /// The file that the tasks come from.
     pub plan: Option<PathBuf>,
+    /// The commit that its branch was at when it last listed its tasks.
+    pub head: Option<String>,
     pub tasks: Tasks,
     /// The lists under earlier nouns, such as the reviews before a build. They count only towards time and cost.
     pub earlier_lists: VecDeque<Tasks>,
     /// The last result of each check that belongs to no task.
     pub checks: VecDeque<Check>,
     pub notices: VecDeque<String>,
+    pub for_person: ForPerson,
     /// The workflow found no check for the project as a whole.
     pub is_unchecked: bool,
     /// The workflow's own last words.
@@ -80,6 +84,7 @@ impl Part {
             "tasks" => self.list_tasks(fields),
             "task" => self.update_task(fields, now),
             "check" => self.add_check(fields),
+            "for_you" => self.for_person.add_message(fields),
             "usage" => self.charge(fields),
             "context" => self.add_sample(fields),
             "advice" => self.advice = Advice::read(fields),
@@ -114,6 +119,8 @@ impl Part {
             self.noun = Some(noun);
         }
         self.plan = fields.path("path");
+        self.head = fields.label("head");
+        self.for_person.restate(fields);
         self.tasks.restate(fields.tables("tasks"));
     }
 

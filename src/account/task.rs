@@ -29,6 +29,13 @@ pub struct Task {
     pub note: Option<String>,
     pub depends_on: Vec<String>,
     pub commit: Option<String>,
+    /// What `commit` was put on, before any commits of the agent's own.
+    pub base: Option<String>,
+    /// The times that it was accepted before it was built again, oldest first.
+    #[serde(skip)]
+    pub former_landings: Vec<Landing>,
+    /// The run that did it, where a report has taken it from an earlier one.
+    pub earlier_run: Option<String>,
     /// The git ref that holds work which was not accepted.
     pub parked: Option<String>,
     /// The first few of `file_count`.
@@ -45,6 +52,13 @@ pub struct Task {
     /// The cost of the calls of agents that named it. A review of it is one.
     #[serde(skip)]
     charged: Option<f64>,
+}
+
+/// The commits that a task's accepted work became.
+#[derive(Clone)]
+pub struct Landing {
+    pub commit: String,
+    pub base: Option<String>,
 }
 
 /// A stretch of work on a task. Its times are seconds of the run's running time.
@@ -118,6 +132,10 @@ impl Task {
         matches!(self.status.as_str(), DONE | APPROVED | VERIFIED | "unverified" | "unchanged")
     }
 
+    pub fn landing(&self) -> Option<Landing> {
+        Some(Landing { commit: self.commit.clone()?, base: self.base.clone() })
+    }
+
     /// Its last turn was verified, and something later took that back.
     pub fn is_revoked(&self) -> bool {
         self.status != VERIFIED && self.turns.back().is_some_and(|turn| turn.outcome == VERIFIED)
@@ -170,7 +188,9 @@ impl Task {
         self.cost = fields.number("cost").or(self.cost).into_iter().chain(self.charged).reduce(f64::max);
         self.tokens = fields.number("tokens").or(self.tokens);
         self.attempts = fields.count("attempt").unwrap_or(self.attempts);
-        self.commit = fields.label("commit").or(self.commit.take());
+        if let Some(commit) = fields.label("commit").filter(|commit| self.commit.as_ref() != Some(commit)) {
+            (self.commit, self.base) = (Some(commit), fields.label("base"));
+        }
         self.parked = fields.label("parked").or(self.parked.take()).filter(|_| self.commit.is_none());
         if fields.has("files") {
             self.files = fields.labels("files").unwrap_or_default();
@@ -180,6 +200,9 @@ impl Task {
 
     fn begin_turn(&mut self, fields: Fields<'_>, now: f64) {
         self.stop(now, CONTINUED);
+        if fields.extent == Extent::Whole {
+            self.former_landings.extend(self.landing());
+        }
         (self.commit, self.parked, self.file_count, self.files) = (None, None, None, Vec::new());
         self.attempts = fields.count("attempt").unwrap_or(self.attempts.saturating_add(1));
         let (attempt, lane, outcome) = (self.attempts, fields.label("lane"), RUNNING.to_owned());

@@ -3,6 +3,8 @@
 use serde_json::{Value, json};
 
 use super::Report;
+use super::earlier::EarlierRun;
+use super::for_you::Item;
 use super::section::Section;
 use crate::account::task::Turn;
 use crate::account::{Check, Task};
@@ -12,11 +14,16 @@ impl Report {
         json!({
             "run_id": self.id,
             "headline": self.trust.headline,
+            "for_you": Value::from_iter(self.for_you.iter().map(item)),
             "cost_usd": self.cost,
             "notices": self.notices,
             "parts": Value::from_iter(self.sections.iter().filter(|section| section.is_worth_showing()).map(part)),
         })
     }
+}
+
+fn item(item: &Item) -> Value {
+    json!({ "kind": item.kind, "text": item.text, "scope": item.scope, "task": item.task, "done": item.done })
 }
 
 fn part(section: &Section) -> Value {
@@ -26,13 +33,29 @@ fn part(section: &Section) -> Value {
         "plan": section.plan,
         "headline": section.trust.headline,
         "error": section.failure,
-        "tasks": Value::from_iter(section.tasks.iter().map(task)),
+        "tasks": Value::from_iter(section.own_tasks.iter().zip(&section.tasks).map(task_with_history)),
+        "earlier_runs": Value::from_iter(section.earlier_runs.iter().map(earlier_run)),
         "checks": Value::from_iter(section.checks.iter().map(check)),
         "iterations": section.iterations,
         "notices": section.notices,
         "summary": section.summary.as_deref().map(str::trim),
         "cost_usd": section.cost,
     })
+}
+
+fn earlier_run(run: &EarlierRun) -> Value {
+    json!({ "run_id": run.id, "cost_usd": run.cost })
+}
+
+/// A task's own fields are about this run alone.
+fn task_with_history((own, whole): (&Task, &Task)) -> Value {
+    let mut value = task(own);
+    value["earlier"] = whole.earlier_run.as_ref().map_or(Value::Null, |run_id| {
+        let mut earlier = task(whole);
+        earlier["run_id"] = json!(run_id);
+        earlier
+    });
+    value
 }
 
 fn task(task: &Task) -> Value {

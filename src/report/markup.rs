@@ -63,6 +63,26 @@ pub fn block(text: &str) -> String {
     format!("{0}text\n{1}\n{0}", fence(&text, 3), text.trim_matches('\n'))
 }
 
+/// Text of any number of lines, to follow some words in a list's item. Its lines and its fenced commands stay apart.
+pub fn passage(text: &str) -> String {
+    let text = printable(text);
+    let (mut lines, mut pieces) = (text.lines().filter(|line| !line.trim().is_empty()), Vec::new());
+    let is_fence =
+        |line: &str| line.trim().strip_prefix("```").is_some_and(|rest| !rest.trim_start_matches('`').contains('`'));
+    while let Some(line) = lines.next() {
+        pieces.push(match line.trim().split_once(' ') {
+            _ if is_fence(line) => {
+                let fenced = Vec::from_iter(lines.by_ref().take_while(|line| !is_fence(line)));
+                format!("\n{}", block(&fenced.join("\n")))
+            }
+            Some(("-" | "*", point)) => format!("\n- {}", inline(point)),
+            _ if pieces.is_empty() => inline(line),
+            _ => format!("\n\n{}", inline(line)),
+        });
+    }
+    pieces.concat().replace('\n', "\n  ")
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -95,6 +115,14 @@ mod tests {
             prop_assert_eq!(read(&format!("- z {}", code(&text))), (format!("z{bare}"), 2));
             prop_assert_eq!(read(&format!("{}\n\nz", block(&text))), (format!("{bare}z"), 1));
         }
+    }
+
+    #[test]
+    fn a_passage_keeps_its_points_and_commands_inside_its_item() {
+        let text = "Before you deploy:\r\n- set <b>KEY</b>\n\n```sh\nmake  migrate\n```\n# Then restart";
+        let expected =
+            "Before you deploy:\n  - set \\<b\\>KEY\\</b\\>\n  ```text\n  make  migrate\n  ```\n  \n  \\# Then restart";
+        assert_eq!(passage(text), expected);
     }
 
     #[test]

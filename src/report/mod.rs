@@ -1,6 +1,10 @@
 //! The account of a run, for a pull request or a browser.
 
 mod context;
+mod diff;
+mod earlier;
+mod for_you;
+mod git;
 mod json;
 mod markup;
 mod render;
@@ -9,8 +13,7 @@ mod timeline;
 mod tone;
 mod trust;
 
-use std::collections::VecDeque;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -20,29 +23,35 @@ use self::trust::Trust;
 use crate::account::{Account, Answer, Extent};
 use crate::clock;
 use crate::error::Result;
-use crate::store::{Project, Summary};
+use crate::store::{Project, Status, Summary};
 
 /// All that the templates show.
 #[derive(Serialize)]
 pub struct Report {
+    /// The project's, from which diffs are read.
+    #[serde(skip)]
+    root: PathBuf,
     id: String,
     title: String,
     started: String,
     trust: Trust,
     standing: String,
+    for_you: Vec<for_you::Item>,
     sections: Vec<Section>,
     /// Those that belong to no section.
     notices: Vec<String>,
     has_tasks: bool,
     timeline: Option<Timeline>,
     steps: Vec<Stretch>,
-    answers: VecDeque<Answer>,
+    answers: Vec<Answer>,
     documents: Vec<Document>,
     seconds: f64,
     resumes: usize,
     iterations: usize,
     tokens: f64,
     cost: Option<f64>,
+    /// What earlier runs spent on the same plans.
+    earlier_cost: Option<f64>,
     unpriced: bool,
 }
 
@@ -61,18 +70,27 @@ impl Report {
             Err(_) => project.relative(path),
         };
         let error = run.finish.as_ref().and_then(|finish| finish.error.as_ref());
-        let (sections, notices) = Section::all(&account, error.map(|error| error.message.as_str()), show);
+        let (mut sections, notices) = Section::all(&account, error.map(|error| error.message.as_str()), show);
+        earlier::complete(project, run, &mut sections);
+        for section in &mut sections {
+            section.trust = Trust::of_section(section);
+        }
+        let earlier_runs = sections.iter().flat_map(|section| &section.earlier_runs);
+        let earlier_cost = earlier_runs.clone().filter_map(|run| run.cost).reduce(|a, b| a + b);
+        let answers = earlier_runs.flat_map(|run| &run.answers).chain(&account.answers).cloned().collect();
         let (ending, standing) = trust::standing(run);
         let documents = account
             .documents
             .iter()
             .map(|document| Document { title: document.title.clone(), path: show(&document.path) });
         Ok(Self {
+            root: project.root.clone(),
             id: run.id.clone(),
             title: format!("wf {} {}", run.workflow, run.subject.as_deref().unwrap_or_default()).trim_end().to_owned(),
             started: clock::timestamp(run.started).strftime("%Y-%m-%d %H:%M UTC").to_string(),
             trust: Trust::of_run(&sections, &notices, ending),
             standing,
+            for_you: for_you::gather(&account, &sections, run.status == Status::Done),
             has_tasks: sections.iter().any(|section| !section.tasks.is_empty()),
             timeline: Timeline::of(&account, &sections),
             steps: Stretch::of_steps(&account),
@@ -82,8 +100,9 @@ impl Report {
             iterations: sections.iter().map(|section| section.iterations).fold(0, usize::saturating_add),
             tokens: account.tokens,
             cost: account.cost(),
+            earlier_cost,
             unpriced: account.unpriced,
-            answers: account.answers,
+            answers,
             sections,
             notices,
         })

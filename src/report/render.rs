@@ -4,6 +4,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::{Serde, Value};
 use minijinja::{Environment, context};
 
+use super::section::Section;
 use super::{Report, markup, tone};
 use crate::clock;
 use crate::error::{Error, Result, kind};
@@ -18,9 +19,15 @@ impl Report {
         let mut environment = environment()?;
         environment.add_filter("code", |text: &str| Value::from_safe_string(markup::code(text)));
         environment.add_filter("block", |text: &str| Value::from_safe_string(markup::block(text)));
+        environment.add_filter("passage", |text: &str| Value::from_safe_string(markup::passage(text)));
         environment.set_formatter(|output, _, value| {
             let text = value.to_string();
-            Ok(output.write_str(&if value.is_safe() { text } else { markup::inline(&text) })?)
+            if value.is_safe() {
+                return Ok(output.write_str(&text)?);
+            }
+            // A template's own `" in " ~ name` must stay apart from the word before it.
+            let gap = if text.starts_with(' ') { " " } else { "" };
+            Ok(output.write_str(&format!("{gap}{}", markup::inline(&text)))?)
         });
         let (report, mut markdown) = (Value::from(Serde(self)), String::new());
         for detail in ["all", "doubtful", "table", "least"] {
@@ -35,9 +42,10 @@ impl Report {
     }
 
     /// One page, with no script and nothing to fetch.
-    pub fn html(&self) -> Result<String> {
+    pub fn html(mut self) -> Result<String> {
+        Section::add_diffs(&mut self.sections, &self.root);
         let style = Value::from_safe_string(include_str!("report.css").to_owned());
-        let values = context! { style, ..Value::from(Serde(self)) };
+        let values = context! { style, ..Value::from(Serde(&self)) };
         environment()?.render_named_str("report.html", include_str!("report.html.jinja"), values).map_err(fault)
     }
 }
@@ -57,6 +65,7 @@ fn environment() -> Result<Environment<'static>> {
     environment.add_filter("percent", |share: f64| format!("{share:.0}%"));
     environment.add_filter("signed", |share: f64| Value::from_safe_string(format!("{:+}%", share.round() as i64)));
     environment.add_filter("thousands", thousands);
+    environment.add_filter("clip", clip);
     environment.add_filter("head", head);
     environment.add_filter("tail", tail);
     Ok(environment)
@@ -73,8 +82,12 @@ fn thousands(number: f64) -> String {
 
 /// The first line, cut to `limit` characters.
 fn head(text: &str, limit: usize) -> String {
-    let line = text.trim().lines().next().unwrap_or_default();
-    line.char_indices().nth(limit).map_or_else(|| line.to_owned(), |(end, _)| format!("{}…", &line[..end]))
+    clip(text.trim().lines().next().unwrap_or_default(), limit)
+}
+
+/// The first `limit` characters.
+pub(super) fn clip(text: &str, limit: usize) -> String {
+    text.char_indices().nth(limit).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// The last `limit` characters.

@@ -6,6 +6,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::context::Comparison;
+use super::diff::Diff;
+use super::earlier::EarlierRun;
 use super::trust::Trust;
 use crate::account::{Account, Advice, Check, Part, Task};
 
@@ -18,7 +20,16 @@ pub struct Section {
     pub failure: Option<String>,
     /// What the workflow calls a task.
     pub noun: String,
+    /// Those that an earlier run did are as that run left them.
     pub tasks: Vec<Task>,
+    /// The same tasks, as far as this run alone knows them.
+    #[serde(skip)]
+    pub own_tasks: Vec<Task>,
+    /// Oldest first.
+    pub earlier_runs: Vec<EarlierRun>,
+    pub head: Option<String>,
+    /// Those of each task, in order. Only a page has them.
+    pub diffs: Vec<Vec<Diff>>,
     /// How many tasks the sections before it have.
     pub tasks_before: usize,
     pub checks: VecDeque<Check>,
@@ -63,14 +74,17 @@ impl Section {
     fn of(part: &Part, has_tasks: bool, run_error: Option<&str>, show: impl Fn(&Path) -> String) -> Self {
         let plan = part.plan.as_deref().filter(|_| has_tasks).map(show);
         let samples = Vec::from(part.samples.clone());
-        let section = Self {
+        let tasks = Vec::from_iter(part.tasks.iter().filter(|_| has_tasks).cloned());
+        Self {
             title: part.title(plan.as_deref()),
             scope: part.scope.clone(),
             workflow: part.workflow.clone(),
             plan,
             failure: part.failure.clone().filter(|failure| Some(failure.as_str()) != run_error),
             noun: part.noun().to_owned(),
-            tasks: part.tasks.iter().filter(|_| has_tasks).cloned().collect(),
+            own_tasks: tasks.clone(),
+            tasks,
+            head: part.head.clone(),
             checks: part.checks.clone(),
             is_unchecked: part.is_unchecked && part.checks.is_empty(),
             notices: part.notices.clone().into(),
@@ -82,8 +96,17 @@ impl Section {
             advice: part.advice.clone(),
             threshold: part.threshold,
             ..Self::default()
-        };
-        Self { trust: Trust::of_section(&section), ..section }
+        }
+    }
+
+    /// Reads the diffs of all the sections' tasks from the repository at `root`.
+    pub fn add_diffs(sections: &mut [Self], root: &Path) {
+        let landings = |task: &Task| Vec::from_iter(task.former_landings.iter().cloned().chain(task.landing()));
+        let count = sections.iter().flat_map(|section| &section.tasks).flat_map(landings).count();
+        let diffs = |task: &Task| landings(task).iter().map(|landing| Diff::of(root, landing, count)).collect();
+        for section in sections {
+            section.diffs = section.tasks.iter().map(diffs).collect();
+        }
     }
 
     pub fn is_worth_showing(&self) -> bool {

@@ -176,7 +176,13 @@ fn findings(section: &Section, end: &str) -> Vec<Finding> {
         tone: Tone::Doubt,
         text: "Nothing checked the project as a whole. Name its test command with `--check`.".to_owned(),
     });
-    failure.chain(revoked).chain(unchecked).chain(checks).collect()
+    let inherited = section.earlier_runs.iter().filter(|run| !run.tasks.is_empty()).map(|run| {
+        let ids = run.tasks.iter().take(IDS_SHOWN).cloned().collect::<Vec<_>>().join(", ");
+        let more = if run.tasks.len() > IDS_SHOWN { ", …" } else { "" };
+        let tasks = format!("{} ({ids}{more})", count(run.tasks.len(), &section.noun));
+        Finding { tone: Tone::Good, text: format!("The earlier run `{}` built and judged {tasks}.", run.id) }
+    });
+    failure.chain(revoked).chain(unchecked).chain(checks).chain(inherited).collect()
 }
 
 fn overview(section: &Section) -> Finding {

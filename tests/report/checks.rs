@@ -66,3 +66,10 @@ fn a_task_that_is_no_longer_verified_shows_its_later_status() {
         assert_has(&html(&project), &[&finding, "red on the final tree</small>"]);
     }
 }
+
+#[test]
+fn a_checks_result_and_its_time_read_as_a_sentence() {
+    let project = Project::new();
+    project.lua("wf.emit('check', { command = 'make', ok = true, seconds = 1.8 })").code(0);
+    assert_has(&markdown(&project), &["`make` passed in 1.8s\n"]);
+}

@@ -6,7 +6,9 @@ use crate::{assert_has, html, markdown};
 /// Puts markup and terminal escapes in every field that a report shows.
 const EVERY_FIELD: &str = r#"
 local x = '<img src=x> | [a](b) "><b>\27[31m``` **z**\n```\n# h </details>'
-wf.emit("tasks", { noun = x, tasks = { { id = x, title = x, status = x, note = x }, { id = 2, parked = x } } })
+wf.emit("tasks", { noun = x, tasks = { { id = x, title = x, status = x, note = x }, { id = 2, parked = x } },
+  criteria = { { text = x } }, questions = { x } })
+wf.emit("for_you", { task = x, text = x .. "\n- " .. x })
 wf.emit("task", { id = x, status = "running", lane = x })
 wf.emit("check", { task = x, command = x, failure = x, output = x })
 wf.emit("task", { id = x, status = x, note = x, commit = x, files = { x } })

@@ -1,6 +1,7 @@
 -- How each phase stands, by the plan and its task together; and the run's result.
 
 local budget = require("wf.agent.budget")
+local for_person = require("wf.plan.for_person")
 local list = require("list")
 local scope = require("wf.scope")
 local tasks = require("wf.task.loop")
@@ -128,7 +129,15 @@ function standing.publish(build)
       depends_on = list.pluck(phase.after, "id"),
     }
   end)
-  wf.emit("tasks", { path = build.plan.path, noun = "phase", tasks = rows })
+  local left = for_person.read(build.plan)
+  wf.emit("tasks", {
+    path = build.plan.path,
+    noun = "phase",
+    tasks = rows,
+    head = build.project.checkout.state.head,
+    criteria = left.criteria[1] and left.criteria,
+    questions = left.questions[1] and list.pluck(left.questions, "text"),
+  })
 end
 
 ---How a phase's task is shown, and keeps its part of the result current.

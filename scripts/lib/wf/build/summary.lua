@@ -1,6 +1,7 @@
 -- The account of a build that its user reads in the morning.
 
 local budget = require("wf.agent.budget")
+local for_person = require("wf.plan.for_person")
 local list = require("list")
 local results = require("wf.task.result")
 local scope = require("wf.scope")
@@ -42,6 +43,24 @@ local function totals(build)
   return table.concat(parts, ", ")
 end
 
+---No check stands behind the plan's success criteria, so a finished build must not seem to have met them.
+---@param build build.Build
+---@return string[]
+local function left_to_person(build)
+  local left, parts = for_person.read(build.plan), {}
+  local unmet = list.filter(left.criteria, function(criterion)
+    return not criterion.done
+  end)
+  if unmet[1] then
+    table.insert(parts, ("%d success %s to judge"):format(#unmet, unmet[2] and "criteria" or "criterion"))
+  end
+  if left.questions[1] then
+    table.insert(parts, ("%d open question%s"):format(#left.questions, left.questions[2] and "s" or ""))
+  end
+  local line = ("  for you: the plan has %s; see `wf report`"):format(table.concat(parts, " and "))
+  return parts[1] and { line } or {}
+end
+
 ---A few lines: what the person must hear, the phases by outcome, and those that need a look.
 ---@param build build.Build
 ---@return string
@@ -69,7 +88,13 @@ function summary.brief(build)
     return "  note: " .. notice
   end)
   return table.concat(
-    list.concat({ ("Summary of %s (%s)"):format(build.plan.path, totals(build)) }, notices, lines, details),
+    list.concat(
+      { ("Summary of %s (%s)"):format(build.plan.path, totals(build)) },
+      notices,
+      lines,
+      details,
+      left_to_person(build)
+    ),
     "\n"
   )
 end

@@ -152,11 +152,12 @@ end
 ---@param acceptance task.Acceptance
 ---@param commit string?
 ---@param base string?
-local function accept(task, job, space, acceptance, commit, base)
+---@param onto string? What the work was put on: later than `base`, if the branch moved meanwhile.
+local function accept(task, job, space, acceptance, commit, base, onto)
   if job.on_accepted then
     job.on_accepted(acceptance, space, base)
   end
-  local facts = { outcome = acceptance.outcome, files = acceptance.files, commit = commit, base = base }
+  local facts = { outcome = acceptance.outcome, files = acceptance.files, commit = commit, base = base, onto = onto }
   states.transition(task, "accept", facts, job)
 end
 
@@ -180,7 +181,7 @@ end
 ---@return task.Decision? rejection
 local function land(task, job, space, decision)
   local acceptance = { outcome = decision.facts.outcome, files = decision.facts.files, passed = decision.facts.passed }
-  local base = space.state.base
+  local base, onto = space.state.base, nil
   local refusal = workspaces.land(space, {
     name = job.name,
     survey = decision.survey,
@@ -194,6 +195,7 @@ local function land(task, job, space, decision)
       return problem
     end,
     describe = function()
+      onto = space.state.base
       local description, problem = job.describe(acceptance)
       if not description then
         return nil, problem
@@ -202,7 +204,7 @@ local function land(task, job, space, decision)
       return { message = message, documents = description.documents, optional = description.optional }
     end,
     landed = function(commit)
-      accept(task, job, space, acceptance, commit, base)
+      accept(task, job, space, acceptance, commit, base, onto)
     end,
   })
   if refusal and refusal.by == "hook" then

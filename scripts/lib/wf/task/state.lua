@@ -247,6 +247,7 @@ local EVENTS = {
       return {
         message = ("  %s is %s: %s"):format(name, task.outcome, table.concat(details, ", ")),
         commit = task.commit,
+        base = facts.onto,
         note = task.account,
         files = wf.json.array(table.move(facts.files, 1, FILES_SHOWN, 1, {})),
         file_count = count,
