@@ -32,13 +32,24 @@ impl Roots {
 
     /// The real location of `path`, if that is allowed.
     pub fn confine(&self, path: &Path) -> Result<PathBuf> {
-        let real = resolve(&self.base.join(path)).during("resolve", path)?;
+        self.confine_from(&self.base, path)
+    }
+
+    /// Likewise, for a path that starts from `base`.
+    pub fn confine_from(&self, base: &Path, path: &Path) -> Result<PathBuf> {
+        let real = resolve(&base.join(path)).during("resolve", path)?;
         if self.allowed.iter().any(|root| real.starts_with(root)) {
             return Ok(real);
         }
         Err(Error::new(kind::SANDBOX, format!("{} is outside the project", path.display()))
             .hint("a script may touch the project, its git directory, the run directory and paths given as `type = \"path\"` arguments"))
     }
+}
+
+/// `path` from `root` if it is inside, and otherwise as it is.
+pub fn relative(root: &Path, path: &Path) -> String {
+    let relative = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
+    if relative.is_empty() { ".".to_owned() } else { relative.into_owned() }
 }
 
 /// Like `canonicalize`, but the end of the (absolute) path need not exist, and a dangling link is followed.

@@ -75,6 +75,7 @@ return {
   description = "Build a plan phase by phase: agent, checks, commit",
   args = ARGS,
   subject = builds.subject,
+  beside = builds.is_beside,
   ephemeral = function(args)
     return args.dry_run
   end,
@@ -82,6 +83,7 @@ return {
     builds.check_states(STATES)
   end,
   run = function(args)
+    local _ <close> = builds.enter(args)
     local build = builds.open(args)
     if args.dry_run then
       return builds.forecast(build)

@@ -80,6 +80,7 @@ return {
   description = "Execute a GSD project's plans, each with a fresh agent",
   args = ARGS,
   subject = gsd.subject,
+  beside = builds.is_beside,
   ephemeral = function(args)
     return args.dry_run
   end,
@@ -87,6 +88,7 @@ return {
     builds.check_states(STATES)
   end,
   run = function(args)
+    local _ <close> = gsd.enter(args)
     local build = gsd.open(args)
     if args.dry_run then
       return gsd.forecast(build)

@@ -20,12 +20,13 @@ pub struct Args {
 }
 
 pub fn run(Args { mut words, no_resume, options }: Args) -> Result<Exit> {
-    let all = Project::current()?.runs();
+    let project = Project::current()?;
+    let (all, near) = (project.runs(), project.near_runs());
     let named = all.iter().find(|run| words.len() > 1 && run.id == words[0]);
     if named.is_some() {
         words.remove(0);
     }
-    let candidates = all.iter().filter(|run| named.is_none_or(|named| named.id == run.id));
+    let candidates = named.map_or(near.as_slice(), std::slice::from_ref).iter();
     let mut open = candidates.filter(|run| run.status != Status::Done && run.replaced_by(&all).is_none());
     let Some((run, question)) = open.find_map(|run| Some((run, run.dir.history().ok()?.question?))) else {
         return Err(Error::new(kind::USAGE, "no run is waiting for an answer")

@@ -49,14 +49,14 @@ fn watched_context(project: Project, options: &Options, hooks: Arc<Hooks>) -> Re
 }
 
 /// Does what `prepare` asks for, and reports how it ended in the form that `options` choose.
-pub fn drive(options: &Options, prepare: impl AsyncFnOnce(&Context) -> Result<Task>) -> Result<Exit> {
+pub fn drive(options: &Options, prepare: impl AsyncFnOnce(&mut Context) -> Result<Task>) -> Result<Exit> {
     let hooks = Arc::new(Hooks::default());
     let outcome = block_on(async {
         if options.tui {
             tui::require_terminal(options.plain().stream, "--tui", "leave it out, and use `wf watch` in a terminal")?;
         }
-        let context = watched_context(Project::current()?, options, Arc::clone(&hooks))?;
-        match prepare(&context).await? {
+        let mut context = watched_context(Project::current()?, options, Arc::clone(&hooks))?;
+        match prepare(&mut context).await? {
             Task::Run(session) => live::present(*session, &context, options, &hooks).await.map(Some),
             Task::Report(outcome) => Ok(Some(outcome)),
             Task::Nothing => Ok(None),

@@ -1,8 +1,10 @@
 //! `wf gc`.
 
+use std::process::Command;
+
 use super::exit::Exit;
-use crate::error::Result;
-use crate::store::{Project, Status, Summary};
+use crate::error::{IoContext, Result};
+use crate::store::{Lock, Project, Status, Summary, TreeDir};
 use crate::ui::Stream;
 use crate::{clock, files};
 
@@ -17,7 +19,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let runs = Project::current()?.runs();
+    let project = Project::current()?;
+    let runs = project.runs();
     let is_finished =
         |run: &Summary| matches!(run.status, Status::Done | Status::Failed) || run.replaced_by(&runs).is_some();
     let old = runs.iter().filter(|run| run.status != Status::Running && clock::now() - run.updated >= args.older_than);
@@ -29,10 +32,36 @@ pub fn run(args: &Args) -> Result<Exit> {
         }
         Stream::Stdout.say(format!("{verb} {} ({})", run.id, run.status.name()));
     }
+    let is_kept = |id: &String| runs.iter().any(|run| run.id == *id) && finished.iter().all(|run| run.id != *id);
+    for checkout in project.work_trees() {
+        let abandoned = TreeDir::all(&checkout).into_iter().filter(|tree| !tree.last_run().as_ref().is_some_and(is_kept));
+        abandoned.into_iter().try_for_each(|tree| remove_tree(&checkout, &tree, args.dry_run))?;
+    }
     Stream::Stdout.say(format!(
         "{verb} {} run(s); kept {} of that age that can be resumed.",
         finished.len(),
         unfinished.len()
     ));
     Ok(Exit::Done)
+}
+
+/// Removes the work tree that a run left, unless git finds uncommitted files in it. Its branch stays.
+fn remove_tree(checkout: &Project, tree: &TreeDir, dry_run: bool) -> Result<()> {
+    let path = tree.work_path();
+    if !path.exists() {
+        return Ok(());
+    }
+    let Some(_lock) = Lock::try_in(&tree.path)? else { return Ok(()) };
+    if dry_run {
+        Stream::Stdout.say(format!("Would remove the work tree {}, if all of it is committed", path.display()));
+        return Ok(());
+    }
+    let mut git = Command::new("git");
+    let removed = git.current_dir(&checkout.root).args(["worktree", "remove"]).arg(&path).output();
+    Stream::Stdout.say(if removed.during("remove", &path)?.status.success() {
+        format!("Removed the work tree {}", path.display())
+    } else {
+        format!("Kept the work tree {}, which has uncommitted files; `git worktree remove --force` removes it", path.display())
+    });
+    Ok(())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::exit::Exit;
 use crate::error::Result;
 use crate::event::{Event, Reader};
-use crate::store::{Lock, Project};
+use crate::store::Project;
 use crate::ui::{self, Plain, Stream, Verbosity};
 
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ pub fn run(args: &Args) -> Result<Exit> {
         plain.show(&ui::recount(&run.id, &event).unwrap_or(event))
     };
     loop {
-        let more_to_come = args.follow && Lock::live_run(&project).is_some_and(|live| live == run.id);
+        let more_to_come = args.follow && run.dir.is_live();
         if events.by_ref().try_for_each(&mut show).is_err() || !more_to_come {
             return Ok(Exit::Done);
         }

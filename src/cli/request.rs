@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::exit::Exit;
 use crate::error::{Error, Result, kind};
-use crate::store::{Lock, Project, Request};
+use crate::store::{Project, Request};
 use crate::ui::Stream;
 
 /// Longer than a run can take to obey.
@@ -17,11 +17,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, request: Request) -> Result<Exit> {
-    let project = Project::current()?;
-    let live = Lock::live_run(&project);
-    let run = project.find_run(args.run.as_deref().or(live.as_deref()))?;
+    let run = Project::current()?.run_to_steer(args.run.as_deref())?;
     let id = &run.id;
-    if live.as_ref() != Some(id) {
+    if !run.dir.is_live() {
         return Err(Error::new(kind::USAGE, format!("run {id} is not running; it is {}", run.status.name()))
             .hint("`wf status` says why"));
     }
@@ -37,7 +35,7 @@ pub fn run(args: &Args, request: Request) -> Result<Exit> {
     // A program that the run started would be waiting for its own end.
     let is_inside = std::env::var("WF_RUN").is_ok_and(|run| run == *id);
     let began = Instant::now();
-    while !is_inside && Lock::live_run(&project).as_ref() == Some(id) {
+    while !is_inside && run.dir.is_live() {
         if began.elapsed() > PATIENCE {
             return Err(Error::new(kind::STATE, format!("run {id} has not stopped yet"))
                 .hint("if its process is suspended, continue it with `fg`; killing it is safe too"));

@@ -39,6 +39,7 @@ pub fn run(words: &[String]) -> Result<Exit> {
             words.extend(["--resume".to_owned(), target.unwrap_or_default()]);
             return run::prepare(context, IMPORTER, &words, &options).await;
         };
+        context.project = run.project.clone();
         prepare(context, &run, &words, &options).await.or_else(|error| wait_for_confirmation(error, &run))
     })
 }
@@ -52,11 +53,7 @@ fn target_position(words: &[String]) -> Option<usize> {
 
 /// `None` for a checkpoint that belongs to no run here.
 fn find(project: &Project, target: Option<&str>) -> Result<Option<Summary>> {
-    let Some(target) = target else {
-        let runs = project.runs();
-        let unfinished = runs.iter().find(|run| run.status != Status::Done && run.replaced_by(&runs).is_none());
-        return unfinished.cloned().map_or_else(|| project.find_run(None), Ok).map(Some);
-    };
+    let Some(target) = target else { return project.run_to_resume().map(Some) };
     let path = Path::new(target);
     if !path.is_file() {
         return project.find_run(Some(target)).map(Some);

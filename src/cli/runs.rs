@@ -17,7 +17,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let runs = Project::current()?.runs();
+    let project = Project::current()?;
+    let runs = project.runs();
     if args.json {
         print_json(&runs.iter().map(document).collect());
     } else if runs.is_empty() {
@@ -27,7 +28,8 @@ pub fn run(args: &Args) -> Result<Exit> {
         let row = |run: &Summary| {
             let started =
                 clock::timestamp(run.started).to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string();
-            let command = format!("{} {}", run.workflow, run.subject.as_deref().unwrap_or_default());
+            let elsewhere = Some(&run.project.root).filter(|root| !run.beside && **root != project.root);
+            let command = elsewhere.map_or_else(|| run.title(), |root| format!("{} in {}", run.title(), root.display()));
             [
                 run.id.clone(),
                 started,
@@ -50,6 +52,7 @@ fn document(run: &Summary) -> serde_json::Value {
         "status": run.status,
         "reason": run.reason(),
         "started": clock::timestamp(run.started).to_string(),
+        "project": run.project.root.to_string_lossy(),
         "dir": run.dir.path.to_string_lossy(),
     })
 }

@@ -46,12 +46,15 @@ pub fn run(args: &Args) -> Result<Exit> {
         ["Command".to_owned(), format!("{command} {typed}")],
         ["Files".to_owned(), run.dir.path.display().to_string()],
     ]);
-    if let Some(report) = latest_report(&project, &run) {
+    if let Some(report) = latest_report(&run.project, &run) {
         Stream::Stdout.say(format!("\n{}", report.trim()));
     }
     let failure = run.finish.as_ref().filter(|finish| finish.status == Status::Failed);
     if let Some(error) = failure.and_then(|finish| finish.error.as_ref()) {
         Stream::Stdout.say(format!("\n{}", ui::render_error(error, false)));
+    }
+    for other in project.live_runs().iter().filter(|other| other.id != run.id) {
+        Stream::Stdout.say(format!("\nAlso running: {} ({})", other.id, other.title()));
     }
     let standing = standing(&run, &history);
     Stream::Stdout.say(match (next_instead(&project, &run, &history), standing.rsplit_once("\nNext: ")) {

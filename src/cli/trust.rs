@@ -3,7 +3,7 @@
 use super::exit::Exit;
 use crate::error::{Error, Result, kind};
 use crate::scripts::Approval;
-use crate::store::{Lock, Project};
+use crate::store::Project;
 use crate::ui::Stream;
 
 pub fn run() -> Result<Exit> {
@@ -19,7 +19,7 @@ pub fn run() -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// Whether this process was started by the project's live run, rather than by a person.
+/// Whether this process was started by a live run of the project, rather than by a person.
 pub fn is_asked_by_a_run(project: &Project) -> bool {
-    Lock::live_run(project).is_some() && std::env::var_os(crate::process::MARKER).is_some()
+    std::env::var_os(crate::process::MARKER).is_some() && project.runs().iter().any(|run| run.dir.is_live())
 }

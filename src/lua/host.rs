@@ -9,7 +9,7 @@ use super::scope;
 use crate::control::Control;
 use crate::error::{Error, Result, kind};
 use crate::event::{self, Event};
-use crate::files::Roots;
+use crate::files::{self, Roots};
 use crate::process::Pool;
 use crate::scripts::Scripts;
 use crate::store::{Journal, Project, RunDir};
@@ -41,6 +41,8 @@ pub struct RunState {
     pub last_log_number: Cell<usize>,
     /// Whether the script has done anything worth keeping a record of.
     pub worked: Cell<bool>,
+    /// What `wf.suggest` was last given.
+    pub suggestion: RefCell<Option<String>>,
 }
 
 impl Host {
@@ -56,7 +58,16 @@ impl Host {
     }
 
     pub fn confine(&self, path: &str) -> Result<PathBuf> {
-        self.roots.borrow().confine(Path::new(path))
+        self.roots.borrow().confine_from(&self.root(), Path::new(path))
+    }
+
+    /// Where the script's relative paths start: the project's root, unless it has moved into a work tree.
+    pub fn root(&self) -> PathBuf {
+        scope::root().unwrap_or_else(|| self.project.root.clone())
+    }
+
+    pub fn relative(&self, path: &Path) -> String {
+        files::relative(&self.root(), path)
     }
 
     pub fn begin(&self, run_state: RunState) -> &RunState {

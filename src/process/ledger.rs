@@ -76,9 +76,14 @@ impl Ledger {
 
     /// Ends whatever killed guards left running, empties the ledger, and returns how many processes that was.
     pub fn end_survivors(&self) -> Result<usize> {
-        let count = end(&unfinished(&self.path).into_values().collect::<Vec<_>>())?;
+        let count = self.end_unfinished()?;
         self.file.set_len(0).during("write", &self.path)?;
         Ok(count)
+    }
+
+    /// Likewise, but the ledger stays as it is, for the run that it belongs to.
+    pub fn end_unfinished(&self) -> Result<usize> {
+        end(&unfinished(&self.path).into_values().collect::<Vec<_>>())
     }
 
     /// Notes which session the entries that follow belong to.

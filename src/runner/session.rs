@@ -34,6 +34,8 @@ pub struct Session {
     /// `None` for a run that is not recorded.
     pub dir: Option<RunDir>,
     lock: Option<Lock>,
+    /// Whether it leaves the checkout to others.
+    beside: bool,
     resumed: bool,
     /// When the last program of the session before ended.
     stopped_at: Option<f64>,
@@ -48,20 +50,25 @@ impl Session {
     pub async fn start(workflow: Workflow, launch: Launch) -> Result<Self> {
         let intent = workflow.prepare(&launch.args).await?;
         let project = workflow.host.project.clone();
-        let start = Start { started_in: working_folder(&project), ..Start::default() };
+        let start = Start { started_in: working_folder(&project), beside: intent.beside, ..Start::default() };
         if intent.ephemeral {
             return Ok(Self::unrecorded(workflow, History { start, ..History::default() }));
         }
-        let lock = Lock::acquire(&project)?;
-        let about = |subject: &String| project.runs().into_iter().find(|run| run.is_about(workflow.name(), subject));
+        let checkout_lock = (!intent.beside).then(|| Lock::of_checkout(&project)).transpose()?;
+        let about = |subject: &String| project.own_runs().into_iter().find(|run| run.is_about(workflow.name(), subject));
         let previous = intent.subject.as_ref().and_then(about);
+        // Without it, a run could take the place of one that is still at work.
+        let previous_lock = previous.as_ref().filter(|run| run.beside).map(|run| Lock::of_run(&run.dir)).transpose()?;
         if let Some(run) = previous.as_ref().filter(|run| !launch.restart && was_cut_short(run)) {
             let notice = format!("Run {} is {}, so it continues; --restart starts anew", run.id, run.status.name());
+            let lock = if run.beside { previous_lock } else { checkout_lock };
+            let lock = lock.map_or_else(|| Lock::to_continue(run), Ok)?;
             return Self::reopen(workflow, launch, lock, run, notice).await;
         }
-        let mut session = Self::new(workflow, lock);
-        let ledger = session.take_over(&History::default())?;
         let dir = RunDir::create(&project)?;
+        let lock = checkout_lock.map_or_else(|| Lock::of_run(&dir), Ok)?;
+        let mut session = Self { beside: intent.beside, ..Self::new(workflow, lock) };
+        let ledger = session.take_over(&dir, &History::default()).inspect_err(|_| _ = files::remove(&dir.path))?;
         let workflow = session.workflow.name().to_owned();
         let start = Start { run_id: dir.id(), workflow, subject: intent.subject, ..start };
         let journal = Journal::create(&dir.journal_path(), start)?;
@@ -69,7 +76,7 @@ impl Session {
     }
 
     pub async fn resume(workflow: Workflow, launch: Launch, run: &Summary) -> Result<Self> {
-        let lock = Lock::acquire(&workflow.host.project)?;
+        let lock = Lock::to_continue(run)?;
         Self::reopen(workflow, launch, lock, run, format!("Resuming run {}", run.id)).await
     }
 
@@ -85,6 +92,7 @@ impl Session {
             workflow,
             dir: None,
             lock: lock.into(),
+            beside: false,
             resumed: false,
             stopped_at: None,
             follows_failure: false,
@@ -93,15 +101,7 @@ impl Session {
     }
 
     fn unrecorded(workflow: Workflow, history: History) -> Self {
-        workflow.host.begin(RunState {
-            dir: None,
-            events: None,
-            journal: RefCell::new(Journal::in_memory(history)),
-            pool: Rc::default(),
-            previous: None,
-            last_log_number: Cell::default(),
-            worked: Cell::default(),
-        });
+        workflow.host.begin(RunState { journal: RefCell::new(Journal::in_memory(history)), ..RunState::default() });
         Self::new(workflow, None)
     }
 
@@ -119,25 +119,25 @@ impl Session {
         let workflow = Workflow::load(workflow.host, &workflow.reference, &launch.sets).await?;
         workflow.prepare(&launch.args).await?;
         let follows_failure = run.status == Status::Failed;
-        let mut session = Self { resumed: true, follows_failure, ..Self::new(workflow, lock) };
+        let mut session = Self { beside: run.beside, resumed: true, follows_failure, ..Self::new(workflow, lock) };
         session.notices.push(Event::log(Level::Info, notice));
-        let ledger = session.take_over(&journal.history)?;
+        let ledger = session.take_over(&run.dir, &journal.history)?;
         session.record(run.dir.clone(), journal, ledger, launch, None)
     }
 
     /// Makes sure that nothing of an earlier session is still at work, or changed a script on its way out.
-    fn take_over(&mut self, history: &History) -> Result<Ledger> {
+    fn take_over(&mut self, dir: &RunDir, history: &History) -> Result<Ledger> {
         let host = &self.workflow.host;
-        let path = host.project.ledger_path();
+        let path = if self.beside { dir.ledger_path() } else { host.project.ledger_path() };
         let ledger = Ledger::take(&path)?;
         let quiet_since = Ledger::quiet_since(&path);
         self.stopped_at = quiet_since.filter(|_| ledger.has_label(&history.session_name())).map(clock::seconds);
-        let survivors = ledger.end_survivors()?;
+        let survivors = ledger.end_survivors()? + end_survivors_beside(&host.project, dir)?;
         if survivors > 0 {
             let notice = format!("ended {survivors} process(es) that a killed run had left behind");
             self.notices.push(Event::log(Level::Warn, notice));
         }
-        Approval::begin(&host.project, &host.scripts, quiet_since)?;
+        Approval::begin(&host.project, &host.scripts, self.beside.then_some(dir), quiet_since)?;
         Ok(ledger)
     }
 
@@ -170,8 +170,8 @@ impl Session {
             pool: Rc::new(Pool::new(Some(ledger))),
             previous,
             last_log_number: Cell::new(dir.last_log_number()),
-            worked: Cell::default(),
             dir: Some(dir.clone()),
+            ..RunState::default()
         });
         self.dir = Some(dir);
         Ok(self)
@@ -190,6 +190,7 @@ impl Session {
             value => run_state.journal.borrow_mut().append_lazily(Entry::Result { path: Vec::new(), value }),
         };
         let mut finish = Finish::new(returned.and_then(keep).err());
+        finish.next = run_state.suggestion.take().filter(|_| finish.status == Status::Done);
         let mut run_id = self.dir.as_ref().map(RunDir::id);
         if let Some(dir) = &self.dir {
             let closed = if refused { self.withdraw(run_state, dir) } else { self.close(run_state, &finish) };
@@ -229,6 +230,7 @@ impl Session {
             "started_in": start.started_in.as_deref().unwrap_or("."),
             "program": std::env::current_exe().unwrap_or_else(|_| "wf".into()).to_string_lossy(),
             "resumed": self.resumed,
+            "beside": start.beside,
             "stopped_at": self.stopped_at,
             "follows_failure": self.follows_failure,
         });
@@ -242,7 +244,12 @@ impl Session {
         } else {
             files::remove(&dir.path)?
         }
-        Approval::end(&self.workflow.host.project).map(drop)
+        self.end_watch().map(drop)
+    }
+
+    /// Returns the scripts that changed during the session.
+    fn end_watch(&self) -> Result<Vec<String>> {
+        Approval::end(&self.workflow.host.project, self.dir.as_ref().filter(|_| self.beside))
     }
 
     fn close(&self, run_state: &RunState, finish: &Finish) -> Result<()> {
@@ -251,7 +258,7 @@ impl Session {
         if let Some(error) = finish.error.as_ref().filter(|_| finish.status == Status::Failed) {
             host.project.error_log().append(&run_state.journal.borrow().history, &Failure::from(error))?;
         }
-        for script in Approval::end(&host.project)? {
+        for script in self.end_watch()? {
             let notice = format!(
                 "{script} changed during the run. That had no effect; read it, then confirm it with `wf trust`"
             );
@@ -259,8 +266,23 @@ impl Session {
         }
         let finished =
             Event::new("finished", Level::Info, None).with("status", finish.status).with("reason", &finish.reason);
+        let finished = finish.next.iter().fold(finished, |event, next| event.with("next", next));
         host.emit(finished.with("error", &finish.error).with("seconds", run_state.journal.borrow().history.seconds))
     }
+}
+
+/// Ends what killed runs beside the checkout left running, other than `own`. Returns how many processes that was.
+fn end_survivors_beside(project: &Project, own: &RunDir) -> Result<usize> {
+    let mut count = 0;
+    for run in project.own_runs() {
+        let was_killed = run.beside && run.finish.is_none() && run.status == Status::Interrupted;
+        let has_children = was_killed && run.id != own.id() && Ledger::quiet_since(&run.ledger_path()).is_none();
+        // The lock keeps the run from being resumed meanwhile.
+        if has_children && let Some(_lock) = Lock::try_in(&run.dir.path)? {
+            count += Ledger::take(&run.ledger_path())?.end_unfinished()?;
+        }
+    }
+    Ok(count)
 }
 
 /// The working directory, if it is below the project's root.

@@ -47,6 +47,7 @@ pub struct Workflow {
 #[derive(Deserialize)]
 pub(super) struct Intent {
     pub ephemeral: bool,
+    pub beside: bool,
     pub subject: Option<String>,
 }
 

@@ -14,7 +14,7 @@ use super::{Scripts, lua_files};
 use crate::error::{Error, Result, kind};
 use crate::files;
 use crate::process::Ledger;
-use crate::store::{Lock, Project};
+use crate::store::{Lock, Project, RunDir};
 
 type Hashes = BTreeMap<PathBuf, String>;
 
@@ -22,13 +22,16 @@ type Hashes = BTreeMap<PathBuf, String>;
 pub struct Approval {
     version: u32,
     trusted: bool,
-    /// What the session that is running, or that died, started with.
+    /// What the session that is running in the checkout, or that died there, started with.
     watch: Option<Watch>,
+    /// Likewise for the runs beside the checkout, by id.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    beside: BTreeMap<String, Watch>,
     /// Changed scripts, each with the hash it had before; `None` if it did not exist.
     suspects: BTreeMap<PathBuf, Option<String>>,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 struct Watch {
     places: Vec<PathBuf>,
     hashes: Hashes,
@@ -37,8 +40,12 @@ struct Watch {
 impl Approval {
     pub fn read(project: &Project) -> Result<Self> {
         let mut approval = Self::stored(project)?;
-        if approval.watch.is_some() && Lock::live_run(project).is_none() {
-            approval.end_watch(Ledger::quiet_since(&project.ledger_path()));
+        if approval.watch.is_some() && !Lock::is_held(&project.state) {
+            approval.end_watch(None, Ledger::quiet_since(&project.ledger_path()));
+        }
+        let watched: Vec<_> = approval.beside.keys().map(|id| project.run_dir(id)).collect();
+        for run in watched.iter().filter(|run| !Lock::is_held(&run.path)) {
+            approval.end_watch(Some(run), Ledger::quiet_since(&run.ledger_path()));
         }
         Ok(approval)
     }
@@ -67,30 +74,45 @@ impl Approval {
     }
 
     /// Called with the lock held and every earlier child gone. Notes what the session starts with.
-    pub fn begin(project: &Project, scripts: &Scripts, quiet_since: Option<SystemTime>) -> Result<()> {
-        let mut approval = Self::stored(project)?;
-        approval.end_watch(quiet_since);
+    /// `beside` is the run, unless it works in the checkout.
+    pub fn begin(
+        project: &Project,
+        scripts: &Scripts,
+        beside: Option<&RunDir>,
+        quiet_since: Option<SystemTime>,
+    ) -> Result<()> {
+        let _turn = project.take_turn()?;
+        let mut approval = Self::read(project)?;
+        approval.end_watch(beside, quiet_since);
+        // The agents of the runs that are still going may have changed what this one is about to use.
+        for watch in approval.watches().map(|watch| watch.clone()).collect::<Vec<_>>() {
+            approval.suspect(watch, None);
+        }
         let allowed = approval.check(project, scripts);
-        approval.watch =
-            allowed.is_ok().then(|| Watch { places: scripts.places.clone(), hashes: scripts.hashes.clone() });
+        let watch = Watch { places: scripts.places.clone(), hashes: scripts.hashes.clone() };
+        match beside {
+            _ if allowed.is_err() => {}
+            Some(run) => _ = approval.beside.insert(run.id(), watch),
+            None => approval.watch = Some(watch),
+        }
         approval.save(project).and(allowed)
     }
 
     /// Called with the lock held and every child gone. Returns the scripts that changed during the session.
-    pub fn end(project: &Project) -> Result<Vec<String>> {
+    pub fn end(project: &Project, beside: Option<&RunDir>) -> Result<Vec<String>> {
+        let _turn = project.take_turn()?;
         let mut approval = Self::stored(project)?;
-        let changed = approval.end_watch(None);
+        let changed = approval.end_watch(beside, None);
         approval.save(project)?;
         Ok(changed.iter().map(|path| project.relative(path)).collect())
     }
 
     /// Agrees to every script as it is now. Returns those that were waiting for that.
     pub fn grant(project: &Project) -> Result<Vec<String>> {
+        let _turn = project.take_turn()?;
         let mut approval = Self::read(project)?;
         approval.trusted = true;
-        if let Some(watch) = &mut approval.watch {
-            watch.hashes = hash_places(&watch.places);
-        }
+        approval.watches().for_each(|watch| watch.hashes = hash_places(&watch.places));
         let waiting =
             std::mem::take(&mut approval.suspects).into_iter().filter(|(path, old)| files::hash(path).ok() != *old);
         let confirmed = waiting.map(|(path, _)| project.relative(&path)).collect();
@@ -100,12 +122,24 @@ impl Approval {
 
     /// Trusts a `.wf/` that `wf` itself has just made. Scripts that wait for confirmation go on waiting.
     pub fn trust_new_folder(project: &Project) -> Result<()> {
+        let _turn = project.take_turn()?;
         Self { trusted: true, ..Self::stored(project)? }.save(project)
     }
 
+    fn watches(&mut self) -> impl Iterator<Item = &mut Watch> {
+        self.watch.iter_mut().chain(self.beside.values_mut())
+    }
+
+    fn end_watch(&mut self, beside: Option<&RunDir>, quiet_since: Option<SystemTime>) -> Vec<PathBuf> {
+        let watch = match beside {
+            Some(run) => self.beside.remove(&run.id()),
+            None => self.watch.take(),
+        };
+        watch.map(|watch| self.suspect(watch, quiet_since)).unwrap_or_default()
+    }
+
     /// Suspects every change since the watch began, except those made after `quiet_since`.
-    fn end_watch(&mut self, quiet_since: Option<SystemTime>) -> Vec<PathBuf> {
-        let Some(Watch { places, hashes: before }) = self.watch.take() else { return Vec::new() };
+    fn suspect(&mut self, Watch { places, hashes: before }: Watch, quiet_since: Option<SystemTime>) -> Vec<PathBuf> {
         let now = hash_places(&places);
         let by_a_person =
             |path: &Path| changed_at(path).zip(quiet_since).is_some_and(|(changed, quiet)| changed > quiet);
@@ -125,7 +159,6 @@ impl Approval {
 
     fn save(mut self, project: &Project) -> Result<()> {
         self.version = 1;
-        project.create_state()?;
         files::write(&project.state.join("approval.json"), &files::json_line(&self))
     }
 }

@@ -9,6 +9,8 @@ mod mailbox;
 mod project;
 mod record;
 mod run_dir;
+mod runs;
+mod trees;
 
 pub use checkpoint::export_checkpoint;
 pub use error_log::{ErrorLog, Failure};
@@ -19,3 +21,4 @@ pub use mailbox::{Mailbox, Request};
 pub use project::Project;
 pub use record::{Entry, Finish, Question, Session, Start, Status};
 pub use run_dir::{RunDir, Summary};
+pub use trees::TreeDir;

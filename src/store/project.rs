@@ -1,12 +1,13 @@
 //! A checkout, and the directory in which its state is kept.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{ErrorLog, Lock, RunDir, Summary};
+use super::ErrorLog;
 use crate::error::{Error, IoContext, Result, kind};
 use crate::{files, text};
 
@@ -41,21 +42,37 @@ impl Project {
 
     /// `path` relative to the project where it is inside, so that stored runs and messages do not name the machine.
     pub fn relative(&self, path: &Path) -> String {
-        let relative = path.strip_prefix(&self.root).unwrap_or(path).to_string_lossy();
-        if relative.is_empty() { ".".to_owned() } else { relative.into_owned() }
+        files::relative(&self.root, path)
     }
 
     /// The checkout's git directory, and the one that it shares with other work trees. Either may lie outside it.
     pub fn git_directories(&self) -> Vec<PathBuf> {
-        let read_pointer = |file: &Path, label: &str| {
-            let text = String::from_utf8(files::read(file).ok()?).ok()?;
-            Some(text.strip_prefix(label)?.trim_end_matches(['\r', '\n']).to_owned())
-        };
         let entry = self.root.join(".git");
         let own = read_pointer(&entry, "gitdir: ").map_or(entry, |path| self.root.join(path));
         let common = read_pointer(&own.join("commondir"), "").map(|path| own.join(path));
         // A pointer to anything else opens nothing.
         [own].into_iter().chain(common).filter(|directory| directory.join("HEAD").is_file()).collect()
+    }
+
+    /// This checkout, and the other work trees of its repository.
+    pub fn work_trees(&self) -> Vec<Self> {
+        let Some(common) = self.git_directories().pop().and_then(|path| path.canonicalize().ok()) else {
+            return vec![self.clone()];
+        };
+        let linked = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
+        let entries = linked.filter_map(|entry| Some(entry.path().join(read_pointer(&entry.path().join("gitdir"), "")?)));
+        let roots = entries.chain([common]).filter(|entry| entry.ends_with(".git"));
+        let others = roots.filter_map(|entry| Self::at(entry.parent()?).ok()).filter(|other| other.root != self.root);
+        [self.clone()].into_iter().chain(others).collect()
+    }
+
+    /// Hold it while changing a file of the state that runs beside each other share.
+    pub fn take_turn(&self) -> Result<File> {
+        self.create_state()?;
+        let path = self.state.join("turn");
+        let file = File::create(&path).during("open", &path)?;
+        file.lock().during("lock", &path)?;
+        Ok(file)
     }
 
     pub fn create_state(&self) -> Result<()> {
@@ -76,47 +93,15 @@ impl Project {
         ErrorLog::in_directory(&self.state)
     }
 
-    /// Every readable run, newest first.
-    pub fn runs(&self) -> Vec<Summary> {
-        let live = Lock::live_run(self);
-        let entries = fs::read_dir(self.state.join("runs")).into_iter().flatten().flatten();
-        let mut runs: Vec<_> =
-            entries.filter_map(|entry| RunDir::at(entry.path()).summary(live.as_deref()).ok()).collect();
-        runs.sort_by(|a, b| b.started.total_cmp(&a.started));
-        runs
-    }
-
-    /// The run whose id is, or uniquely begins or ends with, `id`; the newest if there is no `id`.
-    pub fn find_run(&self, id: Option<&str>) -> Result<Summary> {
-        let exact = id.filter(|id| !id.contains('/')).map(|id| RunDir::at(self.state.join("runs").join(id)));
-        if let Some(run) = exact.filter(|run| run.journal_path().exists()) {
-            return run.summary(Lock::live_run(self).as_deref());
-        }
-        let mut runs = self.runs();
-        let Some(id) = id else {
-            return runs.into_iter().next().ok_or_else(|| {
-                Error::new(kind::USAGE, format!("there are no runs for {}", self.root.display()))
-                    .hint("start one with `wf build PLAN`, or change to the project's directory")
-            });
-        };
-        runs.retain(|run| run.id.starts_with(id) || run.id.ends_with(id));
-        let message = match runs.len() {
-            1 => return Ok(runs.remove(0)),
-            0 => format!("{} has no run `{id}`", self.root.display()),
-            count => format!("`{id}` matches {count} runs"),
-        };
-        Err(Error::new(kind::USAGE, message).hint("`wf runs` lists this project's runs"))
-    }
-
     pub fn memory(&self) -> Result<Map<String, Value>> {
         Ok(files::read_state::<Memory>(&self.memory_path())?.values)
     }
 
     pub fn remember(&self, key: &str, value: Value) -> Result<()> {
+        let _turn = self.take_turn()?;
         let mut values = self.memory()?;
         values.insert(key.to_owned(), value);
         values.retain(|_, value| !value.is_null());
-        self.create_state()?;
         files::write(&self.memory_path(), &files::json_line(&Memory { version: 1, values }))
     }
 
@@ -128,6 +113,12 @@ impl Project {
     pub fn user_directory() -> Option<PathBuf> {
         Some(variable("XDG_CONFIG_HOME").or_else(|| Some(variable("HOME")?.join(".config")))?.join("wf"))
     }
+}
+
+/// The path in one of the files by which git links a work tree to its repository.
+fn read_pointer(file: &Path, label: &str) -> Option<String> {
+    let text = String::from_utf8(files::read(file).ok()?).ok()?;
+    Some(text.strip_prefix(label)?.trim_end_matches(['\r', '\n']).to_owned())
 }
 
 fn home() -> Result<PathBuf> {

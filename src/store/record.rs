@@ -59,6 +59,9 @@ pub struct Start {
     /// The folder that `wf` was started in, from the project's root; `None` for the root itself.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub started_in: Option<String>,
+    /// It leaves the checkout alone, so other runs may work at the same time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub beside: bool,
 }
 
 #[derive(Clone, Default, Deserialize, Serialize)]
@@ -141,6 +144,9 @@ pub struct Finish {
     pub status: Status,
     pub reason: String,
     pub error: Option<Error>,
+    /// What a person would type after a run that is done.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
 }
 
 impl Finish {
@@ -152,6 +158,6 @@ impl Finish {
             Some(_) => (Status::Failed, "error"),
         };
         let reason = error.as_ref().and_then(|error| error.reason.clone()).unwrap_or_else(|| usual_reason.to_owned());
-        Self { status, reason, error }
+        Self { status, reason, error, next: None }
     }
 }

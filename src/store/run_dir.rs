@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
 use super::record::{Entry, Finish, Record, Status};
-use super::{History, Journal, Mailbox, Project, journal};
+use super::{History, Journal, Lock, Mailbox, Project, journal};
 use crate::error::{Error, IoContext, Result, kind};
 use crate::{clock, files};
 
@@ -18,10 +18,13 @@ pub struct RunDir {
 /// What the first and last records of a journal say.
 #[derive(Clone)]
 pub struct Summary {
+    /// The checkout that it was started in.
+    pub project: Project,
     pub dir: RunDir,
     pub id: String,
     pub workflow: String,
     pub subject: Option<String>,
+    pub beside: bool,
     pub status: Status,
     /// `None` while it runs, and after it was killed.
     pub finish: Option<Finish>,
@@ -37,7 +40,17 @@ impl Summary {
     /// The later run among `runs` that took over this one's subject.
     pub fn replaced_by<'a>(&self, runs: &'a [Self]) -> Option<&'a Self> {
         let subject = self.subject.as_deref()?;
-        runs.iter().find(|run| run.started > self.started && run.is_about(&self.workflow, subject))
+        let mut later = runs.iter().filter(|run| run.started > self.started && run.project.state == self.project.state);
+        later.find(|run| run.is_about(&self.workflow, subject))
+    }
+
+    /// Such as "build plan.md".
+    pub fn title(&self) -> String {
+        self.subject.as_ref().map_or_else(|| self.workflow.clone(), |subject| format!("{} {subject}", self.workflow))
+    }
+
+    pub fn ledger_path(&self) -> PathBuf {
+        if self.beside { self.dir.ledger_path() } else { self.project.ledger_path() }
     }
 
     pub fn reason(&self) -> Option<&str> {
@@ -53,9 +66,9 @@ impl RunDir {
 
     pub fn create(project: &Project) -> Result<Self> {
         let id = format!("{}-{:04x}", clock::timestamp(clock::now()).strftime("%Y%m%d-%H%M%S"), fastrand::u16(..));
-        let path = project.state.join("runs").join(id);
-        files::create_private_dir(&path)?;
-        Ok(Self { path })
+        let dir = project.run_dir(&id);
+        files::create_private_dir(&dir.path)?;
+        Ok(dir)
     }
 
     pub fn id(&self) -> String {
@@ -72,6 +85,17 @@ impl RunDir {
 
     pub fn logs_path(&self) -> PathBuf {
         self.path.join("logs")
+    }
+
+    /// A run in the checkout uses the project's instead.
+    pub fn ledger_path(&self) -> PathBuf {
+        self.path.join("children.jsonl")
+    }
+
+    /// Whether a process holds the run's own lock, or its checkout's on its behalf.
+    pub fn is_live(&self) -> bool {
+        let state = self.path.ancestors().nth(2);
+        [Some(self.path.as_path()), state].into_iter().flatten().filter_map(Lock::live_run).any(|id| id == self.id())
     }
 
     pub fn mailbox(&self) -> Mailbox {
@@ -93,7 +117,7 @@ impl RunDir {
         self.logs_path().join(format!("{number:04}-{label}.log"))
     }
 
-    pub fn summary(&self, live_run: Option<&str>) -> Result<Summary> {
+    pub fn summary(&self, project: &Project) -> Result<Summary> {
         let path = self.journal_path();
         let file = File::open(&path).during("read", &path)?;
         let mut first = Vec::new();
@@ -103,18 +127,19 @@ impl RunDir {
         };
         let last = serde_json::from_slice::<Record>(&last_line(&file).during("read", &path)?).ok();
         let updated = last.as_ref().map_or(started, |record| record.time);
-        let is_live = live_run == Some(start.run_id.as_str());
         let finish = match last {
             Some(Record { entry: Entry::Finish(finish), .. }) => Some(finish),
             _ => None,
         };
-        let unfinished = if is_live { Status::Running } else { Status::Interrupted };
+        let unfinished = || if self.is_live() { Status::Running } else { Status::Interrupted };
         Ok(Summary {
+            project: project.clone(),
             dir: self.clone(),
             id: start.run_id,
             workflow: start.workflow,
             subject: start.subject,
-            status: finish.as_ref().map_or(unfinished, |finish| finish.status),
+            beside: start.beside,
+            status: finish.as_ref().map_or_else(unfinished, |finish| finish.status),
             finish,
             started,
             updated,

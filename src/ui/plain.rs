@@ -133,7 +133,10 @@ pub fn ending(run_id: &str, finish: &Finish, seconds: Option<f64>) -> String {
     let (message, hint) = finish.error.as_ref().map_or(("", None), |error| (&error.message, error.hint.as_deref()));
     let headline = message.lines().next().unwrap_or(&finish.reason);
     match finish.status {
-        Status::Done => format!("Run {run_id} is done{took}.\nNext: wf report {run_id}"),
+        Status::Done => {
+            let next = finish.next.clone().unwrap_or_else(|| format!("wf report {run_id}"));
+            format!("Run {run_id} is done{took}.\nNext: {next}")
+        }
         Status::Interrupted if finish.error.as_ref().is_none_or(|error| error.kind == kind::CANCELLED) => {
             format!("Run {run_id} was interrupted{took}.\nNext: {resume}")
         }

@@ -37,6 +37,7 @@
 ---@field run fun(args: table): any What it returns is the run's `result`.
 ---@field subject (fun(args: table): string?)? What it works on. An unfinished run with the same subject is continued.
 ---@field ephemeral boolean|(fun(args: table): boolean)|nil Record no run and take no lock.
+---@field beside boolean|(fun(args: table): boolean)|nil It works only in [work trees](worktree.md), so other runs may use the checkout meanwhile.
 ---@field calls string[]? Workflows whose options it takes and passes on, besides those that its `wf.call`s name outright.
 ---@field validate fun()? Raises an error if the settings cannot work. It is called before `run`, and by `wf check`.
 
@@ -62,7 +63,8 @@ function wf.check_options(name, options, types) end
 ---@field id string? Absent for an ephemeral workflow, as is `dir`.
 ---@field dir string? The run's own directory, outside the project.
 ---@field workflow string
----@field project string The project's root.
+---@field project string The project's root, or that of the work tree which the caller has entered.
+---@field beside boolean Internal. The run does not hold the checkout.
 ---@field started_in string The folder that the run was started in, from the project's root, which is `.`. A resume keeps it.
 ---@field program string The path of the `wf` binary.
 ---@field resumed boolean
@@ -158,6 +160,25 @@ function wf.signal() end
 ---@param options { key: string?, settings: table? }? `key` is the step's, the name by default. `settings` hold until it returns.
 ---@return any
 function wf.call(name, words, options) end
+
+---What the last line offers as the next thing to type, if the run ends as done. The latest call counts.
+---@param text string
+function wf.suggest(text) end
+
+---Internal. Closing it lets another run have the folder.
+---@class wf.Reservation
+---@field folder string It outlives the run.
+---@field work string Where in it the work tree belongs.
+
+---Internal. Takes the folder that is kept for the work tree of a branch.
+---@param branch string
+---@return wf.Reservation
+function wf.reserve_tree(branch) end
+
+---Internal. Makes `dir` the project's root for the caller, and the branches that it starts, until the result is closed.
+---@param dir string
+---@return userdata
+function wf.relocate(dir) end
 
 ---Internal. Has `fn` called whenever a workflow has returned, in that one's scope.
 ---@param fn fun()

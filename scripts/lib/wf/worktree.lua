@@ -1,7 +1,10 @@
 -- A managed work tree, for work that a script does by itself.
 
 local batches = require("wf.task.batch")
+local finally = require("wf.finally")
+local hooks = require("hooks")
 local specs = require("wf.task.spec")
+local trees = require("wf.workspace.tree")
 
 local worktree = {}
 
@@ -27,6 +30,26 @@ function worktree.use(spec, work)
     wf.fail({ kind = "api", message = "worktree.use: the second argument must be a function" })
   end
   return batches.run(specs.read("worktree.use", { spec }, work), {})[1]
+end
+
+---Moves the caller into a work tree of `branch`, which is made from HEAD if it is new, until the result is closed.
+---Meanwhile paths, commands and tasks start from there, and the checkout is left alone. Call it before any task.
+---If the work ends in an error, the tree stays for a resume.
+---@param branch string
+---@return table
+function worktree.enter(branch)
+  if type(branch) ~= "string" then
+    wf.fail({ kind = "api", message = "worktree.enter: the branch must be a string" })
+  end
+  local stay = trees.enter({ branch = branch, set_up = hooks.setup_worktree })
+  return finally(function(err)
+    local _ <close> = finally(function(later)
+      stay.leave(err or later)
+    end)
+    if not err then
+      batches.finish()
+    end
+  end)
 end
 
 return worktree

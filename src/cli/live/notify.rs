@@ -45,7 +45,7 @@ impl Notifier {
         if settings.command.trim().is_empty() {
             return Ok(None);
         }
-        let workflow = run.summary(None)?.workflow;
+        let workflow = run.summary(project)?.workflow;
         Ok(Some(Self { settings, project: project.root.clone(), run_id: run.id(), workflow }))
     }
 

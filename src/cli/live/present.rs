@@ -47,7 +47,7 @@ pub async fn present(session: Session, context: &Context, options: &Options, hoo
     };
     let standby = mailbox.stand_by();
     let (follower, screen) = if options.tui {
-        (None, Some(FullScreen::open(Watched::stored(&dir.summary(None)?)?, news()?, context, options)?))
+        (None, Some(FullScreen::open(Watched::stored(&dir.summary(&context.project)?)?, news()?, context, options)?))
     } else {
         (Some(follow(news()?, options.plain(), mailbox.clone(), control)?), None)
     };

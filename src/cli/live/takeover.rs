@@ -44,8 +44,7 @@ pub enum Afterwards {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let project = Project::current()?;
-    let run = project.find_run(args.run.clone().or_else(|| Lock::live_run(&project)).as_deref())?;
+    let run = Project::current()?.run_to_steer(args.run.as_deref())?;
     let account = Account::of(&run, Extent::Screen)?;
     let conversation = account.feeds.conversation(args.task.as_deref()).ok_or_else(|| {
         let about = args.task.as_ref().map(|task| format!(" about task {task}")).unwrap_or_default();
@@ -55,7 +54,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     tui::require_terminal(Stream::Stdout, "`wf takeover`", "the agent's own program is interactive")?;
     let control = catch_signals()?;
     let id = &run.id;
-    Stream::Stdout.say(match converse(&project, &run.dir, conversation, &control, Stream::Stdout) {
+    Stream::Stdout.say(match converse(&run.project, &run.dir, conversation, &control, Stream::Stdout) {
         _ if control.was_signalled() => return Ok(Exit::Interrupted),
         Err(error) => return Err(error),
         Ok(Afterwards::ResumeHere) => return Err(become_resume(id, &[])),
@@ -74,8 +73,9 @@ pub fn converse(
     stream: Stream,
 ) -> Result<Afterwards> {
     let (id, mailbox) = (run.id(), run.mailbox());
-    let command = command(project, conversation, stream)?;
-    let is_live = || Lock::live_run(project).is_some_and(|live| live == id);
+    let summary = project.find_run(Some(&id))?;
+    let command = command(&summary.project, conversation, stream)?;
+    let is_live = || run.is_live();
     let was_live = is_live();
     // Declared first, so that it is released last: the run resumes at that moment, and needs the lock.
     let _takeover =
@@ -87,12 +87,12 @@ pub fn converse(
             sleep(POLL);
         }
     }
-    let lock = Lock::acquire(project)?;
+    let lock = Lock::to_continue(&summary)?;
     lock.announce(&id)?;
     if !was_live {
         mailbox.clear_requests()?;
         // The agent of a run that was killed may still be on its way out.
-        drop(Ledger::take(&project.ledger_path())?);
+        drop(Ledger::take(&summary.ledger_path())?);
     }
     let is_over = || {
         let runs = project.runs();

@@ -8,7 +8,7 @@ use super::takeover::{self, Afterwards};
 use crate::cli::exit::Exit;
 use crate::control::Control;
 use crate::error::{Error, Result, kind};
-use crate::store::{Lock, Project};
+use crate::store::Project;
 use crate::ui::Stream;
 use crate::ui::tui::{self, App, Watched, Wish};
 
@@ -19,11 +19,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let project = Project::current()?;
-    let run = project.find_run(args.run.clone().or_else(|| Lock::live_run(&project)).as_deref())?;
+    let run = Project::current()?.run_to_show(args.run.as_deref())?;
     tui::require_terminal(Stream::Stdout, "`wf watch`", "use `wf logs --follow`")?;
     let control = catch_signals()?;
-    let app = App::new(project, Watched::stored(&run)?, Arc::default());
+    let app = App::new(run.project.clone(), Watched::stored(&run)?, Arc::default());
     match attend(app, Stream::Stdout, &control, || control.was_signalled()) {
         _ if control.was_signalled() => Ok(Exit::Interrupted),
         Ok(Some(run_id)) => Err(become_resume(&run_id, &["--tui"])),

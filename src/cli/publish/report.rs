@@ -22,8 +22,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
-    let project = Project::current()?;
-    let report = Report::of(&project, &project.find_run(args.run.as_deref())?)?;
+    let run = Project::current()?.find_run(args.run.as_deref())?;
+    let report = Report::of(&run.project, &run)?;
     match &args.html {
         None if args.json => print(&format!("{}\n", report.json())),
         None => print(&report.markdown()?),

@@ -14,6 +14,10 @@ use crate::lua::{Host, convert};
 use crate::store::Failure;
 
 pub(super) fn register(wf: &Module<'_>) -> mlua::Result<()> {
+    wf.function("suggest", |_, host, next: String| {
+        host.run_state()?.suggestion.replace(Some(next));
+        Ok(())
+    })?;
     wf.function("emit", emit)?;
     wf.function("log", |lua, host, (message, level): (LuaString, Value)| {
         host.emit(Event::log(read_level(lua, &level)?.unwrap_or_default(), message.to_string_lossy()))
@@ -85,7 +89,7 @@ fn plan_fix(_: &Lua, host: &Host, (plan, keys, path): (String, Vec<String>, Opti
 fn resolve(lua: &Lua, host: &Host, plan: String) -> Result<(usize, Value)> {
     host.run_state()?;
     let plan = host.confine(&plan)?;
-    let is_built = |named: &str| files::resolve(&host.project.root.join(named)).is_ok_and(|named| named == plan);
+    let is_built = |named: &str| files::resolve(&host.root().join(named)).is_ok_and(|named| named == plan);
     let changed = host.project.error_log().resolve(is_built)?;
     let paths: Vec<_> = changed.iter().map(|(path, _)| host.project.relative(path)).collect();
     Ok((changed.iter().map(|(_, count)| count).sum(), convert::to_lua(lua, paths)?))

@@ -24,7 +24,7 @@ const DEFAULT_KEEP: usize = 1 << 20;
 pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()> {
     wf.function("env", |_, _, name: String| Ok(std::env::var_os(name)))?;
     wf.function("which", |_, host, name: String| {
-        Ok(which::which_in(name, std::env::var_os("PATH"), &host.project.root).ok())
+        Ok(which::which_in(name, std::env::var_os("PATH"), host.root()).ok())
     })?;
     kernel
         .function("spawn", spawn)?
@@ -123,7 +123,7 @@ fn spawn(
         .map(|log| serde_json::json!({ "log": log, "label": label, "program": process::identity(&argv) }));
     let mut spec = Spec {
         argv,
-        cwd: options.cwd.map_or_else(|| host.project.root.clone(), |cwd| host.project.root.join(cwd)),
+        cwd: options.cwd.map_or_else(|| host.root(), |cwd| host.root().join(cwd)),
         env: options.env.into_iter().map(|variable| read_variable(name, variable)).collect::<Result<_>>()?,
         is_two_way: is_spawn && stdin.is_none(),
         stdin: options.stdin.and(stdin).map(|text| text.as_bytes().to_vec()),

@@ -27,17 +27,17 @@ pub(super) fn register(fs: &Module<'_>) -> mlua::Result<()> {
         .file_function("walk", walk)?
         .file_function("remove", remove)?
         .function("absolute", |_, host, path: String| resolve(host, &path))?
-        .function("relative", |_, host, path: String| Ok(host.project.relative(&resolve(host, &path)?)))?;
+        .function("relative", |_, host, path: String| Ok(host.relative(&resolve(host, &path)?)))?;
     Ok(())
 }
 
 fn resolve(host: &Host, path: &str) -> Result<PathBuf> {
-    files::resolve(&host.project.root.join(path)).during("resolve", Path::new(path))
+    files::resolve(&host.root().join(path)).during("resolve", Path::new(path))
 }
 
 /// The entry that `path` names, not what it links to.
 fn confine_entry(host: &Host, path: &str) -> Result<PathBuf> {
-    let full = host.project.root.join(path);
+    let full = host.root().join(path);
     match (full.is_symlink(), full.parent(), full.file_name()) {
         (true, Some(parent), Some(name)) => Ok(host.roots.borrow().confine(parent)?.join(name)),
         _ => host.confine(path),
@@ -76,7 +76,7 @@ fn copy(_: &Lua, host: &Host, (from, to): (String, String)) -> Result<()> {
 fn remove(_: &Lua, host: &Host, path: String) -> Result<()> {
     let run_dir = host.run_state()?.dir.as_ref().map(|dir| &dir.path);
     let entry = confine_entry(host, &path)?;
-    if run_dir.into_iter().chain([&host.project.root]).any(|root| root.starts_with(&entry)) {
+    if run_dir.into_iter().chain([&host.project.root, &host.root()]).any(|root| root.starts_with(&entry)) {
         return Err(Error::new(kind::SANDBOX, format!("will not remove {}", entry.display()))
             .hint("name something inside the project or the run directory"));
     }
@@ -137,7 +137,7 @@ fn walk(lua: &Lua, host: &Host, (path, options): (Option<String>, Value)) -> Res
     for entry in walkdir::WalkDir::new(&root).sort_by_file_name().into_iter().filter_entry(wanted) {
         let entry = entry.map_err(std::io::Error::from).during("list", &root)?;
         if !entry.file_type().is_dir() {
-            paths.push(host.project.relative(entry.path()));
+            paths.push(host.relative(entry.path()));
         }
         if paths.len() > WALK_LIMIT {
             return Err(Error::new(kind::LIMIT, format!("{} holds more than {WALK_LIMIT} files", root.display()))

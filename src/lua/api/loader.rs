@@ -8,6 +8,7 @@ use mlua::{Function, Lua, Table, Value};
 use super::Module;
 use crate::args::Declaration;
 use crate::error::{Error, Result, kind};
+use crate::store::Project;
 use crate::lua::{Host, convert, error, prelude};
 use crate::scripts::{Library, Script, folders};
 use crate::text;
@@ -137,5 +138,6 @@ fn parse_words(lua: &Lua, host: &Host, (name, declaration, words): (String, Valu
         let problem = message.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
         Error::new(kind::API, format!("wf.call: {problem}")).hint(format!("`wf {name} --help` lists its arguments"))
     })?;
-    convert::to_lua(lua, declaration.given(&matches, &host.project, &host.project.root)?)
+    let project = Project { root: host.root(), ..host.project.clone() };
+    convert::to_lua(lua, declaration.given(&matches, &project, &project.root)?)
 }

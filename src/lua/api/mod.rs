@@ -12,6 +12,7 @@ mod tasks;
 mod template;
 mod text;
 mod time;
+mod trees;
 
 use std::rc::Rc;
 
@@ -38,6 +39,7 @@ pub fn register(lua: &Lua, host: &Rc<Host>) -> mlua::Result<(Table, Table)> {
     template::register(&wf, &kernel)?;
     text::register(&wf)?;
     time::register(&wf)?;
+    trees::register(&wf, &kernel)?;
     Ok((wf.table, kernel.table))
 }
 

@@ -14,7 +14,7 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
         .function("is_recording", |_, host, ()| Ok(recorder(host)?.is_some()))?
         .function("memory", |lua, host, ()| convert::to_lua(lua, host.project.memory()?))?
         .function("work_tree", |_, host, directory: Option<PathBuf>| {
-            let directory = host.project.root.join(directory.unwrap_or_default());
+            let directory = host.root().join(directory.unwrap_or_default());
             let top = directory.ancestors().enumerate().find(|(_, ancestor)| ancestor.join(".git").exists());
             Ok(top.map(|(depth, top)| (top.to_owned(), depth)).unzip())
         })?

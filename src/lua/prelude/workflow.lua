@@ -11,6 +11,7 @@ local FIELDS = {
   run = "function",
   subject = "function",
   ephemeral = "boolean|function",
+  beside = "boolean|function",
   calls = "table",
   validate = "function",
 }
@@ -265,16 +266,24 @@ end
 
 kernel.load_workflow = load_workflow
 
+---@param field (boolean|fun(args: table): boolean?)?
+---@return boolean
+local function holds(field)
+  if type(field) == "function" then
+    field = field(main_args)
+  end
+  return field and true or false
+end
+
 ---@param given table<string, any>
----@return { ephemeral: boolean, subject: string? }
+---@return { ephemeral: boolean, beside: boolean, subject: string? }
 function kernel.prepare(given)
   typed, main_args = given, kernel.complete(main, given, kernel.overrides())
-  local ephemeral, subject = main.definition.ephemeral, main.definition.subject
-  if type(ephemeral) == "function" then
-    ephemeral = ephemeral(main_args)
-  end
-  local named = subject and subject(main_args)
-  return { ephemeral = ephemeral and true or false, subject = named and tostring(named) or nil }
+  local definition = main.definition
+  local intent = { ephemeral = holds(definition.ephemeral), beside = holds(definition.beside) }
+  local named = definition.subject and definition.subject(main_args)
+  intent.subject = named and tostring(named) or nil
+  return intent
 end
 
 ---@param facts wf.Run
@@ -294,6 +303,17 @@ function api.on_return(fn)
 end
 
 api.run = { elapsed = kernel.elapsed }
+
+function api.relocate(dir)
+  -- From now on it depends on who asks.
+  wf.run.project = nil
+  setmetatable(wf.run, {
+    __index = function(_, name)
+      return name == "project" and kernel.root() or nil
+    end,
+  })
+  return (kernel.relocate(dir))
+end
 
 ---@param version string
 ---@return integer

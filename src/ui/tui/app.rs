@@ -12,7 +12,7 @@ use super::view::FileView;
 use super::watched::{News, Standing, Watched};
 use crate::account::{Conversation, Part};
 use crate::error::Error;
-use crate::store::{Lock, Project, Summary};
+use crate::store::{Project, Summary};
 
 /// What a person can ask for that needs the terminal back.
 #[derive(Debug, PartialEq)]
@@ -125,7 +125,7 @@ impl App {
             self.runs = self.project.runs();
         }
         self.now = now;
-        let is_live = self.is_hosting() || Lock::live_run(&self.project) == Some(self.run.dir.id());
+        let is_live = self.is_hosting() || self.run.dir.is_live();
         let news = self.run.refresh(is_live);
         let mailbox = self.run.dir.mailbox();
         let asked = self.run.account.open_questions().find(|question| mailbox.answer(&question.key).is_none());

@@ -174,8 +174,10 @@ impl App {
             return Err(refusal("this workflow records no run to resume"));
         }
         let run = self.project.find_run(Some(&selected.map_or_else(|| self.run.dir.id(), |run| run.id.clone())))?;
-        match (Lock::live_run(&self.project), run.replaced_by(&self.project.runs())) {
+        let lock = if run.beside { &run.dir.path } else { &run.project.state };
+        match (Lock::live_run(lock), run.replaced_by(&self.project.runs())) {
             _ if run.status == Status::Done => Err(refusal("that run is done")),
+            (Some(_), _) if run.beside => Err(refusal("that run is running")),
             (Some(live), _) => Err(refusal(format!("run {live} is working in this checkout"))),
             (_, Some(later)) => Err(refusal(format!("run {} has taken its place", later.id))),
             _ => Ok(Wish::Resume(run.id)),

@@ -1,5 +1,6 @@
 -- What a workflow that builds a plan is made of. The rest of this folder is internal.
 
+local beside = require("wf.build.beside")
 local dispatch = require("wf.build.dispatch")
 local errors = require("wf.errors")
 local finish = require("wf.build.finish")
@@ -24,11 +25,24 @@ builds.args = sessions.args
 ---@type wf.Argument
 builds.review_arg = phase_review.arg
 
----The plan that the arguments name, as a workflow's `subject`.
+---The plan that the arguments name, and with `--worktree` its branch, as a workflow's `subject`.
 ---@param args table
 ---@return string
 function builds.subject(args)
-  return sessions.subject(args)
+  return beside.subject(sessions.subject(args), args)
+end
+
+---Whether the build leaves the checkout alone, as a workflow's `beside`.
+---@return boolean
+function builds.is_beside()
+  return beside.is_wanted()
+end
+
+---With `--worktree`, moves into the plan's work tree until the result is closed. Call it before `builds.open`.
+---@param args table
+---@return table?
+function builds.enter(args)
+  return beside.enter(sessions.subject(args), args)
 end
 
 ---Reads the plan in `args.plan`, and makes every check that can refuse a build. It changes nothing.

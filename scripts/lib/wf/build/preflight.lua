@@ -1,5 +1,6 @@
 -- What can be known, before any agent is paid, to make a build fail.
 
+local beside = require("wf.build.beside")
 local checkpoint = require("wf.build.checkpoint")
 local checks = require("checks")
 local gates = require("wf.build.gates")
@@ -20,6 +21,18 @@ function preflight.require_reachable(path)
       kind = "plan",
       message = ("the checkpoint's plan, %s, %s"):format(path, problem),
       hint = "run wf in the plan's project, or name the plan: `wf build PLAN --resume CHECKPOINT`",
+    })
+  end
+end
+
+---Refuses `--worktree` in a workflow that would build in the checkout all the same.
+---@param build build.Build
+function preflight.require_entered(build)
+  if beside.is_wanted() and not (build.project.tree or build.args.dry_run) then
+    wf.fail({
+      kind = "usage",
+      message = "this workflow does not enter a work tree, as --worktree and build.worktree ask",
+      hint = "add `local _ <close> = builds.enter(args)` before it opens the build, or pass --set build.worktree=false",
     })
   end
 end
@@ -135,6 +148,9 @@ function preflight.require_buildable(build)
   end)
   if build.project.commits and has_work then
     workspaces.require_committable(build.project, build.args.branch)
+  end
+  if build.project.tree and has_work then
+    workspaces.try_tree(build.project.tree, commands_ahead(build))
   end
   if build.project.beside then
     workspaces.require_separable(build.project, commands_ahead(build))

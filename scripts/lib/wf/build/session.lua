@@ -85,7 +85,15 @@ sessions.args = {
     setting = "build.jobs",
     help = "Build this many independent phases at once",
   },
+  {
+    "--worktree",
+    type = "flag",
+    setting = "build.worktree",
+    yields = true,
+    help = "Build on a branch in a work tree of its own, and leave this checkout alone",
+  },
   { "--branch", value = "NAME", help = "Commit on this branch, creating it if need be" },
+  { "--base", value = "COMMIT", yields = true, help = "With --worktree: where a new branch starts, instead of here" },
   { "--no-commit", type = "flag", help = "Leave the work uncommitted" },
   { "--allow-dirty", type = "flag", help = "Start despite uncommitted changes; they are never committed or reverted" },
   { "--dry-run", type = "flag", once = true, help = "Show the order, the checks and the forecast; change nothing" },
@@ -183,6 +191,7 @@ function sessions.open(args, options)
     unseen = list.concat(list.filter(plan.paths, is_signal), plan.uncommitted or {}),
     set_up = hooks.setup_worktree,
   })
+  preflight.require_entered(build)
   preflight.warn_of_missing_programs(plan)
   if args.dry_run then
     oversight.preview(build)
@@ -262,9 +271,9 @@ function sessions.introduce(build)
   wf.log(("Building %s with %s: %s (run %s)"):format(build.plan.path, with, count, wf.run.id))
   if not project.git and not build.args.no_commit then
     wf.log(("%s is not a git repository, so nothing is committed"):format(wf.run.project), "warn")
-  elseif project.commits and not project.beside and remaining[1] then
+  elseif project.commits and not (project.beside or project.tree) and remaining[1] then
     wf.log(
-      "The agent works in this checkout, so what you change here meanwhile counts as its work; --jobs 2 keeps it apart"
+      "The agent works in this checkout, so what you change here meanwhile counts as its work; --worktree keeps it apart"
     )
   end
   for _, phase in ipairs(remaining) do

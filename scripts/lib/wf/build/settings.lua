@@ -18,6 +18,7 @@ return wf.settings("build", {
   debug_rounds = 3,
   commit_subject = "Phase {{ id }}: {{ title }}",
   jobs = 1,
+  worktree = false, -- build on a branch, in a work tree of its own
   fresh = false, -- give every phase its own conversation
   plan_checks = false, -- run the plan's illustrative blocks as checks
 }, {

@@ -1,5 +1,6 @@
 -- The project's Python environment, for a person who has not activated it.
 
+local current = require("wf.workspace.tree.current")
 local folders = require("wf.checks.folders")
 local placement = require("wf.checks.placement")
 
@@ -22,9 +23,10 @@ end
 
 ---Whether the environment imports code from the checkout, as it does after an editable install there.
 ---@param venv string
+---@param dir string? The checkout, if it is not the project's root.
 ---@return boolean
-function environment.points_at_checkout(venv)
-  local checkout = wf.re.escape(wf.fs.absolute(".")) .. [[(/|["'\s]|$)]]
+function environment.points_at_checkout(venv, dir)
+  local checkout = wf.re.escape(dir or wf.fs.absolute(".")) .. [[(/|["'\s]|$)]]
   for _, python in ipairs(folders.names(venv .. "/lib")) do
     local site = ("%s/lib/%s/site-packages"):format(venv, python)
     for _, name in ipairs(folders.matching(site, [[\.(pth|egg-link)$|^_+editable.*\.py$]])) do
@@ -36,19 +38,31 @@ function environment.points_at_checkout(venv)
   return false
 end
 
----A lane uses its own environment or else the checkout's, but none that would have it test the checkout's code.
+---The checkout's environment, unless it would have a check elsewhere test the checkout's code.
+---@param checkout string?
+---@return string? path
+local function borrow(checkout)
+  local venv = checkout and environment.find(checkout)
+  return venv and not environment.points_at_checkout(venv, checkout) and venv or nil
+end
+
+---A lane or a work tree uses its own environment, or else borrows one.
 ---@param space { dir: string, lane: integer? }
 ---@return string? path
 local function choose(space)
-  local checkout, active = wf.fs.absolute("."), wf.env("VIRTUAL_ENV") or ""
-  local is_projects = active:sub(1, #checkout + 1) == checkout .. "/"
-  if active ~= "" and not (space.lane and is_projects) then
+  local checkout, tree, active = wf.fs.absolute("."), current.tree(), wf.env("VIRTUAL_ENV") or ""
+  local origin = tree and tree.lane.project.checkout.dir
+  local is_projects = active:find((origin or checkout) .. "/", 1, true) == 1
+  if active ~= "" and not ((space.lane or tree) and is_projects) then
     return nil
-  elseif not space.lane then
-    return environment.find(space.dir)
   end
-  local venv = environment.find(space.dir) or environment.find(checkout)
-  return venv and not environment.points_at_checkout(venv) and venv or nil
+  local own = environment.find(space.dir)
+  if not space.lane then
+    return own or borrow(origin)
+  elseif own then
+    return not environment.points_at_checkout(own) and own or nil
+  end
+  return borrow(checkout) or borrow(origin)
 end
 
 ---The variables that activate the environment for a check, an agent or a hook in `space`. It starts no process.
@@ -70,7 +84,7 @@ end
 ---@param venv string? The checkout's by default.
 ---@return boolean
 function environment.has_program(program, venv)
-  venv = venv or environment.find(wf.fs.absolute("."))
+  venv = venv or environment.find(wf.fs.absolute(".")) or choose({ dir = wf.fs.absolute(".") })
   return (venv and folders.first(venv .. "/bin", { program }) or wf.which(program)) ~= nil
 end
 

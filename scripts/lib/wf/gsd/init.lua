@@ -1,5 +1,6 @@
 -- What `wf ralph` adds to a build, for the plans of a GSD project.
 
+local beside = require("wf.build.beside")
 local checkpoints = require("wf.gsd.checkpoints")
 local dispatch = require("wf.build.dispatch")
 local failures = require("wf.ralph.failures")
@@ -17,24 +18,45 @@ local gsd = {}
 ---@type { summary: build.Judge, must_haves: build.Judge, person: build.Judge }
 gsd.judges = judges
 
+---@param args table
+---@return string
+local function planning_folder(args)
+  local dir = args.dir or "."
+  local planning = wf.fs.relative(dir .. "/.planning")
+  return (wf.fs.stat(dir) or {}).kind == "directory" and wf.fs.exists(planning) and planning or args.dir or ".planning"
+end
+
 ---The `.planning` folder, or the part of it, that `args.dir` names.
 ---@param args table
 ---@return string
 function gsd.subject(args)
-  local dir = args.dir or "."
-  local planning = wf.fs.relative(dir .. "/.planning")
-  return (wf.fs.stat(dir) or {}).kind == "directory" and wf.fs.exists(planning) and planning or args.dir or ".planning"
+  return beside.subject(planning_folder(args), args)
+end
+
+---@param args table
+local function name_plan(args)
+  args.plan, args.dialect, args.start_phase = planning_folder(args), "gsd", args.start_from
+  if not wf.fs.exists(args.plan) then
+    local hint = "run it in a GSD project, or use `wf build` for a plan of another kind"
+    wf.fail({ kind = "plan", message = ("there is no %s here"):format(args.plan), hint = hint })
+  end
+end
+
+---With `--worktree`, moves into a work tree until the result is closed. Call it before `gsd.open`.
+---@param args table
+---@return table?
+function gsd.enter(args)
+  if not wf.run.resumed then
+    name_plan(args)
+  end
+  return beside.enter(planning_folder(args), args)
 end
 
 ---Opens a build of it, from `args.start_from`, in which a plan fails at its first rejection.
 ---@param args table
 ---@return build.Build
 function gsd.open(args)
-  args.plan, args.dialect, args.start_phase = gsd.subject(args), "gsd", args.start_from
-  if not wf.fs.exists(args.plan) then
-    local hint = "run it in a GSD project, or use `wf build` for a plan of another kind"
-    wf.fail({ kind = "plan", message = ("there is no %s here"):format(args.plan), hint = hint })
-  end
+  name_plan(args)
   local build = sessions.open(args, {
     max_iterations = settings.max_iterations,
     timeout = settings.timeout,

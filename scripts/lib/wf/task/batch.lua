@@ -256,13 +256,13 @@ end
 
 ---When a workflow has returned: parks the work of a task that it has not taken up again, and checks again the tasks of
 ---all its calls but the last.
-local function finish_workflow()
+function batches.finish()
   local calls, unfinished = sites.calls(), sites.unfinished()
   local earlier = list.concat(table.unpack(calls, 1, #calls - 1))
   local has_checks = list.find(earlier, function(order)
     return order.checks[1] and has_landed(order.id)
   end)
-  if sites.has_had_host() or not (unfinished[1] or has_checks) then
+  if sites.has_had_host() or not (unfinished[1] or has_checks) or not sites.conclude() then
     return
   end
   local in_lanes = sites.used_lanes()
@@ -277,6 +277,6 @@ local function finish_workflow()
   look_back(visit, earlier, review.earlier_calls)
 end
 
-wf.on_return(finish_workflow)
+wf.on_return(batches.finish)
 
 return batches

@@ -35,6 +35,7 @@ local sites = {}
 ---@field used table<string, true> The ids that scripts have given.
 ---@field retried table<string, true> The tasks that get another try in this session, if they had failed.
 ---@field calls task.Order[][] What each call has asked for in this session.
+---@field is_concluded boolean?
 ---@field is_vetted boolean? It is known that a commit can be made.
 
 ---@class task.SiteRecord
@@ -120,6 +121,15 @@ end
 ---@return task.Order[][]
 function sites.calls()
   return current().calls
+end
+
+---Notes that the scope's tasks have had their last checks, and says whether that is news.
+---@return boolean
+function sites.conclude()
+  local site = current()
+  local is_news = not site.is_concluded
+  site.is_concluded = true
+  return is_news
 end
 
 ---The tasks that were in hand when a session was cut off, unless they have been taken up since.

@@ -1,5 +1,6 @@
 -- Whether a run may use the checkout as a person has left it. Nothing here changes anything.
 
+local current = require("wf.workspace.tree.current")
 local git = require("git")
 local handover = require("wf.workspace.handover")
 local history = require("wf.workspace.history")
@@ -67,6 +68,16 @@ function admission.require_options(project, branch)
   end
 end
 
+---Refuses to go on in the checkout with what was begun in a work tree of wf's own.
+---@param project workspace.Project
+function admission.require_same_place(project)
+  local began_in = project.state.tree
+  if began_in and not project.tree and wf.run.dir then
+    local hint = "give each branch a `wf.call` of its own; for a stopped run, use --restart"
+    refuse(("this work has begun in a work tree of %s, and cannot move to the checkout"):format(began_in), hint)
+  end
+end
+
 ---Refuses a checkout that is in the middle of something, or on another branch than the run's.
 ---@param checkout workspace.Workspace
 ---@param survey workspace.Survey
@@ -118,8 +129,9 @@ end
 ---@param personal workspace.Fingerprints
 ---@return string[]
 function admission.unexpected(personal)
+  local tree = current.tree()
   return list.filter(list.keys(personal), function(path)
-    return not ownership.is_tooling(path)
+    return not ownership.is_tooling(path) and not (tree and tree.record.supplied[path])
   end)
 end
 
@@ -130,7 +142,8 @@ function admission.require_clean(personal, allow_dirty, remark)
   local unexpected = admission.unexpected(personal)
   if unexpected[1] and not allow_dirty then
     local hint = "commit or stash them, or pass --allow-dirty to leave them out of every commit"
-    refuse("there are uncommitted changes: " .. list.show(unexpected), hint .. (remark or ""))
+    local place = current.tree() and " in " .. wf.run.project or ""
+    refuse(("there are uncommitted changes%s: %s"):format(place, list.show(unexpected)), hint .. (remark or ""))
   end
   -- Git's output is read as UTF-8, so such a name could not be given back to it.
   for path in pairs(personal) do

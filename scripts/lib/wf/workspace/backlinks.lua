@@ -2,6 +2,7 @@
 
 local borrowed = require("wf.workspace.borrowed")
 local git = require("git")
+local current = require("wf.workspace.tree.current")
 local list = require("list")
 local scope = require("wf.scope")
 
@@ -290,8 +291,11 @@ end
 ---@param command string
 ---@return string? problem
 function backlinks.objection(space, command)
+  local tree = space.project.tree
   if not space.lane then
-    return nil
+    return tree and current.from_outside(tree, function()
+      return backlinks.objection(tree.lane, command)
+    end)
   end
   local project, environment = space.project, backlinks.of_lane(space)
   local found = environment.venvs[1] and find_in_python(project, environment, beyond({ command }, NO_PYTHON))

@@ -102,7 +102,8 @@ function changes.moved_refs(space, survey)
     -- A commit that only ticks the plan is no more evidence than the ticks.
     return not (space.state.base and survey.head and plumbing.diff(space.dir, space.state.base, survey.head)[1])
   end
-  return not space.lane and settled_refs(history.other_refs(space)) ~= settled_refs(space.refs)
+  local shares_refs = space.lane or space.project.tree
+  return not shares_refs and settled_refs(history.other_refs(space)) ~= settled_refs(space.refs)
 end
 
 ---Runs checks or hooks. What they leave behind is no evidence of the task, though it lands with it.

@@ -2,13 +2,21 @@
 
 local backlinks = require("wf.workspace.backlinks")
 local borrowed = require("wf.workspace.borrowed")
+local current = require("wf.workspace.tree.current")
 local lanes = require("wf.workspace.lanes")
 local list = require("list")
+local states = require("wf.workspace.state")
 local provision = require("wf.workspace.provision")
 
 local fitness = {}
 
-local WRONG_CODE = "checks in a lane would not test the lane's code: "
+---@param project workspace.Project
+---@param found workspace.Backlink
+---@return string
+local function wrong_code(project, found)
+  local place = project.is_origin and "work tree" or "lane"
+  return ("checks in a %s would not test the %s's code: %s"):format(place, place, found.problem)
+end
 
 ---Refuses an environment that points back at the checkout, as far as that can be told without a lane.
 ---@param project workspace.Project
@@ -20,7 +28,8 @@ function fitness.require_separable(project, commands)
   end
   local found = backlinks.find(project, environment, commands)
   if found then
-    wf.fail({ kind = "needs", message = WRONG_CODE .. found.problem, hint = found.remedy .. "; or use --jobs 1" })
+    local hint = ("%s; or %s"):format(found.remedy, states.way_out(project, "use"))
+    wf.fail({ kind = "needs", message = wrong_code(project, found), hint = hint })
   end
 end
 
@@ -54,21 +63,39 @@ local function lacking(lane, commands)
   end)
 end
 
----Makes the first lane. It pauses if the set-up has left that pointing at the checkout, and warns of what it lacks.
+---Pauses if the set-up has left a lane pointing at the checkout, and warns of what it lacks.
+---@param lane workspace.Workspace
+---@param commands string[]
+local function examine(lane, commands)
+  local project = lane.project
+  local found = provision.has_set_up(project) and backlinks.find(project, backlinks.of_lane(lane), commands)
+  if found then
+    local hint = ("%s; or %s"):format(states.way_out(project, "wf resume"), found.remedy)
+    wf.pause({ message = wrong_code(project, found), hint = hint })
+  end
+  local absent = lacking(lane, commands)
+  if absent[1] then
+    local message = "%s the checkout's %s; the setting lanes.setup can install dependencies there"
+    wf.log(message:format(project.is_origin and "the work tree lacks" or "lanes lack", list.show(absent, 4)), "warn")
+  end
+end
+
+---Makes the first lane, and examines it.
 ---@param project workspace.Project
 ---@param commands string[] The checks.
 ---@param number integer?
 function fitness.try_lane(project, commands, number)
-  local lane = lanes.open(project, number or 1)
-  local found = provision.has_set_up(project) and backlinks.find(project, backlinks.of_lane(lane), commands)
-  if found then
-    wf.pause({ message = WRONG_CODE .. found.problem, hint = ("wf resume --jobs 1; or %s"):format(found.remedy) })
-  end
-  local absent = lacking(lane, commands)
-  if absent[1] then
-    local message = "lanes lack the checkout's %s; the setting lanes.setup can install dependencies there"
-    wf.log(message:format(list.show(absent, 4)), "warn")
-  end
+  examine(lanes.open(project, number or 1), commands)
+end
+
+---Asks all this of a work tree that stands in for the checkout.
+---@param tree workspace.Tree
+---@param commands string[] The checks.
+function fitness.try_tree(tree, commands)
+  current.from_outside(tree, function()
+    fitness.require_separable(tree.lane.project, commands)
+    examine(tree.lane, commands)
+  end)
 end
 
 return fitness

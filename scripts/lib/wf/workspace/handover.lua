@@ -1,5 +1,6 @@
 -- Uncommitted files that one run leaves in the checkout, and that the next must not take for a person's.
 
+local current = require("wf.workspace.tree.current")
 local list = require("list")
 local surveys = require("wf.workspace.survey")
 
@@ -29,12 +30,15 @@ end
 
 ---@return workspace.Fingerprints
 function handover.leftovers()
-  return wf.memory.get(LEFTOVERS) or {}
+  return not current.tree() and wf.memory.get(LEFTOVERS) or {}
 end
 
 ---Notes changes that are nobody's, so that the next build commits them with its first phase.
 ---@param paths string[]
 function handover.note_leftovers(paths)
+  if current.tree() then
+    return -- They go with the tree.
+  end
   local leftovers = handover.leftovers()
   for _, path in ipairs(paths) do
     leftovers[path] = surveys.fingerprint(wf.run.project, path)

@@ -7,6 +7,7 @@ local borrowed = require("wf.workspace.borrowed")
 local changes = require("wf.workspace.change")
 local checks = require("checks")
 local commits = require("wf.workspace.commit")
+local current = require("wf.workspace.tree.current")
 local documents = require("wf.workspace.documents")
 local fitness = require("wf.workspace.fitness")
 local git = require("git")
@@ -42,6 +43,7 @@ local workspaces = {
   lease = lanes.lease,
   require_separable = fitness.require_separable,
   try_lane = fitness.try_lane,
+  try_tree = fitness.try_tree,
   require_committable = readiness.require_committable,
   look = history.look,
   lend = loans.lend,
@@ -62,18 +64,18 @@ local workspaces = {
 ---@field unseen string[]?
 ---@field set_up fun(dir: string)?
 
----Reads what is stored, and refuses options that cannot be met. It changes nothing.
 ---@param options workspace.Options
 ---@return workspace.Project
-function workspaces.open(options)
-  local is_git = git.is_repository(".")
+local function load(options)
+  local is_git, tree = git.is_repository("."), current.tree()
   local project = {
     git = is_git,
     commits = is_git and options.commits == true,
     beside = options.beside == true,
     edits_personal = options.edits_personal == true,
     documents = options.documents,
-    unseen = options.unseen or {},
+    tree = tree,
+    unseen = list.concat(options.unseen or {}, tree and tree.private_files or {}),
     set_up = options.set_up,
     state = states.load_project(),
     lanes = {},
@@ -87,6 +89,28 @@ function workspaces.open(options)
   project.git_dir = dirs[2]
   project.checkout = states.load(project, "checkout", wf.fs.absolute("."), dirs[1])
   return project
+end
+
+---Reads what is stored, and refuses options that cannot be met. It changes nothing.
+---@param options workspace.Options
+---@return workspace.Project
+function workspaces.open(options)
+  local project = load(options)
+  admission.require_same_place(project)
+  return project
+end
+
+---The person's checkout, for making a work tree beside it. Nothing of it is stored.
+---@param set_up fun(dir: string)?
+---@return workspace.Project
+function workspaces.open_origin(set_up)
+  local origin = load({ commits = true, documents = list.concat, set_up = set_up })
+  local checkout = origin.checkout
+  origin.is_origin, checkout.state, checkout.ignored = true, { leftovers = {}, personal = {} }, {}
+  for _, entry in ipairs(surveys.take(checkout.dir, true).ignored) do
+    checkout.ignored[entry] = wf.now()
+  end
+  return origin
 end
 
 ---Refuses now what `workspaces.begin` would, so that a refused run has changed nothing.

@@ -62,8 +62,8 @@ local function copy_files(lane)
   if not copied.ok then
     local _, how = shell.failure(copied)
     wf.pause({
-      message = ("copying into lane %d %s\n%s"):format(lane.lane, how, wf.text.tail(copied.stderr, 1000)),
-      hint = "wf resume, once the files of lanes.copy can be copied; or wf resume --jobs 1",
+      message = ("copying into %s %s\n%s"):format(states.title(lane), how, wf.text.tail(copied.stderr, 1000)),
+      hint = "wf resume, once the files of lanes.copy can be copied; or " .. states.way_out(lane.project, "wf resume"),
     })
   end
 end
@@ -75,7 +75,7 @@ local function run_command(lane)
   if command == "" then
     return nil
   end
-  wf.log(("  setting up lane %d: %s"):format(lane.lane, checks.name(command)))
+  wf.log(("  setting up %s: %s"):format(states.title(lane), checks.name(command)))
   local ran = wf.exec({ shell.program(), "-c", command }, {
     cwd = lane.dir,
     -- `pip install` must reach the environment that the command makes here, and not one that a person has activated.
@@ -93,14 +93,15 @@ local function run_command(lane)
   end
   local _, how = shell.failure(ran)
   local output = wf.text.tail(wf.text.trim(wf.text.printable(ran.stdout)), 2000)
-  return wf.text.trim(("the lane's set-up `%s` %s\n%s"):format(checks.name(command), how, output))
+  return wf.text.trim(("the %s's set-up `%s` %s\n%s"):format(lane.project.is_origin and "work tree" or "lane", checks.name(command), how, output))
 end
 
+---@param lane workspace.Workspace
 ---@param problem string
-local function stop_for(problem)
+local function stop_for(lane, problem)
   wf.pause({
     message = problem,
-    hint = "wf resume, once lanes.setup works in a fresh clone within lanes.setup_timeout; or wf resume --jobs 1",
+    hint = "wf resume, once lanes.setup works in a fresh clone within lanes.setup_timeout; or " .. states.way_out(lane.project, "wf resume"),
   })
 end
 
@@ -120,17 +121,23 @@ local function set_apart(survey, paths, personal, record)
   return { personal = personal, provision = record }
 end
 
----Prepares a new work tree.
+---Copies files into a new work tree, and runs the set-up there.
 ---@param lane workspace.Workspace
-function provision.fill(lane)
+function provision.supply(lane)
   copy_files(lane)
   local problem = run_command(lane)
   if problem then
-    stop_for(problem)
+    stop_for(lane, problem)
   end
   if lane.project.set_up then
     lane.project.set_up(lane.dir)
   end
+end
+
+---Prepares a new lane.
+---@param lane workspace.Workspace
+function provision.fill(lane)
+  provision.supply(lane)
   local survey = ownership.survey(lane)
   local changes = set_apart(survey, list.keys(survey.hashes), {}, { at = survey.head, tracked = {} })
   changes.base, changes.head = survey.head, survey.head
@@ -185,7 +192,7 @@ function provision.refresh(space)
   record.at = not problem and base or nil
   states.update(space, set_apart(after, made, space.state.personal, record))
   if problem and not has_manifest(own) then
-    stop_for(problem)
+    stop_for(space, problem)
   end
   return problem
 end

@@ -4,6 +4,7 @@
 local admission = require("wf.workspace.admission")
 local advance = require("wf.workspace.advance")
 local commits = require("wf.workspace.commit")
+local current = require("wf.workspace.tree.current")
 local git = require("git")
 local handover = require("wf.workspace.handover")
 local history = require("wf.workspace.history")
@@ -27,8 +28,16 @@ local sessions = {}
 ---Takes the checkout for the caller's scope until the result is closed. A scope inside that one may take it too.
 ---@return table
 function sessions.occupy()
-  local own, run = wf.scope(), wf.scope().root.locals
-  local occupant, above = run.checkout_occupant, own
+  if wf.run.beside and not current.tree() then
+    wf.fail({
+      kind = "api",
+      message = ("`%s` says that it works beside the checkout, but would work in it"):format(wf.run.workflow),
+      hint = "enter a work tree first, or take `beside` out of the workflow",
+    })
+  end
+  local own, run, dir = wf.scope(), wf.scope().root.locals, wf.run.project
+  run.occupants = run.occupants or {}
+  local occupant, above = run.occupants[dir], own
   while above and above ~= occupant do
     above = above.parent
   end
@@ -39,10 +48,10 @@ function sessions.occupy()
       hint = "call one after the other, or build one plan with --jobs",
     })
   end
-  run.checkout_occupant = own
+  run.occupants[dir] = own
   return setmetatable({}, {
     __close = function()
-      run.checkout_occupant = occupant
+      run.occupants[dir] = occupant
     end,
   })
 end
@@ -167,6 +176,7 @@ end
 ---@return boolean switched Whether the checkout has gone to another branch.
 function sessions.begin(project, start)
   local checkout = project.checkout
+  project.state.tree = project.tree and project.tree.branch
   lanes.remove_predecessors(project, start.previous or {})
   lanes.load_all(project)
   for _, space in ipairs(project.state.session and wf.run.stopped_at and spaces_of(project) or {}) do

@@ -10,6 +10,8 @@ local states = {}
 ---@field commits boolean
 ---@field beside boolean Tasks run in lanes, and the checkout is the person's alone.
 ---@field edits_personal boolean Agents are meant to work on the uncommitted files.
+---@field tree workspace.Tree? The work tree of wf's own that stands in for the checkout.
+---@field is_origin boolean? It is the person's checkout, looked at only to make such a tree.
 ---@field git_dir string? The repository's, which all work trees share.
 ---@field documents fun(): string[] Files that the caller looks after. They are no task's work, and are never parked.
 ---@field unseen string[] Files that are treated as ignored.
@@ -25,6 +27,7 @@ local states = {}
 ---@class workspace.ProjectState
 ---@field secret string Seals wf's commits, since an agent may imitate their trailers.
 ---@field branch string? The only one that wf moves. Absent if the run began on a detached HEAD.
+---@field tree string? The branch of the work tree that the run began in, if it is one of wf's own.
 ---@field since string? Where it stood when the run began.
 ---@field session "shared"|"beside"|nil How the checkout was being used by a session that was cut off.
 ---@field lanes integer? How many may exist.
@@ -93,6 +96,21 @@ end
 function states.update_project(project, changes, options)
   assign(project.state, changes)
   scope.save({ project = project.state }, options)
+end
+
+---What messages call a lane.
+---@param lane workspace.Workspace
+---@return string
+function states.title(lane)
+  return lane.project.is_origin and "the work tree" or "lane " .. lane.lane
+end
+
+---How a person does without the lanes, as a hint.
+---@param project workspace.Project
+---@param command string What goes before `--jobs 1`.
+---@return string
+function states.way_out(project, command)
+  return project.is_origin and "build without --worktree" or command .. " --jobs 1"
 end
 
 ---@param name string

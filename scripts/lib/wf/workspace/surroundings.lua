@@ -186,6 +186,20 @@ local function report_stash(before, after)
   tell("taken out of git's stash during the run: %s; `git stash store COMMIT` puts one back", lost)
 end
 
+---The entries of the stash that the run's agents may have made: in a work tree of wf's, those of its branch.
+---@param project workspace.Project
+---@param stash table<string, string>
+---@return table<string, string>
+local function on_own_branch(project, stash)
+  local own = {}
+  for commit, subject in pairs(stash) do
+    local branch = subject:match("[Oo]n ([^:]+):")
+    local is_persons = project.tree and branch ~= project.tree.branch and branch ~= "(no branch)"
+    own[commit] = not is_persons and subject or nil
+  end
+  return own
+end
+
 ---@param dir string
 ---@param before table<string, string>
 ---@param after table<string, string>
@@ -220,7 +234,7 @@ function surroundings.report(project, survey)
     return
   end
   local after = read_git(dir)
-  report_stash(before.stash, after.stash)
+  report_stash(on_own_branch(project, before.stash), on_own_branch(project, after.stash))
   report_branches(dir, before.branches, after.branches)
   tell("git's configuration was changed during the run: %s", differing(before.config, after.config))
   tell("git hooks were changed during the run: %s", differing(before.hooks, after.hooks))
