@@ -161,6 +161,19 @@ function wf.signal() end
 ---@return any
 function wf.call(name, words, options) end
 
+---`wf.call`, for a caller that has other work to get on with. If the workflow fails or pauses, that is returned, and
+---its questions wait for no answer. A person's `wf stop` or `wf pause` goes through.
+---@param name string
+---@param words (string|number)[]?
+---@param options { key: string?, settings: table? }?
+---@return boolean ok
+---@return any value Its result, or else a `wf.Error`, whose `kind` is `paused` for a pause.
+function wf.try_call(name, words, options) end
+
+---Internal. How the caller's workflow was started, apart from its positional arguments and those that count once.
+---@return { workflow: string, options: table<string, string[]>, sets: string[] } invocation The words of each option, by its name.
+function wf.invocation() end
+
 ---What the last line offers as the next thing to type, if the run ends as done. The latest call counts.
 ---@param text string
 function wf.suggest(text) end
@@ -190,7 +203,11 @@ function wf.on_return(fn) end
 ---@field dir string? Its own directory, which need not exist yet. Absent in a run that is not recorded, and before `run`.
 ---@field locals table For state that lasts as long as this session of the scope.
 ---@field inheritance table The arguments that its calls inherit, which say what agent was chosen.
----@field workflow table? For the kernel.
+---@field workflow table? For the kernel, as are the next four.
+---@field reference string?
+---@field given table?
+---@field sets string[]?
+---@field is_impatient boolean?
 ---@field parent wf.Scope?
 ---@field root wf.Scope The run's.
 

@@ -112,7 +112,7 @@ fn elapsed(_: &Lua, host: &Host, (): ()) -> Result<f64> {
     Ok(history.seconds + (clock::now() - history.last_time).max(0.0))
 }
 
-async fn ask(lua: Lua, host: Rc<Host>, question: Value) -> Result<String> {
+async fn ask(lua: Lua, host: Rc<Host>, (question, is_impatient): (Value, bool)) -> Result<String> {
     let question: Question = convert::options(&lua, "wf.ask", &question)?;
     let run_state = host.run_state()?;
     if let Some(answer) = run_state.journal.borrow().history.answers.get(&question.key) {
@@ -135,7 +135,7 @@ async fn ask(lua: Lua, host: Rc<Host>, question: Value) -> Result<String> {
             )?;
             return Ok(text);
         }
-        if host.control.pause.is_cancelled() || !mailbox.is_attended() {
+        if is_impatient || host.control.pause.is_cancelled() || !mailbox.is_attended() {
             return Err(Error::new(kind::PAUSED, question.question.clone())
                 .hint(format!("run `wf answer TEXT`; {}", question.how_to_answer())));
         }

@@ -98,19 +98,19 @@ end
 ---Takes each `--set KEY=VALUE` out of the words.
 ---@param words (string|number)[]
 ---@return (string|number)[] others
----@return kernel.Layer[] layers
+---@return string[] sets
 local function take_sets(words)
-  local others, layers, index = {}, {}, 1
+  local others, sets, index = {}, {}, 1
   while words[index] ~= nil do
     local set = tostring(words[index]):match("^%-%-set=(.*)")
     if words[index] == "--set" then
       index = index + 1
       set = tostring(words[index] or "")
     end
-    table.insert(set and layers or others, set and kernel.read_set(set) or words[index])
+    table.insert(set and sets or others, set or words[index])
     index = index + 1
   end
-  return others, layers
+  return others, sets
 end
 
 ---@param name string
@@ -125,15 +125,24 @@ local function require_end_in_sight(name)
   end
 end
 
-function api.call(name, words, options)
+---@param name string
+---@param words (string|number)[]?
+---@param options { key: string?, settings: table? }?
+---@param is_impatient boolean? Its questions do not wait for an answer.
+---@return any
+local function call(name, words, options, is_impatient)
   options = options or {}
   kernel.expect("wf.call: the name", name, "string")
   kernel.expect("wf.call: the words", words, "table|nil")
   kernel.check_options("wf.call", options, { key = "string", settings = "table" })
   require_end_in_sight(name)
-  local workflow = resolve(name, kernel.scope().workflow)
-  local others, layers = take_sets(words or {})
-  table.insert(layers, 1, { origin = "wf.call", values = options.settings or {} })
+  local caller = kernel.scope()
+  local workflow = resolve(name, caller.workflow)
+  local others, sets = take_sets(words or {})
+  local layers = { { origin = "wf.call", values = options.settings or {} } }
+  for _, set in ipairs(sets) do
+    table.insert(layers, kernel.read_set(set))
+  end
   local given = gather(workflow, kernel.parse_words(name, workflow.declaration, others))
   local key = options.key or name
   return (
@@ -144,8 +153,56 @@ function api.call(name, words, options)
       end
       local args = kernel.complete(workflow, given, overrides)
       return kernel.within(key, name, function()
+        local scope = kernel.scope()
+        scope.reference, scope.given, scope.sets = name, given, sets
+        scope.is_impatient = is_impatient or caller.is_impatient
         return kernel.run_workflow(workflow, args)
       end)
     end)
   )
+end
+
+function api.call(name, words, options)
+  return (call(name, words, options))
+end
+
+function api.try_call(name, words, options)
+  local ok, value = kernel.protect(call, name, words, options, true)
+  if not ok and (value.kind == "cancelled" or value.reason == "user_abort" or kernel.is_latched()) then
+    error(value)
+  end
+  return ok, value
+end
+
+---The words that give an option its value.
+---@param arg table
+---@param value any
+---@return string[]
+local function spell(arg, value)
+  if arg.type == "flag" then
+    return { value and arg.name or nil }
+  end
+  local words = {}
+  for _, item in ipairs(arg.many and value or { value }) do
+    table.insert(words, ("%s=%s"):format(arg.name, item))
+  end
+  return words
+end
+
+function api.invocation()
+  local scope = kernel.scope()
+  local invocation = { workflow = scope.reference, options = {}, sets = wf.json.array() }
+  for _, arg in ipairs(scope.workflow and scope.workflow.declaration.args or {}) do
+    local value = scope.given[kernel.key_of(arg)]
+    if value ~= nil and arg.name:find("^%-%-") and not arg.once then
+      invocation.options[arg.name] = wf.json.array(spell(arg, value))
+    end
+  end
+  while scope do
+    for index, set in ipairs(scope.sets or {}) do
+      table.insert(invocation.sets, index, set)
+    end
+    scope = scope.parent
+  end
+  return invocation
 end

@@ -378,35 +378,72 @@ local function remember(current, values, undo)
   end
 end
 
+---@param layer kernel.Layer
+---@param undo fun()[]
+local function override(layer, undo)
+  for name, values in pairs(layer.values) do
+    for _, library in ipairs(sections[name] and {} or kernel.declaring("lib", name)) do
+      require(library)
+    end
+    if not sections[name] then
+      kernel.refuse_setting(layer, name, kernel.keys(sections))
+    elseif sections[name].kinds[name] == "list" then
+      table.insert(undo, kernel.set(name, layer.textual and from_text(values, "list") or values, layer.origin))
+    else
+      remember(sections[name].value, type(values) == "table" and values or {}, undo)
+      apply(name, layer)
+    end
+  end
+end
+
+---@alias kernel.Override { owner: kernel.Overrides, make: fun(undo: fun()[]), undo: fun()[] }
+
+local in_force = {} ---@type kernel.Override[] Oldest first.
+
+---@param owner kernel.Overrides
+---@param make fun(undo: fun()[])
+local function enforce(owner, make)
+  local made = { owner = owner, make = make, undo = {} }
+  table.insert(in_force, made)
+  make(made.undo)
+end
+
+---Calls that run at once may end in any order, so later overrides are taken back too, and then made again.
+---@param owner kernel.Overrides
+local function withdraw(owner)
+  local first, later = 1, {}
+  while in_force[first] and in_force[first].owner ~= owner do
+    first = first + 1
+  end
+  while in_force[first] do
+    local last = table.remove(in_force)
+    for index = #last.undo, 1, -1 do
+      last.undo[index]()
+    end
+    table.insert(later, 1, last)
+  end
+  for _, other in ipairs(later) do
+    if other.owner ~= owner then
+      enforce(other.owner, other.make)
+    end
+  end
+end
+
 ---Settings that hold until the result is closed.
 ---@return kernel.Overrides
 function kernel.overrides()
-  local overrides, undo = {}, {}
+  local overrides = {}
   function overrides.set(name, value, origin)
-    table.insert(undo, kernel.set(name, value, origin))
+    enforce(overrides, function(undo)
+      table.insert(undo, kernel.set(name, value, origin))
+    end)
   end
   function overrides.add(layer)
-    for name, values in pairs(layer.values) do
-      for _, library in ipairs(sections[name] and {} or kernel.declaring("lib", name)) do
-        require(library)
-      end
-      if not sections[name] then
-        kernel.refuse_setting(layer, name, kernel.keys(sections))
-      elseif sections[name].kinds[name] == "list" then
-        overrides.set(name, layer.textual and from_text(values, "list") or values, layer.origin)
-      else
-        remember(sections[name].value, type(values) == "table" and values or {}, undo)
-        apply(name, layer)
-      end
-    end
+    enforce(overrides, function(undo)
+      override(layer, undo)
+    end)
   end
-  return setmetatable(overrides, {
-    __close = function()
-      for index = #undo, 1, -1 do
-        undo[index]()
-      end
-    end,
-  })
+  return setmetatable(overrides, { __close = withdraw })
 end
 
 ---@param set string `KEY=VALUE`.
@@ -443,6 +480,7 @@ local limits = wf.settings(
 ---Reads the settings files, then `sets`.
 ---@param sets string[] Each `KEY=VALUE`.
 function kernel.configure(sets)
+  kernel.scope().sets = sets
   kernel.set_limits(limits.compute, limits.memory_mb)
   for _, config in ipairs(kernel.find_configs()) do
     local values, text = kernel.evaluate(config), kernel.source(config.file)

@@ -78,7 +78,7 @@ function api.ask(question)
     asked[name] = value
   end
   asked.key = full_key("wf.ask", asked.key or asked.question or "")
-  return (kernel.ask(asked))
+  return (kernel.ask(asked, kernel.scope().is_impatient))
 end
 
 ---One `wf.parallel` that is under way.

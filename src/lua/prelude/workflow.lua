@@ -245,6 +245,7 @@ end
 ---@return table declaration
 function kernel.load(reference)
   main = load_workflow(reference)
+  kernel.scope().reference = reference
   command_line = kernel.command_line(main)
   return command_line
 end
@@ -279,6 +280,7 @@ end
 ---@return { ephemeral: boolean, beside: boolean, subject: string? }
 function kernel.prepare(given)
   typed, main_args = given, kernel.complete(main, given, kernel.overrides())
+  kernel.scope().given = given
   local definition = main.definition
   local intent = { ephemeral = holds(definition.ephemeral), beside = holds(definition.beside) }
   local named = definition.subject and definition.subject(main_args)

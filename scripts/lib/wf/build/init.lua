@@ -9,6 +9,7 @@ local iteration = require("wf.build.iteration")
 local people = require("wf.build.people")
 local phase_review = require("wf.review.phase")
 local phases = require("wf.build.phase")
+local redo = require("wf.build.redo")
 local schedule = require("wf.build.schedule")
 local sessions = require("wf.build.session")
 local standing = require("wf.build.standing")
@@ -30,6 +31,22 @@ builds.review_arg = phase_review.arg
 ---@return string
 function builds.subject(args)
   return beside.subject(sessions.subject(args), args)
+end
+
+---The branch that `--worktree` builds a plan on.
+---@param plan string
+---@return string
+function builds.branch(plan)
+  return beside.branch(plan, {})
+end
+
+---What to give `wf.call` so that a phase and its dependants are built again, with the options of the last build.
+---@param phase string
+---@param options { why: string?, plan: string? } `plan` is the one that was built last by default.
+---@return { workflow: string, words: string[] }
+function builds.redo_command(phase, options)
+  wf.check_options("builds.redo_command", options, { why = "string", plan = "string" })
+  return redo.command(phase, options)
 end
 
 ---Whether the build leaves the checkout alone, as a workflow's `beside`.

@@ -1,5 +1,6 @@
 -- A phase as a task: its prompt, its checks, its commit and its marks in the plan.
 
+local again = require("wf.build.again")
 local checks = require("checks")
 local gates = require("wf.build.gates")
 local git = require("git")
@@ -48,7 +49,7 @@ local function prompt_for(build, phase, feedback, is_resumed)
   return wf.render(prompts.phase, {
     id = phase.id,
     title = phase.title,
-    body = phase.body,
+    body = table.concat({ phase.body, again.explain(build, phase) }, "\n\n"),
     plan = build.plan.path,
     attempt = task.attempts,
     checks = list.concat(own, list.map(illustrative, checks.name), counting),

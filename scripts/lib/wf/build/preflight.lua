@@ -144,7 +144,7 @@ function preflight.require_buildable(build)
     require_acceptable_subject(build)
   end
   local has_work = list.find(build.plan.phases, function(phase)
-    return phase.status ~= "done"
+    return phase.status ~= "done" or build.again[phase.id]
   end)
   if build.project.commits and has_work then
     workspaces.require_committable(build.project, build.args.branch)

@@ -21,7 +21,7 @@ local recovery = {}
 ---@return workspace.Start
 function recovery.start(build)
   local held = build.plan.by_id[build.project.checkout.state.holder or ""]
-  local is_done = held and held.status == "done" and standing.task(build, held.id).state ~= "landing"
+  local is_done = held and standing.is_done(build, held) and standing.task(build, held.id).state ~= "landing"
   return {
     branch = build.args.branch,
     allow_dirty = build.args.allow_dirty,

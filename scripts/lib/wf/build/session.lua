@@ -1,5 +1,6 @@
 -- Opening and closing a build. A build owns the plan, its marks, the schedule and the iterations; each phase is a task.
 
+local again = require("wf.build.again")
 local agent = require("agent")
 local checkpoint = require("wf.build.checkpoint")
 local checks = require("checks")
@@ -9,6 +10,7 @@ local forecast = require("wf.build.forecast")
 local gates = require("wf.build.gates")
 local hooks = require("hooks")
 local iteration = require("wf.build.iteration")
+local latest = require("wf.build.latest")
 local list = require("list")
 local machine = require("machine")
 local marks = require("wf.plan.marks")
@@ -41,7 +43,8 @@ local sessions = {}
 ---@field jobs integer
 ---@field agent agent.Agent
 ---@field judges build.Judge[] Further conditions on each phase.
----@field before_start table<string, boolean> The phases before the start phase.
+---@field before_start table<string, boolean> The phases before the start phase, or beside those that are built again.
+---@field again table<string, true> The phases to build even if the plan says that they are done.
 ---@field previous table<string, any> What the run that this one replaces stored.
 ---@field project workspace.Project
 ---@field machine machine.Position
@@ -65,6 +68,7 @@ local sessions = {}
 ---@type (wf.Argument|wf.Argument[])[]
 sessions.args = {
   plans.args,
+  again.args,
   { "--check", many = true, value = "CMD", help = "A command that must pass after every phase (repeatable)" },
   {
     "--plan-checks",
@@ -137,14 +141,10 @@ end
 ---@param id string?
 ---@return table<string, boolean>
 local function phases_before(plan, id)
-  local first = id and plan.by_id[id]
-  if id and not first and not wf.run.resumed then
-    wf.fail({
-      kind = "usage",
-      message = ("%s has no phase %s"):format(plan.path, id),
-      hint = "its phases are " .. list.show(list.pluck(plan.phases, "id"), 20),
-    })
+  if id and not wf.run.resumed then
+    again.require_phase(plan, id)
   end
+  local first = id and plan.by_id[id]
   return list.set(table.move(list.pluck(plan.phases, "id"), 1, first and first.index - 1 or 0, 1, {}))
 end
 
@@ -168,6 +168,7 @@ function sessions.open(args, options)
     jobs = settings.jobs,
     judges = {},
     before_start = phases_before(plan, args.start_phase),
+    again = {},
     previous = previous,
     machine = machine.start(),
     plan = plan,
@@ -181,6 +182,9 @@ function sessions.open(args, options)
     running = {},
     visits = {},
   }
+  if args.rebuild then
+    build.again, build.before_start = again.choose(plan, args.rebuild)
+  end
   build.project = workspaces.open({
     commits = not args.no_commit,
     beside = build.jobs > 1,
@@ -248,6 +252,7 @@ function sessions.begin(build)
     end
   end)
   reading.keep(build)
+  latest.note(build)
   recovery.recover(build)
   is_begun = true
   sites.set_host(false)

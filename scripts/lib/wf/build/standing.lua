@@ -26,13 +26,21 @@ function standing.is_accepted(build, id)
   return standing.task(build, id).state == "accepted"
 end
 
+---Whether the plan says that it is done, and this run is not to build it again.
+---@param build build.Build
+---@param phase plan.Phase
+---@return boolean
+function standing.is_done(build, phase)
+  return phase.status == "done" and not build.again[phase.id]
+end
+
 ---Whether the phases that depend on it may start.
 ---@param build build.Build
 ---@param phase plan.Phase
 ---@return boolean
 function standing.is_settled(build, phase)
-  return phase.status == "done"
-    or phase.status == "skipped"
+  return standing.is_done(build, phase)
+    or phase.status == "skipped" and not build.again[phase.id]
     or build.before_start[phase.id]
     or standing.is_accepted(build, phase.id)
 end
@@ -57,10 +65,11 @@ function standing.outcome(build, phase)
   local status = tasks.status(task)
   if task.state == "accepted" then
     return status
-  elseif phase.status == "done" then
+  elseif standing.is_done(build, phase) then
     return "skipped", "already done"
   elseif standing.is_settled(build, phase) then
-    return "skipped", phase.status == "skipped" and "skipped in the plan" or "before the start phase"
+    local left_out = next(build.again) and "not asked for" or "before the start phase"
+    return "skipped", phase.status == "skipped" and "skipped in the plan" or left_out
   elseif build.skipped[phase.id] then
     return "skipped"
   elseif status == "pending" and not task.answer and (phase.status == "blocked" or standing.question(build, phase)) then

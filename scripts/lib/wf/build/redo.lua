@@ -1,0 +1,60 @@
+-- The command line that builds a phase again as its plan was last built.
+
+local git = require("git")
+local latest = require("wf.build.latest")
+local list = require("list")
+
+local redo = {}
+
+---@param plan string?
+---@return build.Precedent
+local function precedent_for(plan)
+  local precedent = latest.of(plan) or plan and { plan = plan, workflow = "build", options = {}, sets = {} }
+  if not precedent then
+    local hint = "name the plan with --plan PLAN, or build it with `wf build PLAN`"
+    wf.fail({ kind = "usage", message = "no build is remembered in this checkout", hint = hint })
+  elseif not pcall(wf.fs.exists, precedent.plan) then
+    local hint = "open it to this run with " .. wf.text.quote({ "--plan", precedent.plan })
+    wf.fail({ kind = "usage", message = ("%s is outside the project"):format(precedent.plan), hint = hint })
+  end
+  return precedent --[[@as build.Precedent]]
+end
+
+---A script that was run by its path is not among those that a run may call.
+---@param reference string
+---@return string
+local function callable(reference)
+  local name = reference:match("([^/]*)%.lua$") or reference
+  if name ~= reference then
+    wf.log(("The last build ran %s; this uses the workflow `%s`"):format(reference, name))
+  end
+  return name
+end
+
+---A build that had a work tree gets one again, unless the person has since checked its branch out, or deleted it.
+---@param branch string?
+---@return boolean
+local function needs_tree(branch)
+  local ref = "refs/heads/" .. (branch or "")
+  local exists = branch and git.try(".", { "rev-parse", "--verify", "--quiet", ref }).ok
+  return exists and git.run(".", { "branch", "--show-current" }) ~= branch or false
+end
+
+---@param phase string
+---@param args { why: string?, plan: string? }
+---@return { workflow: string, words: string[] }
+function redo.command(phase, args)
+  local precedent = precedent_for(args.plan)
+  local in_tree = needs_tree(precedent.tree)
+  local words = list.filter(precedent.options, function(word)
+    return in_tree or not (precedent.tree and word:find("^%-%-branch="))
+  end)
+  for _, set in ipairs(list.concat(precedent.sets, { "build.worktree=" .. tostring(in_tree) }, wf.invocation().sets)) do
+    table.insert(words, "--set=" .. set)
+  end
+  table.insert(words, "--rebuild=" .. phase)
+  table.insert(words, args.why and "--because=" .. args.why or nil)
+  return { workflow = callable(precedent.workflow), words = list.concat(words, { "--", precedent.plan }) }
+end
+
+return redo
