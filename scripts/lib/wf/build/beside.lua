@@ -129,7 +129,7 @@ local function announce(tree)
   local counts = git.run(tree.lane.project.checkout.dir, { "rev-list", "--left-right", "--count", range, "--" })
   local behind, ahead = counts:match("(%d+)%s+(%d+)")
   local lag = behind ~= "0" and (", which lacks %s of your checkout's commits"):format(behind) or ""
-  local verb = ahead == "0" and "Working" or "Going on"
+  local verb = ahead == "0" and "Working" or "Continuing"
   wf.log(("%s on the branch %s%s, in %s; your checkout stays yours"):format(verb, tree.branch, lag, tree.dir))
 end
 

@@ -12,6 +12,7 @@ local NOT_REPEATED = list.set({ "--base", "--worktree" })
 
 ---@class build.Precedent
 ---@field plan string
+---@field dialect string?
 ---@field workflow string Its name, or the path of its script.
 ---@field options string[] As words.
 ---@field sets string[]
@@ -34,6 +35,7 @@ function latest.note(build)
   end
   local precedent = {
     plan = build.plan.path,
+    dialect = build.args.dialect,
     workflow = invocation.workflow,
     options = options,
     sets = invocation.sets,

@@ -1,8 +1,10 @@
 -- The command line that builds a phase again as its plan was last built.
 
+local again = require("wf.build.again")
 local git = require("git")
 local latest = require("wf.build.latest")
 local list = require("list")
+local plans = require("plan")
 
 local redo = {}
 
@@ -18,6 +20,16 @@ local function precedent_for(plan)
     wf.fail({ kind = "usage", message = ("%s is outside the project"):format(precedent.plan), hint = hint })
   end
   return precedent --[[@as build.Precedent]]
+end
+
+---Refuses an unknown phase before anything is recorded. A plan that cannot be read here is left to the build.
+---@param precedent build.Precedent
+---@param id string
+local function require_phase(precedent, id)
+  local is_read, plan = pcall(plans.read, precedent.plan, { dialect = precedent.dialect })
+  if is_read then
+    again.require_phase(plan, id)
+  end
 end
 
 ---A script that was run by its path is not among those that a run may call.
@@ -45,6 +57,7 @@ end
 ---@return { workflow: string, words: string[] }
 function redo.command(phase, args)
   local precedent = precedent_for(args.plan)
+  require_phase(precedent, phase)
   local in_tree = needs_tree(precedent.tree)
   local words = list.filter(precedent.options, function(word)
     return in_tree or not (precedent.tree and word:find("^%-%-branch="))
