@@ -8,48 +8,83 @@ local builds = require("wf.build")
 
 ---@class queue.Entry
 ---@field plan string
----@field branch string
+---@field branch string? Once it has been taken up.
 ---@field status "done"|"failed"|"paused"|"waiting"
 ---@field message string? Why it stopped.
 ---@field result table? As `wf build --json` gives it.
 
+---@param message string
+---@param hint string
+local function refuse(message, hint)
+  wf.fail({ kind = "usage", message = message, hint = hint })
+end
+
 ---Refuses now what would otherwise be found in the night.
----@param paths string[]
+---@param args table
 ---@return string commit What every branch starts from.
-local function prepare(paths)
-  local head = git.try(".", { "rev-parse", "--verify", "--quiet", "HEAD" })
-  if not head.ok then
-    wf.fail({ kind = "usage", message = "a queue needs a git repository with a commit", hint = "make a first commit" })
+local function prepare(args)
+  local base = git.try(".", { "rev-parse", "--verify", "--quiet", (args.base or "HEAD") .. "^{commit}" })
+  if not base.ok then
+    refuse(("there is no commit `%s` to start from"):format(args.base or "HEAD"), "a queue needs a git repository")
+  elseif args.branch then
+    refuse("a queue takes no --branch", "each plan gets the branch wf/ and its name")
+  elseif args.jobs < 1 then
+    refuse("--jobs must be 1 or more", "leave it out to build one plan after another")
+  elseif #list.keys(list.set(args.plans)) < #args.plans then
+    refuse("a plan is named twice", "name each once")
   end
-  for _, path in ipairs(paths) do
+  for _, path in ipairs(args.plans) do
     plans.read(path)
   end
-  return wf.text.trim(head.stdout)
+  return wf.text.trim(base.stdout)
 end
 
 ---@param entry queue.Entry
 ---@param base string
 ---@return wf.Error? pause
 local function build(entry, base)
-  local failures = "failed/" .. entry.plan
+  local failure = "failed/" .. entry.plan
+  entry.branch = builds.branch(entry.plan)
   -- A resume after an answer or a kill does not pay again for a plan that has failed.
-  entry.message = wf.checkpoint.get(failures)
+  entry.message = wf.checkpoint.get(failure)
   if entry.message then
     entry.status = "failed"
     return nil
   end
-  local ok, value = wf.try_call("build", { "--worktree", "--base", base, "--", entry.plan }, { key = entry.plan })
-  entry.branch = builds.branch(entry.plan)
+  local words = { "--worktree", "--base", base, "--", entry.plan }
+  local ok, value = wf.try_call("build", words, { key = entry.plan:match("^/*(.*)") })
   if ok then
     entry.status, entry.result = "done", value
     return nil
   end
   entry.status, entry.message = value.kind == "paused" and "paused" or "failed", value.message
-  wf.log(("%s: %s: %s\n%s"):format(entry.plan, entry.status, value.message, value.hint or ""), "warn")
+  wf.log(("%s has %s: %s\n%s"):format(entry.plan, entry.status, value.message, value.hint or ""))
   if entry.status == "failed" then
-    wf.checkpoint.save({ [failures] = value.message })
+    wf.checkpoint.save({ [failure] = value.message })
   end
   return entry.status == "paused" and value or nil
+end
+
+---Builds the plans until the budget is used up.
+---@param args table
+---@param base string
+---@return queue.Entry[]
+---@return wf.Error? pause For the budget, or else the latest, since `wf answer` goes to the latest question.
+local function work_through(args, base)
+  local entries, latest, spent = {}, nil, nil
+  local turns = list.map(args.plans, function(plan, index)
+    entries[index] = { plan = plan, status = "waiting" }
+    return function()
+      local pause = not spent and build(entries[index], base) or nil
+      if pause and pause.reason == "budget" then
+        spent = pause
+      end
+      latest = pause or latest
+      wf.result({ plans = entries })
+    end
+  end)
+  wf.parallel(turns, { limit = args.jobs, drain = true })
+  return entries, spent or latest
 end
 
 ---@param entries queue.Entry[]
@@ -57,7 +92,8 @@ end
 local function summarise(entries)
   local lines = list.map(entries, function(entry)
     local why = entry.message and ": " .. entry.message:match("[^\n]*") or ""
-    return ("  %-7s  %s on %s%s"):format(entry.status, entry.plan, entry.branch, why)
+    local where = entry.branch and " on " .. entry.branch or ""
+    return ("  %-7s  %s%s%s"):format(entry.status, entry.plan, where, why)
   end)
   return "\nThe queue:\n" .. table.concat(lines, "\n")
 end
@@ -81,6 +117,7 @@ return {
   args = {
     { "plans", type = "path", siblings = true, many = true, help = "The plans, in order" },
     { "--jobs", type = "integer", value = "N", default = 1, help = "Build this many plans at once" },
+    { "--base", value = "COMMIT", help = "Where the branches start, instead of here" },
     { "--branch", hidden = true },
   },
   calls = { "build" },
@@ -89,26 +126,11 @@ return {
     return table.concat(args.plans, " ")
   end,
   run = function(args)
-    if args.branch or args.jobs < 1 or #list.keys(list.set(args.plans)) < #args.plans then
-      local message = "a queue takes each plan once, no --branch, and --jobs of 1 or more"
-      wf.fail({ kind = "usage", message = message, hint = "each plan gets the branch wf/ and its name" })
-    end
-    local base = wf.checkpoint.get("base") or prepare(args.plans)
+    local base = wf.checkpoint.get("base") or prepare(args)
     wf.checkpoint.save({ base = base })
 
-    local entries, pause = {}, nil ---@type queue.Entry[], wf.Error?
-    local turns = list.map(args.plans, function(plan, index)
-      entries[index] = { plan = plan, branch = builds.branch(plan), status = "waiting" }
-      return function()
-        local is_spent = pause and pause.reason == "budget"
-        local stop = not is_spent and build(entries[index], base)
-        pause = pause and pause.reason == "budget" and pause or stop or pause
-        wf.result({ plans = entries })
-      end
-    end)
-    wf.parallel(turns, { limit = args.jobs, drain = true })
-
-    wf.emit("summary", { level = "output", message = summarise(entries) })
+    local entries, pause = work_through(args, base)
+    print(summarise(entries))
     if pause then
       wf.pause({ message = pause.message, hint = pause.hint, reason = pause.reason })
     end

@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let is_kept = |id: &String| runs.iter().any(|run| run.id == *id) && finished.iter().all(|run| run.id != *id);
     for checkout in project.work_trees() {
         let abandoned = TreeDir::all(&checkout).into_iter().filter(|tree| !tree.last_run().as_ref().is_some_and(is_kept));
-        abandoned.into_iter().try_for_each(|tree| remove_tree(&checkout, &tree, args.dry_run))?;
+        abandoned.into_iter().try_for_each(|tree| remove_tree(&tree, args.dry_run))?;
     }
     Stream::Stdout.say(format!(
         "{verb} {} run(s); kept {} of that age that can be resumed.",
@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Result<Exit> {
 }
 
 /// Removes the work tree that a run left, unless git finds uncommitted files in it. Its branch stays.
-fn remove_tree(checkout: &Project, tree: &TreeDir, dry_run: bool) -> Result<()> {
+fn remove_tree(tree: &TreeDir, dry_run: bool) -> Result<()> {
     let path = tree.work_path();
     if !path.exists() {
         return Ok(());
@@ -56,12 +56,15 @@ fn remove_tree(checkout: &Project, tree: &TreeDir, dry_run: bool) -> Result<()> 
         Stream::Stdout.say(format!("Would remove the work tree {}, if all of it is committed", path.display()));
         return Ok(());
     }
-    let mut git = Command::new("git");
-    let removed = git.current_dir(&checkout.root).args(["worktree", "remove"]).arg(&path).output();
-    Stream::Stdout.say(if removed.during("remove", &path)?.status.success() {
+    let git = |words: &[&str]| Command::new("git").current_dir(&path).args(words).output().during("remove", &path);
+    let untracked = git(&["ls-files", "-z", "--others", "--exclude-standard"])?.stdout;
+    for copy in String::from_utf8_lossy(&untracked).split('\0').filter(|file| tree.is_as_given(file)) {
+        files::remove(&path.join(copy))?;
+    }
+    Stream::Stdout.say(if git(&["worktree", "remove", "."])?.status.success() {
         format!("Removed the work tree {}", path.display())
     } else {
-        format!("Kept the work tree {}, which has uncommitted files; `git worktree remove --force` removes it", path.display())
+        format!("Kept the work tree {}, since git may not have all that is in it; `git worktree remove --force` removes it", path.display())
     });
     Ok(())
 }

@@ -31,6 +31,12 @@ impl TreeDir {
         self.path.join("work")
     }
 
+    /// Whether a file of the work tree is just as it was brought along from the checkout.
+    pub fn is_as_given(&self, path: &str) -> bool {
+        let given = fs::read(self.path.join("given").join(path));
+        given.is_ok_and(|given| fs::read(self.work_path().join(path)).is_ok_and(|now| now == given))
+    }
+
     /// The id of the run that had the folder last.
     pub fn last_run(&self) -> Option<String> {
         fs::read_to_string(self.path.join("run")).ok()

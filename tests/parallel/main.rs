@@ -6,6 +6,7 @@ pub mod common;
 mod interruptions;
 mod merging;
 mod scheduling;
+mod worktrees;
 
 use common::{Project, phase, plan_of};
 

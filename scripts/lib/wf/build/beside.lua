@@ -19,7 +19,7 @@ local OWNERS = "wf.branches"
 ---@param text string
 ---@return string
 local function branch_named(text)
-  local name = text:gsub("%.%w+$", ""):gsub("[^%w_\128-\255-]+", "-"):gsub("^%-+", ""):gsub("%-+$", "")
+  local name = text:gsub("([^/])%.%w+$", "%1"):gsub("[^%w_\128-\255-]+", "-"):gsub("^%-+", ""):gsub("%-+$", "")
   return "wf/" .. (name ~= "" and wf.text.head(name, 100) or "plan")
 end
 
