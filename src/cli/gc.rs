@@ -34,7 +34,8 @@ pub fn run(args: &Args) -> Result<Exit> {
     }
     let is_kept = |id: &String| runs.iter().any(|run| run.id == *id) && finished.iter().all(|run| run.id != *id);
     for checkout in project.work_trees() {
-        let abandoned = TreeDir::all(&checkout).into_iter().filter(|tree| !tree.last_run().as_ref().is_some_and(is_kept));
+        let abandoned =
+            TreeDir::all(&checkout).into_iter().filter(|tree| !tree.last_run().as_ref().is_some_and(is_kept));
         abandoned.into_iter().try_for_each(|tree| remove_tree(&tree, args.dry_run))?;
     }
     Stream::Stdout.say(format!(
@@ -64,7 +65,10 @@ fn remove_tree(tree: &TreeDir, dry_run: bool) -> Result<()> {
     Stream::Stdout.say(if git(&["worktree", "remove", "."])?.status.success() {
         format!("Removed the work tree {}", path.display())
     } else {
-        format!("Kept the work tree {}, since git may not have all that is in it; `git worktree remove --force` removes it", path.display())
+        format!(
+            "Kept the work tree {}, since git may not have all that is in it; `git worktree remove --force` removes it",
+            path.display()
+        )
     });
     Ok(())
 }

@@ -29,7 +29,8 @@ pub fn run(args: &Args) -> Result<Exit> {
             let started =
                 clock::timestamp(run.started).to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M").to_string();
             let elsewhere = Some(&run.project.root).filter(|root| !run.beside && **root != project.root);
-            let command = elsewhere.map_or_else(|| run.title(), |root| format!("{} in {}", run.title(), root.display()));
+            let command =
+                elsewhere.map_or_else(|| run.title(), |root| format!("{} in {}", run.title(), root.display()));
             [
                 run.id.clone(),
                 started,

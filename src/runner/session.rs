@@ -55,7 +55,8 @@ impl Session {
             return Ok(Self::unrecorded(workflow, History { start, ..History::default() }));
         }
         let checkout_lock = (!intent.beside).then(|| Lock::of_checkout(&project)).transpose()?;
-        let about = |subject: &String| project.own_runs().into_iter().find(|run| run.is_about(workflow.name(), subject));
+        let about =
+            |subject: &String| project.own_runs().into_iter().find(|run| run.is_about(workflow.name(), subject));
         let previous = intent.subject.as_ref().and_then(about);
         // Without it, a run could take the place of one that is still at work.
         let previous_lock = previous.as_ref().filter(|run| run.beside).map(|run| Lock::of_run(&run.dir)).transpose()?;

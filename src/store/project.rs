@@ -60,7 +60,8 @@ impl Project {
             return vec![self.clone()];
         };
         let linked = fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten();
-        let entries = linked.filter_map(|entry| Some(entry.path().join(read_pointer(&entry.path().join("gitdir"), "")?)));
+        let entries =
+            linked.filter_map(|entry| Some(entry.path().join(read_pointer(&entry.path().join("gitdir"), "")?)));
         let roots = entries.chain([common]).filter(|entry| entry.ends_with(".git"));
         let others = roots.filter_map(|entry| Self::at(entry.parent()?).ok()).filter(|other| other.root != self.root);
         [self.clone()].into_iter().chain(others).collect()

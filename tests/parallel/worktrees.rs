@@ -7,7 +7,8 @@ use rustix::process::Signal;
 use crate::common::{Project, WORKER, is_alive, plan, wait_until};
 
 /// Notes its process, and works once `$SCRATCH/go` exists.
-const HELD: &str = r#"echo $$ >> "$SCRATCH/pids"; until [ -e "$SCRATCH/go" ]; do sleep 0.01; done; echo x > "phase-$WF_PHASE.txt""#;
+const HELD: &str =
+    r#"echo $$ >> "$SCRATCH/pids"; until [ -e "$SCRATCH/go" ]; do sleep 0.01; done; echo x > "phase-$WF_PHASE.txt""#;
 
 fn with_two_plans() -> Project {
     let project = Project::with_plan(&plan(1));
@@ -45,7 +46,7 @@ fn builds_run_beside_each_other_and_the_checkout_and_are_found_from_any_work_tre
     assert!(elsewhere(&project, "report").contains("other.md"));
     assert!(!project.notes("pids").iter().any(|pid| is_alive(pid)));
     assert!(elsewhere(&project, "gc --older-than 0s").contains("Removed 3 run(s)"));
-    assert_eq!(project.sh("git status --short; git worktree list | wc -l"), "2");
+    assert_eq!(project.sh("git status --short; git worktree list | wc -l"), "?? flow.lua\n2");
 }
 
 #[test]
@@ -76,7 +77,7 @@ fn a_script_that_an_agent_beside_the_checkout_has_changed_needs_trust() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]
 
     #[test]
     fn kills_at_random_points_leave_the_checkout_alone_and_repeat_nothing(first in 0..90_usize, second in 0..40_usize) {

@@ -190,7 +190,7 @@ function wf.reserve_tree(branch) end
 
 ---Internal. Makes `dir` the project's root for the caller, and the branches that it starts, until the result is closed.
 ---@param dir string
----@return userdata
+---@return table
 function wf.relocate(dir) end
 
 ---Internal. Has `fn` called whenever a workflow has returned, in that one's scope.

@@ -23,9 +23,10 @@ const DEFAULT_KEEP: usize = 1 << 20;
 
 pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()> {
     wf.function("env", |_, _, name: String| Ok(std::env::var_os(name)))?;
-    wf.function("which", |_, host, name: String| {
-        Ok(which::which_in(name, std::env::var_os("PATH"), host.root()).ok())
-    })?;
+    wf.function(
+        "which",
+        |_, host, name: String| Ok(which::which_in(name, std::env::var_os("PATH"), host.root()).ok()),
+    )?;
     kernel
         .function("spawn", spawn)?
         .async_function("advance", advance)?

@@ -8,9 +8,9 @@ use mlua::{Function, Lua, Table, Value};
 use super::Module;
 use crate::args::Declaration;
 use crate::error::{Error, Result, kind};
-use crate::store::Project;
 use crate::lua::{Host, convert, error, prelude};
 use crate::scripts::{Library, Script, folders};
+use crate::store::Project;
 use crate::text;
 
 /// What people bring from other languages: what the line has, where Lua stopped, and the remedy.

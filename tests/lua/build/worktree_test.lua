@@ -231,7 +231,8 @@ test("ralph works in a work tree too", function(t)
 end)
 
 local function script(t, fields, body)
-  local source = 'local task, worktree = require("wf.task"), require("wf.worktree") return { %s run = function() %s end }'
+  local source =
+    'local task, worktree = require("wf.task"), require("wf.worktree") return { %s run = function() %s end }'
   t.commit({ [".wf/workflows/mine.lua"] = source:format(fields, body) })
   t.agent(support.worker)
   return t.run("mine")

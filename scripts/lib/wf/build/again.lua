@@ -42,7 +42,8 @@ What was built:
 ---@return plan.Phase
 function again.require_phase(plan, id)
   local hint = "its phases are " .. list.show(list.pluck(plan.phases, "id"), 20)
-  return plan.by_id[id] or wf.fail({ kind = "usage", message = ("%s has no phase %s"):format(plan.path, id), hint = hint })
+  return plan.by_id[id]
+    or wf.fail({ kind = "usage", message = ("%s has no phase %s"):format(plan.path, id), hint = hint })
 end
 
 ---The phases that cannot start without `first`, and `first` itself.
@@ -124,7 +125,10 @@ function again.explain(build, phase)
     return wf.text.head(shown:gsub("\nWf%-%a+: [^\n]*", ""), LONGEST_ACCOUNT)
   end)
   local commits = accounts[1] and table.concat(accounts, "\n\n")
-  return wf.render(WORDS, { is_named = is_named, named = build.args.rebuild, why = build.args.because, commits = commits })
+  return wf.render(
+    WORDS,
+    { is_named = is_named, named = build.args.rebuild, why = build.args.because, commits = commits }
+  )
 end
 
 return again

@@ -92,7 +92,9 @@ local function files_to_bring(path, args)
     wf.fail(plan --[[@as wf.Error]])
   end
   local files = is_read and own_files(plan) or {}
-  local is_elsewhere = args.base and git.is_repository(".") and plumbing.resolve(".", args.base) ~= plumbing.resolve(".", "HEAD")
+  local is_elsewhere = args.base
+    and git.is_repository(".")
+    and plumbing.resolve(".", args.base) ~= plumbing.resolve(".", "HEAD")
   return is_elsewhere and uncommitted(files) or files
 end
 

@@ -93,7 +93,14 @@ local function run_command(lane)
   end
   local _, how = shell.failure(ran)
   local output = wf.text.tail(wf.text.trim(wf.text.printable(ran.stdout)), 2000)
-  return wf.text.trim(("the %s's set-up `%s` %s\n%s"):format(lane.project.is_origin and "work tree" or "lane", checks.name(command), how, output))
+  return wf.text.trim(
+    ("the %s's set-up `%s` %s\n%s"):format(
+      lane.project.is_origin and "work tree" or "lane",
+      checks.name(command),
+      how,
+      output
+    )
+  )
 end
 
 ---@param lane workspace.Workspace
@@ -101,7 +108,8 @@ end
 local function stop_for(lane, problem)
   wf.pause({
     message = problem,
-    hint = "wf resume, once lanes.setup works in a fresh clone within lanes.setup_timeout; or " .. states.way_out(lane.project, "wf resume"),
+    hint = "wf resume, once lanes.setup works in a fresh clone within lanes.setup_timeout; or "
+      .. states.way_out(lane.project, "wf resume"),
   })
 end
 

@@ -45,7 +45,7 @@ function sessions.occupy()
     wf.fail({
       kind = "usage",
       message = ("`%s` and `%s` would work in the checkout at once"):format(occupant.name, own.name),
-      hint = "call one after the other, or build one plan with --jobs",
+      hint = "give each --worktree, call one after the other, or build one plan with --jobs",
     })
   end
   run.occupants[dir] = own

@@ -24,10 +24,9 @@ function current.tree()
 end
 
 ---Calls `fn` with the person's checkout as the project's root.
----@generic T
 ---@param tree workspace.Tree
----@param fn fun(): T
----@return T
+---@param fn function
+---@return any
 function current.from_outside(tree, fn)
   local _ <close> = wf.relocate(tree.lane.project.checkout.dir)
   local value = fn()

@@ -103,7 +103,10 @@ end
 local function prepare_branch(tree, options)
   local dir = wf.run.project
   local start = plumbing.resolve(dir, (options.from or "HEAD") .. "^{commit}")
-    or refuse(("there is no commit `%s` to start from"):format(options.from), "name a branch, a tag or a commit")
+  if not start then
+    local message = ("there is no commit `%s` to start from"):format(options.from)
+    return wf.fail({ kind = "usage", message = message, hint = "name a branch, a tag or a commit" })
+  end
   local tip = plumbing.resolve(dir, "refs/heads/" .. tree.branch)
   if not tip then
     luggage.forget(tree)
@@ -173,7 +176,9 @@ end
 local function tidy(tree, err)
   local has_begun = scope.get("project") ~= nil or tree.record.owner and wf.run.resumed
   if err and (has_begun or err.kind == "cancelled" or err.kind == "paused" or not tree.lane.git_dir) then
-    local _ = tree.lane.git_dir and wf.log(("The work tree of %s stays at %s"):format(tree.branch, tree.dir))
+    if tree.lane.git_dir then
+      wf.log(("The work tree of %s stays at %s"):format(tree.branch, tree.dir))
+    end
     return
   end
   local _ <close> = take_turn()
@@ -191,7 +196,7 @@ local function leave(tree, err)
   current.entered()[tree.dir] = nil
   local ok, failure = pcall(tidy, tree, err)
   if not ok then
-    wf.fail(err or failure)
+    wf.fail(err or failure --[[@as wf.Error]])
   end
 end
 

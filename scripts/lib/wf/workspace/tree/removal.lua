@@ -41,7 +41,11 @@ local function rescue_ignored(tree, survey)
   for _, entry in ipairs(list.concat(survey.ignored, list.keys(survey.withheld))) do
     local path = tree.dir .. "/" .. entry:gsub("/$", "")
     if is_worth_keeping(entry) and holds_more_than_given(entry) then
-      scope.notice("%s was written in the work tree and is in no commit; it is kept in %s", entry, inner.set_aside(path))
+      scope.notice(
+        "%s was written in the work tree and is in no commit; it is kept in %s",
+        entry,
+        inner.set_aside(path)
+      )
     end
   end
 end
