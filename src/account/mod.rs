@@ -85,7 +85,7 @@ struct Asked {
 pub struct Answer {
     #[serde(skip)]
     pub scope: Option<String>,
-    question: String,
+    pub question: String,
     text: String,
 }
 

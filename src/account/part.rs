@@ -63,6 +63,8 @@ impl Part {
     pub fn title(&self, plan: Option<&str>) -> String {
         let name = match (&self.scope, &self.workflow) {
             (None, _) => "The run itself".to_owned(),
+            // A queue names each call after its plan.
+            (Some(scope), Some(workflow)) if plan == Some(scope) => workflow.clone(),
             (Some(scope), Some(workflow)) if scope != workflow => format!("{scope}: {workflow}"),
             (Some(scope), _) => scope.clone(),
         };

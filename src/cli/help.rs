@@ -5,7 +5,7 @@ use clap::Command;
 use crate::scripts::Scripts;
 
 /// These come first, and the rest by name.
-const MAIN_WORKFLOWS: [&str; 2] = ["build", "plan"];
+const MAIN_WORKFLOWS: [&str; 6] = ["build", "plan", "queue", "redo", "review", "pr"];
 
 pub fn with_workflows(wf: Command) -> Command {
     let heading = *wf.get_styles().get_header();

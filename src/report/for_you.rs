@@ -17,7 +17,7 @@ pub struct Item {
     source: Option<String>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// The run cannot finish without an answer.
@@ -53,6 +53,16 @@ pub fn gather(account: &Account, sections: &[Section], is_over: bool) -> Vec<Ite
             items.push(Item { done: criterion.done, ..origin.item(Kind::Criterion, None, &criterion.text) });
         }
     }
+    without_repeated_questions(items, account, sections)
+}
+
+/// An agent may put its question in `<for-you>`. It is then shown as a question, and not at all once it is answered.
+fn without_repeated_questions(mut items: Vec<Item>, account: &Account, sections: &[Section]) -> Vec<Item> {
+    let earlier_answers = sections.iter().flat_map(|section| &section.earlier_runs).flat_map(|run| &run.answers);
+    let answered = account.answers.iter().chain(earlier_answers).map(|answer| &answer.question);
+    let open = items.iter().filter(|item| item.kind == Kind::Question).map(|item| &item.text);
+    let questions = Vec::from_iter(open.chain(answered).cloned());
+    items.retain(|item| item.kind != Kind::Message || !questions.iter().any(|question| question.contains(&item.text)));
     items
 }
 
@@ -65,6 +75,8 @@ impl Item {
 impl Origin<'_> {
     fn item(&self, kind: Kind, task: Option<&str>, text: &str) -> Item {
         let of_task = task.map(|id| match self.part.tasks.get(id) {
+            // What its agent says may be of work that never landed.
+            Some(task) if task.status == "failed" => format!("Failed {} {id}", self.part.noun()),
             Some(_) => format!("{} {id}", capitalized(self.part.noun())),
             None => id.to_owned(),
         });

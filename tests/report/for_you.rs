@@ -53,6 +53,30 @@ fn messages_are_gathered_from_every_part_and_not_repeated() {
 }
 
 #[test]
+fn a_question_that_was_also_a_message_is_shown_once_and_not_after_its_answer() {
+    let project = Project::new();
+    let body = "wf.emit('task', { id = 1, status = 'failed' }) wf.emit('for_you', { task = 1, text = 'Migrate' })
+        wf.emit('for_you', { text = 'Which port?' }) wf.ask('Blocked. Which port?')";
+    project.lua(body).code(3);
+    assert_eq!(for_you(&project).matches("Which port?").count(), 1);
+    project.wf(&["answer", "8080"]).code(0);
+    assert_eq!(for_you(&project).trim(), "From the agents:\n\n- **Failed task 1:** Migrate");
+}
+
+#[test]
+fn a_queue_has_one_list_and_a_later_build_takes_up_its_plan() {
+    let project = Project::new();
+    let text = |name: &str| format!("{}\n## Success Criteria\n\n- {name} works\n", plan(2));
+    project.write("a.md", text("Alpha")).write("b.md", text("Beta"));
+    let agent = format!("[ $WF_PHASE = 2 -a -e b.md ] && exit 0; {WORKER}");
+    project.wf(&["queue", "a.md", "b.md", "--agent-cmd", &agent, "--check", "true"]).code(1);
+    assert_has(&for_you(&project), &["Alpha works", "Beta works"]);
+    assert_has(&markdown(&project), &["\n### build a.md\n"]);
+    project.wf(&["build", "b.md", "--worktree", "--agent-cmd", WORKER, "--check", "true"]).code(0);
+    assert_has(&html(&project), &["All 2 phases are verified", "<summary><code>phase-1.txt"]);
+}
+
+#[test]
 fn many_long_messages_still_fit_a_pull_request() {
     let project = Project::new();
     project.lua("for id = 1, 500 do wf.emit('for_you', { task = id, text = ('<a> '):rep(2000) }) end").code(0);

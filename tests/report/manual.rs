@@ -34,7 +34,8 @@ fn help_leads_with_every_bundled_workflow_and_runs_no_script() {
     for (words, code) in [(&["--help"][..], 0), (&["-h"], 0), (&["help"], 0), (&[], 2)] {
         let help = project.wf(words).code(code).text();
         let listing = help.split("Commands:").next().unwrap().split_whitespace().collect::<Vec<_>>().join(" ");
-        assert_has(&listing, &["Workflows: build ", " commit plan "]);
+        assert_has(&listing, &["Workflows: build "]);
+        assert!(help.find("\n  plan ") < help.find("\n  audit "), "{help}");
         for workflow in workflows.as_array().unwrap() {
             let [name, description] = ["name", "description"].map(|field| workflow[field].as_str().unwrap());
             assert_has(&listing, &[&format!(" {name} {description}")]);
