@@ -16,7 +16,7 @@ use tokio::time::Instant;
 
 use super::output::{Line, Output};
 use super::protocol::{self, Reply, Request};
-use super::{Handle, Ledger, Pool};
+use super::{Handle, Ledger, Pool, link};
 use crate::error::{Error, IoContext, Result, kind};
 
 const CHUNK: usize = 64 << 10;
@@ -38,6 +38,8 @@ pub struct Spec {
     pub keep: usize,
     pub merge_stderr: bool,
     pub keep_background: bool,
+    /// The command is the near end of a [`link`].
+    pub is_linked: bool,
     /// Whether lines are wanted from standard output and from standard error.
     pub split_lines: [bool; 2],
 }
@@ -58,6 +60,9 @@ pub struct Ending {
     pub deadline: Option<&'static str>,
     /// It was ended for staying alive after it had said all it had to say.
     pub lingered: bool,
+    /// Its link failed, so nothing is known of how it ended.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lost: bool,
     pub stdout: String,
     pub stderr: String,
     pub truncated: bool,
@@ -256,6 +261,7 @@ impl Child {
             code,
             signal,
             timed_out,
+            lost: self.spec.is_linked && signal == Some(link::LOST) && !self.stopping,
             stdout: self.outputs[0].take_text(),
             stderr: self.outputs[1].take_text(),
             truncated: self.outputs.iter().any(|output| output.truncated),

@@ -10,6 +10,7 @@ mod guard;
 mod handle;
 mod identity;
 mod ledger;
+pub mod link;
 mod output;
 mod pool;
 mod protocol;

@@ -66,6 +66,6 @@ fn is_connected(socket: &UnixStream) -> bool {
 }
 
 /// On Linux this is the running program even after an upgrade has replaced its file.
-fn own_executable() -> io::Result<PathBuf> {
+pub(super) fn own_executable() -> io::Result<PathBuf> {
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

@@ -157,6 +157,7 @@ impl Suite {
             merge_stderr: false,
             keep_background: false,
             is_two_way: false,
+            is_linked: false,
             split_lines: [false; 2],
         };
         let mut child = Child::spawn(&self.pool, spec)?;

@@ -94,6 +94,7 @@ impl Notifier {
             merge_stderr: true,
             keep_background: true,
             is_two_way: false,
+            is_linked: false,
             split_lines: [false; 2],
         }
     }

@@ -16,6 +16,7 @@ use crate::event::{Event, Level};
 use crate::lua::decode::decode_line;
 use crate::lua::harness::{self, Deadline};
 use crate::lua::{Host, cancellation, convert};
+use crate::process::link::Route;
 use crate::process::{self, Child, Handle, LINE_LIMIT, Line, Progress, Spec};
 use crate::{clock, crash};
 
@@ -67,6 +68,7 @@ struct Options {
     keep: Option<usize>,
     merge_stderr: bool,
     keep_background: bool,
+    through: Option<Route>,
     /// For the prelude, which does the tracking.
     #[serde(rename = "record_changes")]
     _record_changes: bool,
@@ -135,11 +137,13 @@ fn spawn(
         keep: options.keep.unwrap_or(DEFAULT_KEEP),
         merge_stderr: options.merge_stderr,
         keep_background: options.keep_background,
+        is_linked: false,
         split_lines: [wants_text || options.on_json.is_some(), options.on_stderr.is_some()],
     };
     if let Some(harness) = harness::current() {
         harness.redirect(&mut spec, &label, options.log != Some(false));
     }
+    options.through.map(|route| route.apply(&mut spec)).transpose()?;
     let limits = [spec.timeout.zip(Some("total")), spec.idle_timeout.zip(Some("idle"))];
     crash::point();
     let running = Running {
