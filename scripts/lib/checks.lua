@@ -2,9 +2,13 @@
 
 local detection = require("wf.checks.detection")
 local pipelines = require("wf.checks.pipelines")
+local places = require("wf.places")
 local shell = require("wf.shell")
 
 local checks = {}
+
+---Internal. A copy of this library from wf 0.1 does not.
+checks.uses_places = true
 
 ---The project's checks, when no `--check` is given.
 ---@type string[]
@@ -92,7 +96,7 @@ function checks.run(command, options)
     tool = "check",
     text = checks.name(command),
   })
-  local ran = wf.exec(argv, {
+  local ran = places.exec(argv, {
     cwd = options.cwd,
     env = options.env,
     timeout = checks.settings.timeout,
@@ -102,7 +106,7 @@ function checks.run(command, options)
     on_line = by_markers and function(line)
       marker = marker or line:find("%f[%w]FAIL") and wf.text.head(line, 200)
     end or nil,
-  })
+  }, { role = "check" })
   local result = { command = command, output = wf.text.tail(wf.text.trim(wf.text.printable(ran.stdout)), OUTPUT_KEPT) }
   if marker then
     result.kind, result.failure = "fail_marker", "printed " .. marker

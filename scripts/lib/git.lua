@@ -1,12 +1,19 @@
 -- The `git` command, so that the user's hooks and configuration apply.
 
 local list = require("list")
+local places = require("wf.places")
 
 local git = {}
+
+---Internal. A copy of this library from wf 0.1 does not.
+git.uses_places = true
 
 local settings = wf.settings("git", {
   timeout = "30m", -- for one command, its hooks included
 }, { timeout = "duration" })
+
+---Internal.
+git.settings = settings
 
 -- Whatever git leaves in the background would be ended with it, perhaps while holding a lock.
 local GIT = { "git", "-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "core.fsmonitor=false" }
@@ -29,7 +36,7 @@ function git.try(dir, args, options)
   for name, value in pairs(options and options.env or {}) do
     env[name] = value
   end
-  return wf.exec(list.concat(GIT, args), {
+  return wf.exec(list.concat(GIT, places.git_precautions(dir, args), args), {
     cwd = dir,
     env = env,
     stdin = options and options.stdin,

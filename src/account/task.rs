@@ -66,6 +66,9 @@ pub struct Landing {
 pub struct Turn {
     pub attempt: usize,
     pub lane: Option<String>,
+    /// Where its commands ran, if not simply on this machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
     /// Who made it.
     pub agent: Option<String>,
     pub model: Option<String>,
@@ -177,6 +180,9 @@ impl Task {
         // The one that answered may be a fallback for the one that was called.
         if let Some(turn) = self.turns.back_mut().filter(|_| fields.has("agent")) {
             (turn.agent, turn.model) = (fields.label("agent"), fields.label("model"));
+        }
+        if let Some(turn) = self.turns.back_mut().filter(|_| fields.has("place")) {
+            turn.place = fields.label("place");
         }
         self.take_facts(fields);
     }

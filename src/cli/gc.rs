@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use super::exit::Exit;
+use super::leftovers;
 use crate::error::{IoContext, Result};
 use crate::store::{Lock, Project, Status, Summary, TreeDir};
 use crate::ui::Stream;
@@ -21,9 +22,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let project = Project::current()?;
     let runs = project.runs();
+    let entangled = leftovers::collect(&runs, args.dry_run)?;
     let is_finished =
         |run: &Summary| matches!(run.status, Status::Done | Status::Failed) || run.replaced_by(&runs).is_some();
     let old = runs.iter().filter(|run| run.status != Status::Running && clock::now() - run.updated >= args.older_than);
+    let old = old.filter(|run| !entangled.contains(&run.id));
     let (finished, unfinished): (Vec<_>, Vec<_>) = old.partition(|run| is_finished(run));
     let verb = if args.dry_run { "Would remove" } else { "Removed" };
     for run in &finished {

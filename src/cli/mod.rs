@@ -7,6 +7,7 @@ mod exit;
 mod gc;
 mod grammar;
 mod help;
+mod leftovers;
 mod list;
 mod live;
 mod logs;
@@ -30,6 +31,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use self::exit::Exit;
 use self::output::print_error;
 use crate::error::Result;
+use crate::process::link;
 use crate::store::Request;
 
 /// Carries a Markdown plan to verified commits by driving coding agents.
@@ -84,8 +86,11 @@ enum Command {
 
 /// Runs `wf` with the arguments of this process.
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|word| word == "__guard") {
-        return crate::process::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    match std::env::args_os().nth(1).unwrap_or_default().to_str() {
+        Some("__guard") => return crate::process::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
+        Some(link::NEAR_COMMAND) => return link::serve_near(),
+        Some(link::FAR_COMMAND) => return link::serve_far(),
+        _ => {}
     }
     crate::testing::install();
     grammar::define(CommandLine::command);

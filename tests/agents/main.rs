@@ -8,6 +8,7 @@ mod real_builds;
 mod real_calls;
 mod real_failures;
 mod real_nights;
+mod real_places;
 mod real_tools;
 mod rig;
 mod tools;

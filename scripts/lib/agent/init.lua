@@ -5,6 +5,7 @@ local budget = require("wf.agent.budget")
 local failures = require("wf.agent.failures")
 local inboxes = require("wf.agent.inbox")
 local list = require("list")
+local places = require("wf.places")
 local prices = require("wf.agent.prices")
 local process = require("wf.agent.process")
 local refusals = require("wf.agent.refusals")
@@ -15,6 +16,9 @@ local settings = require("wf.agent.settings")
 local waits = require("wf.agent.waits")
 
 local agent = {}
+
+---Internal. A copy of this library from wf 0.1 does not.
+agent.uses_places = true
 
 ---@class agent.Agent
 ---@field name string
@@ -113,6 +117,7 @@ agent.args = {
     setting = "budget.max_time",
     help = "Pause once the run has taken this long",
   },
+  table.unpack(places.args),
 }
 
 ---@param name string
@@ -141,10 +146,11 @@ end
 
 ---@return string
 local function first_installed()
-  return list.find(USUAL, wf.which)
+  return list.find(USUAL, places.has_program)
     or wf.fail({
       kind = "needs",
-      message = "no agent is installed: none of claude, codex, gemini, opencode and copilot is on PATH",
+      message = "no agent is installed: none of claude, codex, gemini, opencode and copilot is "
+        .. places.path_without("claude"),
       hint = "install one (`npm install -g @anthropic-ai/claude-code`), or use --agent shell or --agent-cmd",
     })
 end
@@ -163,10 +169,10 @@ local function assemble(name, model, command)
     wf.fail({ kind = "usage", message = "the agent `command` has no command", hint = "use --agent-cmd CMD" })
   elseif adapter.needs_command and (acp_command or "") == "" then
     wf.fail({ kind = "usage", message = "the agent `acp` has no command", hint = 'write --agent "acp:goose acp"' })
-  elseif program and not wf.which(program) then
+  elseif program and not places.has_program(program) then
     wf.fail({
       kind = "needs",
-      message = ("the agent %s needs `%s`, which is not on PATH"):format(name, program),
+      message = ("the agent %s needs `%s`, which is not %s"):format(name, program, places.path_without(program)),
       hint = (adapter.install and ("install it with `%s`"):format(adapter.install) or "install it")
         .. ", or choose another with --agent",
     })
@@ -299,7 +305,7 @@ local function persevere(chosen, call)
     budget.charge(used, call, reply, conversation)
     cost, tokens = reply.cost and reply.cost + (cost or 0) or cost, tokens + (reply.tokens or 0)
     tell_of_denials(used, reply)
-    if patient then
+    if patient and not reply.lost then
       repeats.review(used, call, reply)
     end
 
@@ -313,10 +319,12 @@ local function persevere(chosen, call)
     if reply.error then
       log_failure(used, call, reply)
     end
-    if is_unusable then
+    if is_unusable or reply.lost == "work" then
       agent.forget(conversation)
     end
-    if patient and failures.is_passing(failure) then
+    if reply.lost then
+      wf.log("  the call is made again, at no cost in attempts")
+    elseif patient and failures.is_passing(failure) then
       waits.hold(used, failure)
     elseif is_unusable and not replaced and (failure.kind == "overflow" or had_history) then
       wf.log(

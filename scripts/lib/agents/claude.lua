@@ -53,11 +53,13 @@ local function permissions(request)
   local ours = request.server and { "mcp__wf" } or {}
   local allowed = list.concat(request.read_only and settings.read_only_tools or settings.allowed_tools, ours)
   local reading = table.concat(list.concat({ "Read", "Grep", "Glob" }, settings.read_only_tools), ",")
+  local is_unprompted = request.is_confined and settings.permission_mode == "acceptEdits"
+  local mode = is_unprompted and "bypassPermissions" or settings.permission_mode
   -- Work in a tree of its own making would be out of wf's sight.
   return list.concat(
     allowed[1] and { "--allowedTools", table.concat(allowed, ",") } or {},
     request.read_only and { "--tools", reading, "--strict-mcp-config", "--permission-mode", "dontAsk" }
-      or { "--disallowedTools", "EnterWorktree", "--permission-mode", settings.permission_mode }
+      or { "--disallowedTools", "EnterWorktree", "--permission-mode", mode }
   )
 end
 
@@ -101,8 +103,11 @@ local claude = {
       argv = argv,
       stdin = request.prompt,
       opening = request.inbox and user_message(request.prompt),
-      -- wf bounds the wait for background work itself.
-      env = { CLAUDECODE = false, CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS = "0" },
+      env = {
+        CLAUDECODE = false,
+        CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS = "0", -- wf bounds the wait for background work itself.
+        IS_SANDBOX = request.is_confined and "1" or nil, -- Otherwise it will not run unprompted as root.
+      },
       facts = { read_only = request.read_only },
     }
   end,

@@ -3,6 +3,7 @@
 local answers = require("wf.agent.answer")
 local failures = require("wf.agent.failures")
 local list = require("list")
+local places = require("wf.places")
 
 local settings = wf.settings("codex", {
   program = "codex",
@@ -68,12 +69,13 @@ local codex = {
   takes = { system = true, tools = true, directory = true },
   reports = "tokens",
   command = function(request)
-    local is_sandboxed = not request.read_only and settings.sandbox == "workspace-write"
+    local sandbox = request.is_confined and "danger-full-access" or settings.sandbox
+    local is_sandboxed = not request.read_only and sandbox == "workspace-write"
     local argv = list.concat(
       { settings.program, "exec", "--json", "--skip-git-repo-check" },
       config("approval_policy", "never"),
       -- A command that one of the user's rules allows would run outside the sandbox.
-      request.read_only and { "--sandbox", "read-only", "--ignore-rules" } or { "--sandbox", settings.sandbox },
+      request.read_only and { "--sandbox", "read-only", "--ignore-rules" } or { "--sandbox", sandbox },
       is_sandboxed and settings.network and config("sandbox_workspace_write.network_access", true) or {},
       request.system and config("developer_instructions", request.system) or {},
       request.server and mcp_config(request.server) or {},
@@ -83,7 +85,8 @@ local codex = {
       request.args,
       request.conversation_id and { "resume", request.conversation_id, "-" } or { "-" }
     )
-    return { argv = argv, stdin = request.prompt, facts = { is_offline = is_sandboxed and not settings.network } }
+    local facts = { is_offline = is_sandboxed and not settings.network, cwd = request.cwd }
+    return { argv = argv, stdin = request.prompt, facts = facts }
   end,
 }
 
@@ -166,7 +169,7 @@ end
 ---@param reply agent.Reply
 local function read_record(reply)
   local symptoms = reply.facts.is_offline and NO_NETWORK or ""
-  local record = wf.exec({ "sh", "-c", READ_RECORD, reply.conversation_id, symptoms }, { log = false }).stdout
+  local record = places.ask_agents_home({ "sh", "-c", READ_RECORD, reply.conversation_id, symptoms }, reply.facts.cwd)
   reply.context = tonumber(record:match('"input_tokens":(%d+)') or "")
   reply.window = tonumber(record:match('"model_context_window":(%d+)') or "")
   if record:find("no network", 1, true) then

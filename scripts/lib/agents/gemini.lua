@@ -2,6 +2,7 @@
 
 local failures = require("wf.agent.failures")
 local list = require("list")
+local places = require("wf.places")
 
 local settings = wf.settings("gemini", {
   program = "gemini",
@@ -111,7 +112,8 @@ local gemini = {
       settings.args,
       request.args
     )
-    return { argv = argv, stdin = protect_mentions(request), env = { GEMINI_CLI_TRUST_WORKSPACE = "true" } }
+    local env = { GEMINI_CLI_TRUST_WORKSPACE = "true" }
+    return { argv = argv, stdin = protect_mentions(request), env = env, facts = { cwd = request.cwd } }
   end,
 }
 
@@ -179,7 +181,7 @@ function gemini.finish(result, reply)
   end
   if reply.conversation_id then
     -- The live context is not in the stream, only in Gemini's record of the conversation.
-    local usage = wf.exec({ "sh", "-c", LAST_USAGE, reply.conversation_id:sub(1, 8) }, { log = false }).stdout
+    local usage = places.ask_agents_home({ "sh", "-c", LAST_USAGE, reply.conversation_id:sub(1, 8) }, reply.facts.cwd)
     reply.context = tonumber(usage:match('"input":(%d+)') or "")
   end
 end

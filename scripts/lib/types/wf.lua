@@ -93,6 +93,7 @@ function wf.run.elapsed() end
 ---@field merge_stderr boolean? Send standard error to standard output.
 ---@field record_changes boolean|table? Keep what it does to the files of its git work tree, for `wf test --from-run`. A table counts as `true`.
 ---@field keep_background boolean? Let what it leaves running live on, such as a build daemon.
+---@field through table? Internal. The link to the place where it is to run.
 
 ---@class wf.ExecResult
 ---@field ok boolean It exited with 0, in time.

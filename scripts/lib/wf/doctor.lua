@@ -4,6 +4,8 @@ local agent = require("agent")
 local agent_settings = require("wf.agent.settings")
 local git = require("git")
 local list = require("list")
+local place_choice = require("wf.places.choice")
+local place_probes = require("wf.places.probe")
 
 ---@class doctor.Finding
 ---@field subject string
@@ -124,6 +126,28 @@ local function examine_choice()
   return finding
 end
 
+---@param place places.Place
+---@param is_chosen boolean Otherwise nothing depends on it yet.
+---@return doctor.Finding[]
+local function examine_place(place, is_chosen)
+  local unused = wf.which(place.kind.program) and "warning" or "absent"
+  return list.map(place_probes.of(place), function(probe)
+    if not probe.facts then
+      local status = is_chosen and "error" or unused
+      return { subject = probe.name, status = status, message = probe.problem, hint = probe.remedy }
+    end
+    return { subject = probe.name, status = "ok", message = place.flag .. " works" }
+  end)
+end
+
+---The sandbox, and the place that the settings name. No other machine is tried.
+---@return doctor.Finding[]
+local function examine_places()
+  local main, here = place_choice.main(), place_choice.here()
+  local findings = examine_place(place_choice.bubblewrap(), here ~= nil and here.name == "sandbox")
+  return list.concat(findings, main and main.name ~= "sandbox" and examine_place(main, true) or {})
+end
+
 ---@type wf.Workflow
 return {
   ephemeral = true,
@@ -144,6 +168,10 @@ return {
       end
     end
     local findings = wf.parallel(probes)
+    local ok, of_places = pcall(examine_places)
+    findings = list.concat(findings, ok and of_places or {
+      failure("places", of_places --[[@as wf.Error]]),
+    })
     findings[#findings + 1] = examine_choice()
     for _, variable in ipairs(keys) do
       findings[#findings + 1] = examine_key(variable)

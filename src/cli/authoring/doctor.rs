@@ -20,6 +20,9 @@ pub struct Args {
     /// Print a JSON array
     #[arg(long)]
     json: bool,
+    /// Also try this place, such as ssh:HOST or podman:IMAGE
+    #[arg(long, value_name = "PLACE")]
+    on: Option<String>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -48,7 +51,8 @@ impl Finding {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let context = silent_context()?;
-    let findings = block_on(examine(&context))?;
+    let sets = Vec::from_iter(args.on.iter().map(|place| format!("places.on={place}")));
+    let findings = block_on(examine(&context, &sets))?;
     if args.json {
         print_json(&json!(findings));
     } else {
@@ -61,13 +65,13 @@ pub fn run(args: &Args) -> Result<Exit> {
     Ok(if findings.iter().any(|finding| finding.status == "error") { Exit::Failed } else { Exit::Done })
 }
 
-async fn examine(context: &Context) -> Result<Vec<Finding>> {
+async fn examine(context: &Context, sets: &[String]) -> Result<Vec<Finding>> {
     let mut report = Report::default();
     report.examine(context, None).await?;
-    let mut findings = match async { programs(context, context.host(None)?.scripts.clone()).await }.await {
+    let mut findings = match async { programs(context, context.host(None)?.scripts.clone(), sets).await }.await {
         // Settings that are broken or not trusted are reported below, and must not hide the rest.
         Err(error) if !report.problems.is_empty() && error.kind != kind::CANCELLED => {
-            programs(context, Scripts::bundled()).await?
+            programs(context, Scripts::bundled(), sets).await?
         }
         findings => findings?,
     };
@@ -88,8 +92,8 @@ async fn examine(context: &Context) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-async fn programs(context: &Context, scripts: Scripts) -> Result<Vec<Finding>> {
-    let workflow = Workflow::load(context.host_of(scripts), PROGRAMS, &[]).await?;
+async fn programs(context: &Context, scripts: Scripts, sets: &[String]) -> Result<Vec<Finding>> {
+    let workflow = Workflow::load(context.host_of(scripts), PROGRAMS, sets).await?;
     let outcome = Session::start(workflow, Launch::default()).await?.run().await;
     let unreadable = |cause| Error::new(kind::SCRIPT, format!("lib/wf/doctor.lua returned no findings: {cause}"));
     outcome.finish.error.map_or_else(|| serde_json::from_value(outcome.result).map_err(unreadable), Err)

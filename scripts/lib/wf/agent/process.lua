@@ -4,6 +4,7 @@ local budget = require("wf.agent.budget")
 local finally = require("wf.finally")
 local inboxes = require("wf.agent.inbox")
 local list = require("list")
+local places = require("wf.places")
 local replies = require("wf.agent.reply")
 local requests = require("wf.agent.request")
 local settings = require("wf.agent.settings")
@@ -116,7 +117,10 @@ end
 ---@return string[]?
 local function takeover_command(adapter, conversation_id)
   local without_key = settings.api_key == "remove" and adapter.api_key and { "env", "-u", adapter.api_key } or {}
-  return adapter.interactive and list.concat(without_key, adapter.interactive(conversation_id))
+  return not places.is_remote()
+      and adapter.interactive
+      and list.concat(without_key, adapter.interactive(conversation_id))
+    or nil
 end
 
 ---@param adapter agent.Adapter
@@ -246,7 +250,9 @@ local function start(turn, command)
   local env, server = environment(adapter, request, command.env), request.server
   env.WF_MODEL = request.model or false
   env.WF_TOOLS = server and wf.json.encode(list.concat({ server.command }, server.args)) or false
-  return wf.spawn(command.argv, {
+  local needs = { role = "agent", agent = request.command or turn.used.name, is_read_only = request.read_only }
+  needs.directory, needs.server = request.directory, server
+  return places.spawn(command.argv, {
     cwd = request.cwd,
     env = env,
     stdin = not command.opening and (command.stdin or "") or nil,
@@ -261,7 +267,7 @@ local function start(turn, command)
     on_line = not adapter.read and function(line)
       turn.report(nil, line)
     end or nil,
-  })
+  }, needs)
 end
 
 ---@param turn agent.Turn
@@ -303,7 +309,7 @@ local function execute(used, request, conversation)
   local reply = { text = "", facts = command.facts or {}, resumed = request.conversation_id }
   local turn = { used = used, request = request, conversation = conversation, reply = reply }
   turn.report = reporter(request, reply)
-  local result = follow(turn, command)
+  local result = follow(turn, command) --[[@as places.Result]]
   if reply.facts.unreadable then
     wf.log(("the %s adapter could not read an event: %s"):format(used.name, reply.facts.unreadable), "warn")
   end
@@ -338,6 +344,7 @@ function process.run(used, call, conversation)
   end
   local request = requests.new(used, call, conversation)
   local share <close> = budget.reserve(call.lanes or 1)
+  request.is_confined = places.confine_agents()
   request.budget, request.tokens = share.dollars, share.tokens
   request.prompt = inbox and inboxes.enclose(inbox, request.prompt) or request.prompt
   local reply ---@type agent.Reply?

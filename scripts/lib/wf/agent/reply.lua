@@ -37,6 +37,7 @@ local replies = {}
 ---@field model string? The one that answered, if the program says.
 ---@field error agent.Error?
 ---@field complete boolean? The terminal event has come.
+---@field lost "link"|"work"|nil Internal. Its link to another machine failed, and perhaps its work there is gone.
 ---@field hopeless boolean? There is no point in letting the program go on.
 ---@field wait_until number? When to end the program, complete or not, unless this has been cleared by then.
 ---@field retrying agent.Error? What the program is retrying for; cleared once the model answers.
@@ -64,12 +65,15 @@ local replies = {}
 
 ---Settles what the program's end means, given what it had said.
 ---@param used agent.Agent
----@param result wf.ExecResult
+---@param result places.Result
 ---@param reply agent.Reply
 function replies.conclude(used, result, reply)
   local _, how = shell.failure(result)
   local is_unexplained = not reply.complete or reply.error and reply.error.kind == "failed"
-  if result.timed_out and not reply.hopeless and is_unexplained then
+  if result.lost then
+    reply.lost = result.undone and "work" or "link"
+    reply.error = { kind = "crash", message = "the link to its machine was lost" }
+  elseif result.timed_out and not reply.hopeless and is_unexplained then
     -- An error that it reports on being stopped is not the cause.
     reply.error = reply.retrying
       or { kind = "timeout", message = how .. (reply.stderr ~= "" and "\n" .. reply.stderr or "") }

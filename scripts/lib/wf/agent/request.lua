@@ -12,6 +12,7 @@ local requests = {}
 ---@field conversation_id string? The conversation to resume.
 ---@field budget number? The dollars that it may spend.
 ---@field tokens integer? The tokens that it may use.
+---@field is_confined boolean? It runs in a sandbox, a container or a Pod, so it need ask for no permission.
 ---@field server wf.ToolServer? The MCP server that has the call's tools.
 ---@field directory string? Private, and removed after the call; for an adapter with `takes.directory`.
 

@@ -7,6 +7,7 @@ local gates = require("wf.build.gates")
 local git = require("git")
 local list = require("list")
 local phases = require("wf.build.phase")
+local places = require("wf.places")
 local shell = require("wf.shell")
 local workspaces = require("wf.workspace")
 
@@ -60,8 +61,8 @@ end
 local function missing_program(command, installed)
   local program = (command .. " "):match("^%s*([%w_][%w_.+-]*)%s+[^(%s]") or command:match("^%s*([%w_][%w_.+-]*)%s*$")
   if program and installed[program] == nil then
-    installed[program] = wf.which(program) ~= nil
-      or wf.exec({ shell.program(), "-c", 'command -v "$0"', program }, { log = false }).ok
+    installed[program] = places.has_program(program)
+      or wf.exec({ shell.program(), "-c", 'PATH=/dev/null; command -v "$0"', program }, { log = false }).ok
   end
   return not installed[program] and program or nil
 end
@@ -88,7 +89,12 @@ local function require_program(what, command)
   if program then
     wf.fail({
       kind = "needs",
-      message = ("the %s `%s` needs `%s`, which is not on PATH"):format(what, checks.name(command), program),
+      message = ("the %s `%s` needs `%s`, which is not %s"):format(
+        what,
+        checks.name(command),
+        program,
+        places.path_without(program)
+      ),
       hint = ("install it; if a phase installs it, write the %s as `env %s`"):format(what, checks.name(command)),
     })
   end

@@ -5,6 +5,7 @@
 --     +--------------------+----------+--> blocked, failed
 
 local list = require("list")
+local places = require("wf.places")
 local scope = require("wf.scope")
 
 local states = {}
@@ -326,6 +327,7 @@ function states.transition(task, event_name, facts, view)
   if fields and view.is_listed then
     fields.id, fields.lane, fields.status = task.id, view.lane, fields.status or states.status(task)
     fields.attempt, fields.cost, fields.tokens = task.attempts, task.cost, task.tokens
+    fields.place = places.describe(view.lane)
     if task.maker then
       fields.agent, fields.model = task.maker.agent, task.maker.model
     end

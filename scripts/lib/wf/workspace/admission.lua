@@ -6,6 +6,7 @@ local handover = require("wf.workspace.handover")
 local history = require("wf.workspace.history")
 local list = require("list")
 local ownership = require("wf.workspace.ownership")
+local places = require("wf.places")
 
 local admission = {}
 
@@ -57,6 +58,11 @@ function admission.require_options(project, branch)
     refuse(
       ("%s is set, which would point every lane at the checkout"):format(redirection),
       "run wf under `env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE`, or use --jobs 1"
+    )
+  elseif places.is_remote() and not project.commits then
+    refuse(
+      "work on another machine comes back as commits, and this run makes none",
+      "use a git repository and leave out --no-commit, or use --sandbox in place of --on"
     )
   elseif project.beside and not project.commits then
     refuse(

@@ -4,6 +4,7 @@ local borrowed = require("wf.workspace.borrowed")
 local git = require("git")
 local current = require("wf.workspace.tree.current")
 local list = require("list")
+local places = require("wf.places")
 local scope = require("wf.scope")
 
 local backlinks = {}
@@ -115,7 +116,12 @@ end
 ---@return string[] paths
 local function import_paths(python)
   local options = { env = { PYTHONPATH = false }, timeout = PROBE_TIMEOUT, log = false }
-  local started, ran = pcall(wf.exec, { python, "-B", "-c", PROBE }, options)
+  local started, ran = pcall(
+    places.exec,
+    { python, "-B", "-c", PROBE },
+    options,
+    { role = "hook", is_read_only = true }
+  )
   return list.map(wf.re.find_all(started and ran.stdout or "", [[(?m)^(?:path|install|finder) (.+)$]]), function(match)
     return match[1] --[[@as string]]
   end)
@@ -280,8 +286,8 @@ end
 ---@param lane workspace.Workspace
 ---@return workspace.Environment
 function backlinks.of_lane(lane)
-  local places = list.concat(wf.fs.list(lane.dir), list.keys(lane.project.checkout.ignored))
-  local environment = environment_of(lane.dir, borrowed.present(lane, borrowed.folders(places)))
+  local entries = list.concat(wf.fs.list(lane.dir), list.keys(lane.project.checkout.ignored))
+  local environment = environment_of(lane.dir, borrowed.present(lane, borrowed.folders(entries)))
   environment.dir = lane.dir
   return environment
 end

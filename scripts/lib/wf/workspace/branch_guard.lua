@@ -4,6 +4,7 @@
 local git = require("git")
 local hook_files = require("wf.workspace.hook_files")
 local list = require("list")
+local places = require("wf.places")
 
 local branch_guards = {}
 
@@ -61,7 +62,8 @@ local function probe(clone, hook, branch)
   local switch = branch and { "-B", branch } or { "--detach" }
   git.try(clone, list.concat({ "-c", "core.hooksPath=/dev/null", "checkout", "--quiet" }, switch))
   local argv = { "git", "-c", "core.hooksPath=" .. hook.folder, "hook", "run", "pre-commit" }
-  local ran = wf.exec(argv, { cwd = clone, timeout = PROBE_TIMEOUT, merge_stderr = true, log = false })
+  local options = { cwd = clone, timeout = PROBE_TIMEOUT, merge_stderr = true, log = false }
+  local ran = places.exec(argv, options, { role = "hook", writes = { clone } })
   return not ran.ok and not ran.timed_out and wf.text.trim(wf.text.printable(ran.stdout)) or nil
 end
 

@@ -1,8 +1,10 @@
 -- Making a commit as `git commit` would, with the person's hooks and signature, but without moving any branch.
 
+local confined_hooks = require("wf.workspace.confined_hook")
 local environment = require("wf.checks.environment")
 local git = require("git")
 local list = require("list")
+local places = require("wf.places")
 local plumbing = require("wf.workspace.plumbing")
 local scope = require("wf.scope")
 
@@ -73,7 +75,8 @@ function commits.run_hook(space, words, index)
   for name, value in pairs(index and index.env or {}) do
     env[name] = value
   end
-  local result = git.try(space.dir, args, { env = env })
+  local result = places.confine_hooks() and confined_hooks.run(space.dir, words, env)
+    or git.try(space.dir, args, { env = env })
   if result.timed_out or result.stderr:find("No space left") then
     git.fail(args, result)
   end

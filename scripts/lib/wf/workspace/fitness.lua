@@ -5,6 +5,7 @@ local borrowed = require("wf.workspace.borrowed")
 local current = require("wf.workspace.tree.current")
 local lanes = require("wf.workspace.lanes")
 local list = require("list")
+local places = require("wf.places")
 local states = require("wf.workspace.state")
 local provision = require("wf.workspace.provision")
 
@@ -26,7 +27,7 @@ function fitness.require_separable(project, commands)
   if provision.has_set_up(project) then
     environment = { modules = {} }
   end
-  local found = backlinks.find(project, environment, commands)
+  local found = not places.is_remote() and backlinks.find(project, environment, commands)
   if found then
     local hint = ("%s; or %s"):format(found.remedy, states.way_out(project, "use"))
     wf.fail({ kind = "needs", message = wrong_code(project, found), hint = hint })
@@ -68,6 +69,9 @@ end
 ---@param commands string[]
 local function examine(lane, commands)
   local project = lane.project
+  if places.is_remote() and provision.has_set_up(project) then
+    return -- What that has installed is not on this machine.
+  end
   local found = provision.has_set_up(project) and backlinks.find(project, backlinks.of_lane(lane), commands)
   if found then
     local hint = ("%s; or %s"):format(states.way_out(project, "wf resume"), found.remedy)

@@ -22,6 +22,7 @@ local ownership = require("wf.workspace.ownership")
 local parking = require("wf.workspace.parking")
 local personal = require("wf.workspace.personal")
 local placement = require("wf.checks.placement")
+local places = require("wf.places")
 local plumbing = require("wf.workspace.plumbing")
 local provision = require("wf.workspace.provision")
 local readiness = require("wf.workspace.readiness")
@@ -71,7 +72,7 @@ local function load(options)
   local project = {
     git = is_git,
     commits = is_git and options.commits == true,
-    beside = options.beside == true,
+    beside = options.beside == true or places.is_remote(),
     edits_personal = options.edits_personal == true,
     documents = options.documents,
     tree = tree,
@@ -88,6 +89,7 @@ local function load(options)
   local dirs = list.map(is_git and plumbing.lines(wf.run.project, args) or {}, wf.fs.absolute)
   project.git_dir = dirs[2]
   project.checkout = states.load(project, "checkout", wf.fs.absolute("."), dirs[1])
+  places.attach({ dir = project.checkout.dir, documents = options.documents })
   return project
 end
 
@@ -118,6 +120,7 @@ end
 ---@param start workspace.Start
 function workspaces.require_ready(project, start)
   local checkout = project.checkout
+  places.require_working()
   if not project.git then
     return
   end
@@ -298,7 +301,8 @@ end
 ---@param options checks.Options
 ---@return checks.Result
 function workspaces.check(space, command, options)
-  local unfit = provision.refresh(space) or not space.trial_of and backlinks.objection(space, command)
+  local unfit = provision.refresh(space)
+    or not (space.trial_of or places.is_remote()) and backlinks.objection(space, command)
   if unfit then
     return { command = command, ok = false, kind = "environment", failure = "was not run", output = unfit }
   end

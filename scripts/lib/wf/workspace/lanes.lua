@@ -5,6 +5,7 @@ local git = require("git")
 local inner = require("wf.workspace.inner")
 local outside = require("wf.workspace.outside")
 local parking = require("wf.workspace.parking")
+local places = require("wf.places")
 local plumbing = require("wf.workspace.plumbing")
 local provision = require("wf.workspace.provision")
 local scope = require("wf.scope")
@@ -28,6 +29,7 @@ local function load(project, number)
   if git_dir and git_dir.ok and git_dir.stdout:find(project.git_dir .. "/worktrees/", 1, true) == 1 then
     local lane = states.load(project, name, dir, wf.text.trim(git_dir.stdout))
     lane.lane = number
+    provision.introduce(lane)
     return lane
   end
 end
@@ -51,6 +53,7 @@ end
 function lanes.remove(project, number)
   local name, dir = locate(number)
   project.lanes[number] = nil
+  places.detach(dir)
   states.forget(name)
   wf.fs.remove(dir)
   git.try(project.checkout.dir, { "worktree", "remove", "--force", "--force", dir })
@@ -129,6 +132,7 @@ function lanes.open(project, number)
     lane = create(project, number, tip)
   end
   provision.follow_base(lane)
+  places.settle(lane.dir)
   provision.refresh(lane)
   return lane
 end
@@ -152,6 +156,9 @@ end
 ---@param previous table<string, any>
 function lanes.remove_predecessors(project, previous)
   local count = project.git and previous.project and previous.project.lanes or 0
+  if count > 0 then
+    places.recover(wf.fs.absolute(("%s/../%s"):format(wf.run.dir, previous.scope.run)))
+  end
   for number = 1, count do
     local name, own_dir = locate(number)
     local dir = wf.fs.absolute(

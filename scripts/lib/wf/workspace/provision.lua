@@ -2,10 +2,12 @@
 -- What that adds to the lane or changes in it is the lane's `personal` state, and so is in no commit.
 
 local checks = require("checks")
+local commits = require("wf.workspace.commit")
 local git = require("git")
 local list = require("list")
 local manifests = require("wf.workspace.manifests")
 local ownership = require("wf.workspace.ownership")
+local places = require("wf.places")
 local scope = require("wf.scope")
 local shell = require("wf.shell")
 local states = require("wf.workspace.state")
@@ -69,14 +71,15 @@ local function copy_files(lane)
 end
 
 ---@param lane workspace.Workspace
+---@param role "setup"|"hook" For whose sake, and so where, it runs.
 ---@return string? problem
-local function run_command(lane)
+local function run_for(lane, role)
   local command = settings.setup or ""
   if command == "" then
     return nil
   end
   wf.log(("  setting up %s: %s"):format(states.title(lane), checks.name(command)))
-  local ran = wf.exec({ shell.program(), "-c", command }, {
+  local ran = places.exec({ shell.program(), "-c", command }, {
     cwd = lane.dir,
     -- `pip install` must reach the environment that the command makes here, and not one that a person has activated.
     env = {
@@ -87,7 +90,7 @@ local function run_command(lane)
     timeout = settings.setup_timeout,
     merge_stderr = true,
     label = "setup",
-  })
+  }, { role = role })
   if ran.ok then
     return nil
   end
@@ -101,6 +104,18 @@ local function run_command(lane)
       output
     )
   )
+end
+
+---Git hooks run on this machine even if the lane is on another, so they need the dependencies here too.
+---@param lane workspace.Workspace
+---@return string? problem
+local function run_command(lane)
+  if not places.is_remote() then
+    return run_for(lane, "setup")
+  end
+  -- The work tree of --worktree never leaves this machine.
+  local problem = not lane.project.is_origin and run_for(lane, "setup")
+  return problem or settings.setup and commits.has_hooks(commits.settings(lane)) and run_for(lane, "hook") or nil
 end
 
 ---@param lane workspace.Workspace
@@ -127,6 +142,21 @@ local function set_apart(survey, paths, personal, record)
     personal[path] = survey.hashes[path]
   end
   return { personal = personal, provision = record }
+end
+
+---Tells `wf.places` of a lane, and of what it needs on another machine.
+---@param lane workspace.Workspace
+function provision.introduce(lane)
+  local project = lane.project
+  local tree = { dir = lane.dir, lane = lane.lane, documents = project.documents }
+  function tree.ignored()
+    return list.concat(provision.files_to_copy(project), project.documents())
+  end
+  function tree.set_up()
+    local problem = run_for(lane, "setup")
+    return problem and stop_for(lane, problem)
+  end
+  places.attach(tree)
 end
 
 ---Copies files into a new work tree, and runs the set-up there.

@@ -16,6 +16,7 @@ local locks = require("wf.workspace.locks")
 local ownership = require("wf.workspace.ownership")
 local parking = require("wf.workspace.parking")
 local personal = require("wf.workspace.personal")
+local places = require("wf.places")
 local plumbing = require("wf.workspace.plumbing")
 local scope = require("wf.scope")
 local snapshots = require("wf.workspace.snapshot")
@@ -182,6 +183,7 @@ function sessions.begin(project, start)
   for _, space in ipairs(project.state.session and wf.run.stopped_at and spaces_of(project) or {}) do
     locks.clear(space, 0, wf.run.stopped_at)
   end
+  places.recover(wf.run.dir)
   sessions.settle(project, start.landed or {})
   recover(checkout)
   if start.holder_is_done and checkout.state.holder then
@@ -231,6 +233,7 @@ function sessions.close(project, is_complete)
   end
   surroundings.report(project, survey)
   personal.release(checkout)
+  places.detach(checkout.dir)
   states.update_project(project, { session = false })
 end
 

@@ -1,0 +1,133 @@
+-- `--sandbox`: this machine under bubblewrap. Everything is read-only, and the home folder and wf's state are hidden.
+
+local list = require("list")
+local toolchains = require("wf.places.toolchains")
+
+local ISOLATION = { "--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL" }
+local SYSTEM = { "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc" }
+-- Root without capabilities could not start Codex's own sandbox, and Claude Code will not run unprompted as root.
+local NOT_ROOT = { "--uid", "1000", "--gid", "1000" }
+
+-- Agents run commands in login shells, where /etc/profile may replace PATH.
+local PROFILE = 'export PATH="$WF_SANDBOX_PATH"\n'
+
+---@type places.Kind
+local sandbox = {
+  program = "bwrap",
+  install = "install bubblewrap, as with `sudo apt install bubblewrap`; off Linux, use --on podman:IMAGE",
+  confines = true,
+  shares_files = true,
+  is_this_system = true,
+  command = function(handle, argv, view)
+    return list.concat({ "bwrap" }, handle.options(view), { "--" }, argv)
+  end,
+}
+
+---Whether bubblewrap can lay a folder of the run's over another, which it has learnt in version 0.11.
+---@return boolean
+local function has_overlays()
+  local scratch <close> = wf.fs.temporary()
+  local upper, work = scratch.path .. "/upper", scratch.path .. "/work"
+  wf.exec({ "mkdir", upper, work }, { log = false })
+  local overlay = { "--overlay-src", "/etc", "--overlay", upper, work, "/etc", "true" }
+  local works = wf.exec(list.concat({ "bwrap" }, ISOLATION, SYSTEM, overlay), { log = false }).ok
+  wf.fs.remove(work)
+  return works
+end
+
+---@alias places.Layer { path: string, words: string[] }
+
+---Each work tree has caches of its own, which begin as the person's if they can be laid over those.
+---@param machine places.Machine
+---@param view places.View
+---@param can_overlay boolean
+---@return places.Layer[]
+local function cache_layers(machine, view, can_overlay)
+  local layers, folders = {}, {}
+  for index, path in ipairs(view.caches and machine.caches or {}) do
+    local own = ("%s/%s"):format(view.caches, wf.text.hash(path):sub(1, 8))
+    local words = { "--bind", own, path }
+    if can_overlay and machine.has_cache[path] and view.is_crowded then
+      -- Only one mount at a time may write to a layer.
+      words = { "--overlay-src", path, "--tmp-overlay", path }
+    elseif can_overlay and machine.has_cache[path] then
+      words = { "--overlay-src", path, "--overlay", own, own .. ".work", path }
+    end
+    layers[index], folders = { path = path, words = words }, list.concat(folders, { own, own .. ".work" })
+  end
+  -- It is written last, and named for the folders, which a later session may find to be others.
+  local profile = view.caches and ("%s/profile-%s"):format(view.caches, wf.text.hash(table.concat(folders)):sub(1, 8))
+  if profile and not wf.fs.exists(profile) then
+    wf.exec(list.concat({ "mkdir", "-p" }, folders), { log = false })
+    wf.fs.write(profile, PROFILE)
+  end
+  local path = machine.home .. "/.profile"
+  table.insert(layers, profile and { path = path, words = { "--ro-bind", profile, path } } or nil)
+  return layers
+end
+
+---@param machine places.Machine
+---@param view places.View
+---@param can_overlay boolean
+---@return string[]
+local function mounts(machine, view, can_overlay)
+  local words_for, home = {}, wf.fs.absolute(wf.env("HOME") or "/")
+  for _, path in ipairs(machine.hidden) do
+    words_for[path] = { "--tmpfs", path }
+  end
+  for _, path in ipairs(machine.readable) do
+    words_for[path] = { "--ro-bind-try", path, path }
+  end
+  for _, layer in ipairs(cache_layers(machine, view, can_overlay)) do
+    words_for[layer.path] = layer.words
+  end
+  for _, mount in ipairs(view.mounts) do
+    -- HOME may lead through a link, on which nothing can be mounted.
+    local in_home = (mount.path .. "/"):sub(1, #home + 1) == home .. "/"
+    local path = in_home and machine.home .. mount.path:sub(#home + 1) or mount.path
+    words_for[path] = { mount.is_writable and "--bind-try" or "--ro-bind-try", mount.path, path }
+    for _, cache in ipairs(mount.is_writable and machine.caches or {}) do
+      if cache:sub(1, #path + 1) == path .. "/" then
+        words_for[cache] = nil
+      end
+    end
+  end
+  -- In this order a folder comes before what is in it.
+  return list.concat(table.unpack(list.map(list.keys(words_for), function(path)
+    return words_for[path]
+  end)))
+end
+
+function sandbox.open(handle)
+  local machine = toolchains.look(wf.run.dir and wf.run.dir:match("^(.*)/projects/[^/]+/runs/"))
+  if (machine.home .. "/"):sub(1, #wf.run.project + 1) == wf.run.project .. "/" then
+    return "the project holds your whole home folder"
+  end
+  local can_overlay = next(machine.has_cache) ~= nil and has_overlays()
+  ---@param view places.View
+  function handle.options(view)
+    return list.concat(
+      ISOLATION,
+      machine.is_root and NOT_ROOT or {},
+      view.is_offline and { "--unshare-net" } or {},
+      SYSTEM,
+      mounts(machine, view, can_overlay),
+      { "--setenv", "HOME", machine.home, "--setenv", "TMPDIR", "/tmp", "--unsetenv", "SSH_AUTH_SOCK", "--chdir", "/" }
+    )
+  end
+end
+
+function sandbox.advise(problem)
+  local restricted = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns"
+  if problem:find("home folder", 1, true) then
+    return "run wf in a project's own folder"
+  elseif wf.exec({ "cat", restricted }, { log = false }).stdout == "1\n" or problem:find("uid map: Permission") then
+    return "AppArmor keeps bubblewrap from making a user namespace, as on Ubuntu 24.04. Put this in /etc/apparmor.d/bwrap,"
+      .. " and run `sudo systemctl reload apparmor`:\n"
+      .. ("abi <abi/4.0>,\nprofile bwrap %s flags=(unconfined) { userns, }"):format(wf.which("bwrap"))
+  end
+  return "bubblewrap needs user namespaces: see `sysctl user.max_user_namespaces kernel.unprivileged_userns_clone`,"
+    .. " and on Ubuntu the AppArmor rule in docs/sandbox.md. Most containers forbid them"
+end
+
+return sandbox

@@ -1,0 +1,206 @@
+-- A work tree's stay on another machine. The tree here is the truth: it is sent before a command and brought back after
+-- it, so a machine that is lost takes only that command's work with it, and parking and landing never leave this one.
+
+local choice = require("wf.places.choice")
+local list = require("list")
+local mirrors = require("wf.places.mirror")
+local posts = require("wf.places.posts")
+local probes = require("wf.places.probe")
+local scope = require("wf.scope")
+
+local remote = {}
+
+-- A command may be what takes each machine down.
+local MOST_FAILURES = 3
+local RETRY_AFTER = 2
+
+local is_suspect = {} ---@type table<string, boolean> The targets that failed when they were last used.
+
+---The same order in each session, so that a lane finds its agent's conversation again.
+---@param place places.Place
+---@param lane integer
+---@return string[]
+local function targets_for(place, lane)
+  local probed, sound, suspect = probes.of(place), {}, {}
+  for offset = 0, #place.targets - 1 do
+    local index = (lane - 1 + offset) % #place.targets + 1
+    local target = place.targets[index]
+    table.insert((is_suspect[target] or not probed[index].facts) and suspect or sound, target)
+  end
+  return list.concat(sound, suspect)
+end
+
+---@param tree places.Tree
+---@param post places.Note
+---@return string? problem
+local function furnish(tree, post)
+  -- Agents find their conversations by the folder's name.
+  local folder = ("%s-%s"):format(wf.run.id, wf.text.hash(tree.dir):sub(1, 8))
+  post.dir, post.far_dir = tree.dir, ("%s/%s"):format(post.facts.root, folder)
+  posts.save(post)
+  local scratch = posts.scratch(post)
+  return mirrors.create(post)
+    or mirrors.push(post, scratch)
+    or mirrors.send_ignored(post, scratch, tree.ignored and tree.ignored() or {})
+end
+
+---@param tree places.Tree
+local function settle(tree)
+  local place = assert(choice.main())
+  local problems = {}
+  for _, target in ipairs(targets_for(place, tree.lane or 1)) do
+    local post, problem = posts.open(place, target)
+    tree.post, tree.is_set_up = post, false
+    problem = post and furnish(tree, post) or problem
+    is_suspect[target] = problem ~= nil
+    if not problem then
+      return
+    elseif post then
+      tree.post = nil
+      posts.close(post)
+    end
+    table.insert(problems, ("%s:%s: %s"):format(place.name, target, problem))
+  end
+  wf.pause({
+    message = "no place is left to work in\n" .. table.concat(problems, "\n"),
+    hint = "wf resume, once one is back; or wf resume --on ANOTHER",
+  })
+end
+
+---@param tree places.Tree
+---@return string
+local function name_of(tree)
+  return tree.lane and "lane " .. tree.lane or "the command"
+end
+
+---@param tree places.Tree
+---@param problem string
+local function count_failure(tree, problem)
+  tree.failures = (tree.failures or 0) + 1
+  if tree.failures >= MOST_FAILURES then
+    local message = ("%s has lost its place %d times running: %s"):format(name_of(tree), tree.failures, problem)
+    wf.pause({ message = message, hint = "wf resume, once the link holds; places.patience allows longer silences" })
+  end
+end
+
+---@param tree places.Tree
+---@param post places.Note Nothing is running there.
+---@param problem string
+local function lose(tree, post, problem)
+  is_suspect[post.handle.target] = true
+  tree.post, post.is_ahead = nil, nil
+  posts.save(post)
+  scope.notice("%s is lost (%s); %s goes on from its last snapshot", posts.describe(post), problem, name_of(tree))
+  posts.close(post, true)
+  count_failure(tree, problem)
+end
+
+---After a failure of the link: either the machine answers again and its work comes home, or enough time passes for
+---its commands to have ended by themselves.
+---@param post places.Note
+---@return boolean is_back
+local function regain(post)
+  local began = wf.now()
+  while post.is_ahead and wf.now() < began + choice.settings.patience do
+    if not mirrors.pull(post, posts.scratch(post)) then
+      return true
+    end
+    wf.sleep(RETRY_AFTER)
+  end
+  wf.sleep(math.max(began + posts.time_to_die() - wf.now(), 0))
+  return false
+end
+
+---Gives the tree a place, if it has none.
+---@param tree places.Tree
+function remote.settle(tree)
+  local _ <close> = tree.turn()
+  if not tree.post then
+    settle(tree)
+  end
+end
+
+---@param tree places.Tree
+---@return places.Note? post Absent if it has been lost.
+local function bring_up_to_date(tree)
+  local _ <close> = tree.turn()
+  local post = tree.post
+  if post and tree.users == 0 then
+    local problem = mirrors.push(post, posts.scratch(post))
+    if problem then
+      return lose(tree, post, problem)
+    end
+    post.is_ahead = tree.lane ~= nil
+    posts.save(post)
+  end
+  tree.users = tree.users + (post and 1 or 0)
+  return post
+end
+
+---Makes ready for a command. One that starts while another is running shares the far files as they are.
+---@param tree places.Tree
+---@param is_set_up boolean Whether the command is the lane's set-up.
+---@return places.Note
+function remote.enter(tree, is_set_up)
+  while true do
+    remote.settle(tree)
+    local needs_set_up = not (tree.is_set_up or is_set_up)
+    tree.is_set_up = true
+    if needs_set_up and tree.set_up then
+      tree.set_up()
+    end
+    local post = bring_up_to_date(tree)
+    if post then
+      return post
+    end
+  end
+end
+
+---Brings the files home after a command.
+---@param tree places.Tree
+---@param post places.Note
+---@param problem string? Why its link has failed, if it has.
+---@param is_stopping boolean? The run is, so a failure is left for the next session to deal with.
+---@return boolean is_home False if the place is lost, and the command's work with it.
+function remote.leave(tree, post, problem, is_stopping)
+  local _ <close> = tree.turn()
+  if tree.post ~= post then
+    return false
+  elseif tree.users > 1 then -- The last to leave finds out how the place is.
+    tree.users = tree.users - 1
+    return true
+  end
+  -- However this ends, the far files are given up only once they have come home or been declared lost.
+  tree.post, tree.users = nil, 0
+  local failure = problem or post.is_ahead and mirrors.pull(post, posts.scratch(post)) or nil
+  if failure and is_stopping then
+    return false
+  elseif failure and not regain(post) then
+    lose(tree, post, failure)
+    return false
+  end
+  tree.post, post.is_ahead = post, nil
+  posts.save(post)
+  if problem then
+    scope.notice("the link to %s failed (%s), and is back", posts.describe(post), problem)
+    count_failure(tree, problem)
+  else
+    tree.failures = 0
+  end
+  return true
+end
+
+---@param tree places.Tree
+function remote.give_up(tree)
+  local _ <close> = tree.turn()
+  local post = tree.users == 0 and tree.post
+  if not post then
+    return
+  end
+  tree.post = nil
+  if not posts.close(post, is_suspect[post.handle.target]) then
+    wf.log(("%s is out of reach; `wf gc` removes what is left there"):format(posts.describe(post)), "warn")
+  end
+end
+
+return remote

@@ -1,0 +1,214 @@
+-- One command's visit to a place, from making its files ready to bringing them back.
+
+local choice = require("wf.places.choice")
+local links = require("wf.places.link")
+local list = require("list")
+local mirrors = require("wf.places.mirror")
+local probes = require("wf.places.probe")
+local remote = require("wf.places.remote")
+local turns = require("wf.turns")
+local views = require("wf.places.view")
+
+---@class places.Visits
+local visits = {}
+
+---@class places.Command
+---@field argv (string|number)[]
+---@field options wf.ExecOptions
+---@field needs places.Needs
+---@field checkouts string[] Those of the run, whose dependencies it may borrow.
+
+---@class places.Visit
+---@field post places.Post
+---@field route table
+---@field env table<string, string|number|false>
+---@field leave fun(problem: string?, is_stopping: boolean?): boolean Whether the command's work is here.
+
+---@param message string
+---@param hint string
+local function refuse(message, hint)
+  wf.fail({ kind = "needs", message = message, hint = hint })
+end
+
+---@param place places.Place
+local function require_mirrorable(place)
+  if not wf.fs.exists(".git") then
+    refuse(("%s needs a git repository"):format(place.flag), "run `git init`, or use --sandbox")
+  elseif wf.fs.exists(".gitmodules") and wf.fs.read(".gitmodules"):find("%[submodule") then
+    refuse(("%s cannot carry this project's submodules"):format(place.flag), "use --sandbox, or --on podman:IMAGE")
+  end
+end
+
+function visits.require_working()
+  local main, here = assert(choice.main()), choice.here()
+  -- A person's copy from before there were places would start its commands on this machine.
+  for _, name in ipairs({ "agent", "checks", "git" }) do
+    if not require(name).uses_places then
+      refuse(("your own lib/%s knows nothing of %s"):format(name, main.flag), "remove it, or eject it anew")
+    end
+  end
+  if not main.kind.shares_files then
+    require_mirrorable(main)
+  end
+  probes.require(main)
+  if here then
+    probes.require(here)
+  end
+end
+
+---@param place places.Place
+---@param program string
+---@return string? target One that lacks it. A path is let through, as only PATH has been looked at.
+function visits.lacking(place, program)
+  visits.require_working()
+  local lacking = list.find(probes.require(place), function(probe)
+    return not (probe.facts.programs[program] or program:find("/", 1, true))
+  end)
+  return lacking and lacking.name
+end
+
+---@param tree places.Tree
+local function prepare(tree)
+  tree.users, tree.turn = tree.users or 0, tree.turn or turns.new()
+end
+
+---@param tree places.Tree
+---@return string?
+local function caches_of(tree)
+  return wf.run.dir and ("%s/caches/%s"):format(wf.run.dir, wf.text.hash(tree.dir):sub(1, 12))
+end
+
+---@param tree places.Tree
+function visits.settle(tree)
+  prepare(tree)
+  remote.settle(tree)
+end
+
+---@param tree places.Tree
+function visits.tidy(tree)
+  remote.give_up(tree)
+  if wf.run.dir then
+    wf.fs.remove(caches_of(tree) --[[@as string]])
+  end
+end
+
+---@param original table
+---@return table
+local function copy(original)
+  local copied = {}
+  for key, value in pairs(original) do
+    copied[key] = value
+  end
+  return copied
+end
+
+---@param place places.Place
+---@param tree places.Tree
+---@param command places.Command
+---@return places.Visit
+local function visit_here(place, tree, command)
+  local probe, given = probes.require(place)[1], command.options.env or {}
+  local post = { place = place.name, handle = probe.handle, facts = probe.facts, dir = tree.dir, far_dir = tree.dir }
+  local view, variables = views.of(tree, command.needs, command.checkouts)
+  view.home, view.caches, view.is_crowded = post.facts.home, caches_of(tree), tree.users > 0
+  local env = place.kind.is_this_system and copy(given) or links.foreign_env(post, given, variables, tree.lane ~= nil)
+  if place.kind.is_this_system then
+    env.WF_SANDBOX_PATH = env.PATH or wf.env("PATH") or false
+  end
+  tree.users = tree.users + 1
+  local route = links.route(post, wf.fs.absolute(command.options.cwd or "."), view)
+  local function leave(problem)
+    tree.users = tree.users - 1
+    if problem then
+      wf.pause({ message = ("%s has failed: %s"):format(probe.name, problem), hint = "wf resume, once it works" })
+    end
+    return true
+  end
+  return { post = post, route = route, env = env, leave = leave }
+end
+
+---Only a lane's changes are brought back. Any other tree is the person's, and is copied for one command.
+---@param place places.Place
+---@param tree places.Tree
+---@param command places.Command
+---@return places.Visit
+local function visit_there(place, tree, command)
+  local needs = command.needs
+  if not tree.lane and needs.role == "agent" and not needs.is_read_only then
+    refuse(("with %s, an agent can change files only in a lane"):format(place.flag), "use wf.task, or --sandbox")
+  elseif not wf.run.dir then
+    refuse(("%s needs a run that is recorded"):format(place.flag), "take `ephemeral` out of the workflow")
+  end
+  local post = remote.enter(tree, needs.role == "setup")
+  local route = links.route(post, links.translate(post, wf.fs.absolute(command.options.cwd or ".")))
+  route.ledger = tree.users == 1 and mirrors.ledger(post) or nil
+  local function leave(problem, is_stopping)
+    local is_home = remote.leave(tree, post, problem, is_stopping)
+    if not tree.lane then
+      remote.give_up(tree)
+    end
+    return is_home
+  end
+  local env = links.foreign_env(post, command.options.env or {}, {}, tree.lane ~= nil)
+  return { post = post, route = route, env = env, leave = leave }
+end
+
+---Why a link failed, which its near end says last.
+---@param result wf.ExecResult
+---@param is_merged boolean?
+---@return string
+local function cause_of_loss(result, is_merged)
+  local said = wf.text.trim(wf.text.printable(is_merged and result.stdout or result.stderr))
+  return wf.text.tail(said:match("[^\n]*$"), 300)
+end
+
+---A child whose visit ends when it does.
+---@param child wf.Child
+---@param visit places.Visit
+---@param is_merged boolean?
+---@return wf.Child
+local function escort(child, visit, is_merged)
+  local escorted, result = {}, nil
+  for _, name in ipairs({ "close_input", "read", "end_after", "kill" }) do
+    escorted[name] = function(_, ...)
+      return child[name](child, ...)
+    end
+  end
+  function escorted.write(_, text)
+    return child:write(links.translate(visit.post, text))
+  end
+  function escorted.wait()
+    if not result then
+      result = child:wait() --[[@as places.Result]]
+      if not visit.leave(result.lost and cause_of_loss(result, is_merged) or nil) then
+        result.ok, result.lost, result.undone = false, true, true
+      end
+    end
+    return result
+  end
+  return setmetatable(escorted, {
+    __close = function(_, err)
+      getmetatable(child).__close(child, err)
+      if not result then
+        visit.leave(nil, true)
+      end
+    end,
+  })
+end
+
+---@param place places.Place
+---@param tree places.Tree
+---@param command places.Command
+---@return wf.Child
+function visits.spawn(place, tree, command)
+  visits.require_working()
+  prepare(tree)
+  local visit = (place.kind.shares_files and visit_here or visit_there)(place, tree, command)
+  local options, server = copy(command.options), command.needs.server
+  options.env, options.through = visit.env, visit.route
+  options.stdin = options.stdin and links.translate(visit.post, options.stdin)
+  visit.route.directory, visit.route.socket = command.needs.directory, server and server.args[2]
+  return escort(wf.spawn(links.argv(visit.post, command.argv), options), visit, options.merge_stderr)
+end
+
+return visits

@@ -1,0 +1,177 @@
+local support = require("support")
+local test = require("test")
+
+local build, outcomes, plan = support.build, support.outcomes, support.plan
+local WORK = 'echo "$HOST" > "phase-$WF_PHASE"'
+
+local function project(t, phases, lines, files)
+  support.ssh(t)
+  t.write(files or {})
+  t.commit({ ["plan.md"] = plan(phases, lines) })
+end
+
+test("lanes are spread over the hosts, with only the variables that are named", function(t)
+  project(t, 2, "dependencies: []")
+  t.env({ NAMED = "sent", UNNAMED = "kept" })
+  t.settings({ places = { env = { "NAMED", "GIVEN=a b" } } })
+  local agent = 'test -f "$WF_PLAN" && echo "$HOST $NAMED $GIVEN $UNNAMED" > "phase-$WF_PHASE"'
+  local run = build(t, agent, "--on", "ssh:one,two", "--jobs", 2, "--check", 'test -n "$HOST"')
+  t.equal(outcomes(run), "1:verified:1 2:verified:1")
+  t.equal(t.sh("sort phase-?"), "one sent a b \ntwo sent a b")
+  t.contains(t.wf("report").output, "ssh:two")
+  t.equal(support.far_trees(t), "")
+end)
+
+test("all that git can hold comes back: commits, deletions, modes, links and a repository inside", function(t)
+  project(t, 1, "", { old = "x", [".gitignore"] = "*.log\n" })
+  local agent = [[
+    echo a > "é b"; git add .; git commit -qm own; rm old; printf '\0\377' > bin; chmod +x bin; ln -s bin link
+    echo x > kept.log; git add -f kept.log; echo x > dropped.log; git init -q inner; echo x > inner/file]]
+  t.equal(outcomes(build(t, agent, "--on", "ssh:one")), "1:unverified:1")
+  t.equal(
+    t.sh("git ls-files -z ':!.wf' | xargs -0; git log --format=%s -2; git status --porcelain --ignored ':!.wf'"),
+    ".gitignore bin inner/file kept.log link plan.md é b\nPhase 1: Part 1\nown"
+  )
+  t.sh([[test -x bin -a -L link && printf '\0\377' | cmp - bin]])
+end)
+
+test("a lost host costs no attempt, and the next is given the work so far, the copies and the set-up", function(t)
+  project(t, 1, "", { [".gitignore"] = ".env\ninstalled\n" })
+  t.write({ [".env"] = "copied" })
+  t.settings({ lanes = { copy = { ".env" }, setup = "cp .env installed" } })
+  local agent = [[
+    case $WF_ATTEMPT$HOST in
+      1one) echo first > first ;;
+      2one) echo lost > lost; touch "$FAR/one.down"; %s ;;
+      2two) cat first installed > done ;;
+    esac]]
+  local run = build(t, agent:format(support.CUT), "--on", "ssh:one,two", "--check", "test ! -e first -o -e done")
+  t.equal(outcomes(run), "1:verified:2")
+  t.contains(run.output, "ssh:one is lost")
+  t.equal(t.sh("cat done; echo; ls"), "first\ncopied\ndone\nfirst\nplan.md")
+
+  t.contains(t.wf("gc", "--older-than", "0s").output, "Cannot reach ssh:one")
+  t.sh('rm "$TMPDIR/one.down"')
+  t.contains(t.wf("gc", "--dry-run").output, "Would remove what")
+  t.contains(t.wf("gc").output, "Removed what")
+  t.equal(support.far_trees(t), "")
+end)
+
+test("a check whose host is lost has neither passed nor failed", function(t)
+  project(t, 1)
+  local check = ('test ! -e phase-1 || { [ $HOST = two ] || { touch "$FAR/one.down"; %s; }; exit 1; }'):format(
+    support.CUT
+  )
+  local run =
+    build(t, WORK, "--on", "ssh:one,two", "--check", check, "--max-iterations", 1, "--set", "build.attempts=1")
+  t.equal(outcomes(run), "1:failed:1")
+  t.contains(run.output, "ended with exit code 1")
+end)
+
+test("a link that fails and is back at once loses nothing", function(t)
+  project(t, 1)
+  local run = build(t, ("[ -e begun ] || { echo yes > begun; %s; }"):format(support.CUT), "--on", "ssh:one,two")
+  t.contains(run.output, "the link to ssh:one failed")
+  t.equal({ outcomes(run), t.sh("cat begun") }, { "1:unverified:1", "yes" })
+end)
+
+test("with no place left the run pauses, and a resume may go elsewhere", function(t)
+  project(t, 1)
+  local agent = ('[ $HOST = two ] || { touch "$FAR/one.down"; %s; }; %s'):format(support.CUT, WORK)
+  t.like(build(t, agent, "--on", "ssh:one"), { code = 3 })
+  t.contains(t.resume().output, "ssh:one does not work: no route to one")
+  t.equal(outcomes(t.resume("--on", "ssh:one,two")), "1:unverified:1")
+end)
+
+test("a command that takes down every place it is given pauses the run", function(t)
+  project(t, 1)
+  t.contains(build(t, support.CUT, "--on", "ssh:one").output, "lane 1 has lost its place 3 times running")
+end)
+
+for _, signal in ipairs({ "TERM", "KILL" }) do
+  test(("after SIG%s the agent goes on with its files"):format(signal), function(t)
+    project(t, 1)
+    t.settings({ places = { env = { "WF_TEST_PID" } } })
+    local agent = ("[ -e begun ] || { echo yes > begun; kill -%s $WF_TEST_PID; sleep 600; }"):format(signal)
+    build(t, agent, "--on", "ssh:one")
+    t.equal(outcomes(t.resume()), "1:unverified:1")
+    t.equal({ t.sh("git show HEAD:begun"), support.far_trees(t) }, { "yes", "" })
+  end)
+end
+
+test("a note that version 1 of the format left is still collected", function(t)
+  project(t, 1)
+  local run = build(t, WORK, "--on", "ssh:one")
+  t.write({ note = (t.fixture("fixtures/note-v1.json"):gsub("/scratch", wf.env("TMPDIR"))) })
+  t.sh(('mkdir "$TMPDIR/one/.cache/wf/2-left"; mv note "%s/places/wf-0123456789ab.json"'):format(run.dir))
+  t.contains(t.wf("gc").output, "left on ssh:one")
+  t.equal(support.far_trees(t), "")
+end)
+
+test("the lanes of --worktree go there too", function(t)
+  project(t, 1, "", { [".gitignore"] = "installed\n" })
+  t.settings({ lanes = { setup = 'test -n "$HOST" && touch installed' } })
+  t.equal(outcomes(build(t, WORK, "--on", "ssh:one", "--worktree", "--check", "test -e installed")), "1:verified:1")
+  t.equal({ t.sh("git show wf/plan:phase-1"), support.far_trees(t) }, { "one", "" })
+end)
+
+test("hooks run here, with a set-up of their own", function(t)
+  project(t, 1, "", { [".gitignore"] = "installed\n" })
+  t.write({ [".git/hooks/pre-commit"] = '#!/bin/sh\ntest -z "$HOST" -a -e installed\n' })
+  t.settings({ lanes = { setup = "touch installed" } })
+  t.equal(outcomes(build(t, WORK, "--on", "ssh:one", "--check", "test -e installed")), "1:verified:1")
+end)
+
+test("a script's tasks and checks go there too, and its checkout is only read", function(t)
+  local flow = [[
+    local agent = require("agent")
+    return { args = { agent.args }, run = function(args)
+      local result = require("wf.task").run({ id = "a", title = "A", prompt = "Do it", checks = { "grep one phase-a" } })
+      local checked = require("checks").run("touch litter; echo $HOST; cat uncommitted")
+      local _, refusal = pcall(agent.call, agent.choose("fix", args), { role = "fix", prompt = "Write" })
+      return { result.outcome, checked.output, wf.fs.exists("litter"), refusal.message }
+    end }]]
+  project(t, 1, "", { ["flow.lua"] = flow })
+  t.write({ uncommitted = "mine" })
+  local run = t.run("flow.lua", "--on", "ssh:one", "--agent-cmd", WORK)
+  t.equal(run.result, { "verified", "one\nmine", false, "with --on ssh:one, an agent can change files only in a lane" })
+  t.equal(support.far_trees(t), "")
+end)
+
+test("each lane has a Pod, with the spec of the settings", function(t)
+  support.kubectl(t)
+  local settings = "return { k8s = { spec = { hostNetwork = true, containers = { { imagePullPolicy = 'Never' } } } } }"
+  t.commit({ ["plan.md"] = plan(1), [".wf/config.lua"] = settings })
+  t.equal(outcomes(build(t, WORK, "--on", "k8s:registry/image:1")), "1:unverified:1")
+  local container = { name = "lane", image = "registry/image:1", imagePullPolicy = "Never" }
+  local spec = { hostNetwork = true, restartPolicy = "Never", containers = { container } }
+  t.like(wf.json.decode(t.sh('cat "$TMPDIR/pod.json"')), { kind = "Pod", spec = spec })
+  t.equal(t.sh('grep -c -e "--context=test create" -e "--context=test delete" "$TMPDIR/kubectl.calls"'), "4")
+end)
+
+test("what cannot work is refused before anything is done", function(t)
+  project(t, 1)
+  support.kubectl(
+    t,
+    { phase = "Pending", containerStatuses = { { state = { waiting = { reason = "ImagePullBackOff" } } } } }
+  )
+  t.sh('touch "$TMPDIR/two.down"')
+  t.write({ [".wf/lib/places/empty.lua"] = "return {}" })
+  local function refuses(words, ...)
+    local run = build(t, WORK, ...)
+    t.contains(run.output, words)
+    t.equal(run.code, 2)
+  end
+  refuses("ssh:two does not work: no route to two", "--on", "ssh:one,two")
+  refuses("its Pod does not start: ImagePullBackOff", "--on", "k8s:image")
+  refuses("there is no place `shh`", "--on", "shh:one")
+  refuses("must give a `program`", "--on", "empty:one")
+  refuses("does not say where", "--on", "ssh:one,")
+  refuses("names no host", "--on", "ssh:-v")
+  refuses("takes one image", "--on", "podman:a,b")
+  refuses("comes back as commits", "--on", "ssh:one", "--no-commit")
+  refuses("`absent`, which is not on PATH in ssh:one", "--on", "ssh:one", "--check", "absent")
+  refuses("a second or more", "--on", "ssh:one", "--set", "places.patience=0")
+  t.commit({ [".gitmodules"] = '[submodule "a"]\npath = a\n' })
+  refuses("cannot carry this project's submodules", "--on", "ssh:one")
+end)
