@@ -1,6 +1,7 @@
 //! `cargo bench` measures what `wf` adds to a build; `cargo bench -- memory` runs one group. See docs/benchmark.md.
 
 mod agent;
+mod places;
 mod rig;
 
 use std::{env, fs};
@@ -57,6 +58,7 @@ fn main() -> Result<()> {
         ("start", start),
         ("memory", memory),
         ("history", history),
+        ("places", places::measure),
     ] {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             group()?;
