@@ -16,7 +16,7 @@ fn with_claude(phases: usize, body: &str) -> Project {
 
 #[test]
 fn a_usage_limit_is_waited_out_at_no_cost_in_attempts() {
-    let project = with_claude(1, r#"case $calls in 1) limited 1;; [2-5]) fail '"api_error_status":529';; esac"#);
+    let project = with_claude(1, r#"case $calls in 1) limited 3;; [2-5]) fail '"api_error_status":529';; esac"#);
     let output = project.wf(&["build", "plan.md", "--json", "--set", "agent.backoff=0.01"]).code(0);
     let output = output.says("is at its usage limit; waiting").says("is unavailable; waiting");
     assert_eq!((output.phases().as_str(), &output.result()["iterations"]), ("1:unverified:1", &1.into()));

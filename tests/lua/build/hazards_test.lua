@@ -50,15 +50,24 @@ test("a phase whose only work is withheld is not sent back, and a lane's is kept
   t.equal(t.sh("cat " .. run.output:match("is in no commit; it is kept in (%S+)")), "A=1")
 end)
 
-test("a secret in any of the agent's own commits sends it back", function(t)
+for _, jobs in ipairs({ "1", "2" }) do
+  test("an agent's own commits that hold a secret are undone without a call, with --jobs " .. jobs, function(t)
+    local commit = "git add -A; git commit -qm one; git rm -q --cached .env; git commit -qm two"
+    local run = support.build(t, support.plan(1), done({ [".env"] = "A=1", work = "" }, commit), "--jobs", jobs)
+    t.equal(support.outcomes(run), "1:unverified:1")
+    t.equal(t.sh("git log --format= --name-only -- .env work"), "work")
+    t.equal(t.sh("git log -1 --format=%s " .. run.output:match("they were at (%x+)")), "two")
+  end)
+end
+
+test("a secret in a commit that a remote has goes back to the agent", function(t)
   local run = support.build(t, support.plan(1), {
-    done({ [".env"] = "A=1", work = "" }, "git add -A; git commit -qm one"),
-    done({}, "git rm -q --cached .env; git commit -qm two"),
+    done({ [".env"] = "A=1", work = "" }, "git add -A; git commit -qm one; git update-ref refs/remotes/origin/x HEAD"),
     function(call)
       return done({}, call.prompt:match("`(git reset %x+)`"))
     end,
   })
-  t.equal(support.outcomes(run), "1:unverified:3")
+  t.equal(support.outcomes(run), "1:unverified:2")
   t.contains(run.calls[2].prompt, "own commits hold .env (may hold secrets)")
   t.equal(t.sh("git log --format= --name-only -- .env work; cat .env"), "work\nA=1")
 end)

@@ -3,8 +3,8 @@
 local git = require("git")
 local hazards = require("wf.workspace.hazards")
 local list = require("list")
+local own_commits = require("wf.workspace.own_commits")
 local ownership = require("wf.workspace.ownership")
-local plumbing = require("wf.workspace.plumbing")
 local states = require("wf.workspace.state")
 
 local flaws = {}
@@ -52,29 +52,6 @@ local function find_conflicts(space, own)
   end)
 end
 
----What the agent's own commits add that would have been withheld, even if a later one removes it.
----@param space workspace.Workspace
----@param head string
----@return table<string, workspace.Hazard>
-local function find_committed_hazards(space, head)
-  local range = space.state.base .. ".." .. head
-  local commits = plumbing.run(space.dir, { "rev-list", "--first-parent", range })
-  local args = { "diff-tree", "--stdin", "--no-commit-id", "-r", "--no-renames", "--diff-filter=A" }
-  local added = plumbing.differences(space.dir, args, { stdin = commits .. "\n" })
-  local ids = table.concat(list.pluck(added, "id"), "\n")
-  local sizes = plumbing.lines(space.dir, { "cat-file", "--batch-check=%(objectsize)" }, { stdin = ids })
-  local classify, found = hazards.classifier(space.dir, space.state.base), {}
-  for index, file in ipairs(added) do
-    local entry, kind = classify(file.path, tonumber(sizes[index]) or 0, function()
-      return git.try(space.dir, { "cat-file", "blob", file.id }).stdout
-    end)
-    if entry and kind ~= "cache" then
-      found[entry] = kind
-    end
-  end
-  return found
-end
-
 ---@param survey workspace.Survey
 ---@param own string[]
 ---@return string?
@@ -111,7 +88,7 @@ function flaws.find(space, survey, own)
   elseif space.state.fault or not space.project.commits then
     return space.state.fault
   end
-  local committed = survey.head and survey.head ~= space.state.base and find_committed_hazards(space, survey.head) or {}
+  local committed = survey.head and survey.head ~= space.state.base and own_commits.hazards(space, survey.head) or {}
   if next(committed) then
     return ("the agent's own commits hold %s\nUndo them with `git reset %s`, which keeps the files; %s"):format(
       hazards.describe(committed),

@@ -6,6 +6,7 @@ local history = require("wf.workspace.history")
 local inner = require("wf.workspace.inner")
 local locks = require("wf.workspace.locks")
 local outside = require("wf.workspace.outside")
+local own_commits = require("wf.workspace.own_commits")
 local ownership = require("wf.workspace.ownership")
 local personal = require("wf.workspace.personal")
 local provision = require("wf.workspace.provision")
@@ -27,6 +28,7 @@ function loans.take_back(space, survey)
     states.update(space, { touched = touched })
   end
   survey = history.reclaim(space, survey)
+  survey = own_commits.undo_hazardous(space, survey) and ownership.survey(space) or survey
   survey = personal.restore_documents(space, survey) and ownership.survey(space) or survey
   provision.yield_edited(space, survey)
   outside.note(space, survey)

@@ -1,10 +1,12 @@
--- Showing a person's hooks the commits that an agent made itself, perhaps with `--no-verify`.
+-- The commits that an agent made itself, perhaps with `--no-verify`: they must meet what wf's own do.
 
 local commits = require("wf.workspace.commit")
 local git = require("git")
+local hazards = require("wf.workspace.hazards")
 local list = require("list")
 local plumbing = require("wf.workspace.plumbing")
 local scope = require("wf.scope")
+local snapshots = require("wf.workspace.snapshot")
 
 local own_commits = {}
 
@@ -43,6 +45,53 @@ function own_commits.report_messages(space, head, name)
       list.show(refused)
     )
   end
+end
+
+---What the agent's own commits add that would have been withheld, even if a later one removes it.
+---@param space workspace.Workspace
+---@param head string
+---@return table<string, workspace.Hazard>
+function own_commits.hazards(space, head)
+  local range = space.state.base .. ".." .. head
+  local commits = plumbing.run(space.dir, { "rev-list", "--first-parent", range })
+  local args = { "diff-tree", "--stdin", "--no-commit-id", "-r", "--no-renames", "--diff-filter=A" }
+  local added = plumbing.differences(space.dir, args, { stdin = commits .. "\n" })
+  local ids = table.concat(list.pluck(added, "id"), "\n")
+  local sizes = plumbing.lines(space.dir, { "cat-file", "--batch-check=%(objectsize)" }, { stdin = ids })
+  local classify, found = hazards.classifier(space.dir, space.state.base), {}
+  for index, file in ipairs(added) do
+    local entry, kind = classify(file.path, tonumber(sizes[index]) or 0, function()
+      return git.try(space.dir, { "cat-file", "blob", file.id }).stdout
+    end)
+    if entry and kind ~= "cache" then
+      found[entry] = kind
+    end
+  end
+  return found
+end
+
+---Undoes them if they hold such a file, unless a remote has one of them. The files stay, and wf commits the rest.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return boolean undone
+function own_commits.undo_hazardous(space, survey)
+  local base, head = space.state.base, survey.head
+  if not (space.project.commits and base and head) or head == base or space.state.fault then
+    return false
+  end
+  local found = own_commits.hazards(space, head)
+  if not next(found) then
+    return false
+  end
+  local all = { "rev-list", base .. ".." .. head }
+  if git.run(space.dir, all) ~= git.run(space.dir, list.concat(all, { "--not", "--remotes" })) then
+    return false
+  end
+  snapshots.keep(space, head)
+  plumbing.move(space.dir, survey.branch, head, base, "reset: the agent's commits held files that are withheld")
+  local message = "the agent's own commits held %s, so they are undone and their files kept; they were at %s"
+  scope.notice(message, hazards.describe(found), head:sub(1, 12))
+  return true
 end
 
 return own_commits
