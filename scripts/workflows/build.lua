@@ -5,7 +5,7 @@
 --     begin an iteration        a fresh conversation, told what is done; fails at the limit
 --     for each ready phase:     roll over (or halt) when the context formula says so
 --       prompt -> agent -> claim -> checks -> review, if asked for -> record -> commit
---   test -> debug if that fails -> document
+--   test -> debug if that fails -> review of the branch, if asked for -> document -> pull request, if asked for
 --
 -- Settings add rules, states and prompts without a copy of this file: see docs/change-the-build.md.
 
@@ -20,6 +20,7 @@ local ARGS = {
   agent.args,
   builds.args,
   builds.review_arg,
+  builds.ending_args,
   { "--max-iterations", type = "integer", value = "N", setting = "build.max_iterations", help = "0 is no limit" },
   { "--context-threshold", type = "number", value = "SHARE", setting = "context.threshold", help = "0.9 or 90" },
   { "--on-threshold", choices = { "continue", "halt" }, setting = "build.on_threshold", help = "When context is full" },
@@ -80,6 +81,7 @@ return {
     return args.dry_run
   end,
   validate = function()
+    builds.add_review_state()
     builds.check_states(STATES)
   end,
   run = function(args)
@@ -89,6 +91,7 @@ return {
       return builds.forecast(build)
     end
     build.judges = list.concat(JUDGES, builds.reviewers(build))
-    return builds.run(build, STATES)
+    builds.check_endings(build)
+    return builds.publish(build, builds.run(build, STATES))
   end,
 }

@@ -16,9 +16,9 @@ All that is listed here is stable. A type that ends in `?` may be nil. An unknow
 
 /// Each public library, with its public functions and types. `Class(a,b)` has only those fields in public.
 /// A library below `wf.` has its functions named after the variable that usually holds it.
-pub const LIBRARIES: [(&str, &str, &str); 15] = [
+pub const LIBRARIES: [(&str, &str, &str); 17] = [
     ("wf.task", "task", "run each best Spec Options BestOptions Change Result"),
-    ("wf.worktree", "worktree", "use Spec Tree"),
+    ("wf.worktree", "worktree", "use enter Spec Tree"),
     (
         "agent",
         "agent",
@@ -41,12 +41,13 @@ pub const LIBRARIES: [(&str, &str, &str); 15] = [
     (
         "wf.build",
         "builds",
-        "args review_arg subject open forecast reviewers check_states run introduce has_work next_phase dispatch \
-         implement has_failed unblock begin_iteration end_iteration is_full roll_over is_stuck give_up \
-         report_omissions test debug conclude build.Build(args,agent,judges,plan,problem) build.StateFunction \
-         build.Judge build.Change(phase,attempt) build.Crew",
+        "args review_arg subject is_beside enter branch redo_command open forecast reviewers check_states run \
+         introduce has_work next_phase dispatch implement has_failed unblock begin_iteration end_iteration is_full \
+         roll_over is_stuck give_up report_omissions test debug conclude ending_args add_review_state check_endings \
+         publish build.Build(args,agent,judges,plan,problem) build.StateFunction build.Judge \
+         build.Change(phase,attempt) build.Crew",
     ),
-    ("wf.gsd", "gsd", "judges subject open forecast wait start_afresh should_retry recall_skips report_skips"),
+    ("wf.gsd", "gsd", "judges subject enter open forecast wait start_afresh should_retry recall_skips report_skips"),
     (
         "wf.planning",
         "planning",
@@ -55,6 +56,17 @@ pub const LIBRARIES: [(&str, &str, &str); 15] = [
          Draft(path) Job(args,objective,imported,planner,researcher,limit) Decision review.Outcome(verdict,reviews)",
     ),
     ("wf.verify", "verification", "open verify should_fix fix verify.Job(path) verify.Finding"),
+    (
+        "wf.review",
+        "reviews",
+        "args is_beside open enter look mend conclude review.Job(branch,base,limit,findings) review.Finding \
+         review.Result",
+    ),
+    (
+        "wf.pr",
+        "prs",
+        "args is_beside open publish wait mend pr.Job(branch,commit,request) pr.Request(number,url) pr.Check pr.Result",
+    ),
     ("wf.errors", "errors", "args survey show summary plan_fix Survey Group"),
     ("wf.audit", "audit", "Rule Finding"),
 ];

@@ -17,8 +17,17 @@ local api = kernel.api ---@type table<string, any> The table `wf`, whose types a
 ---@field templates table<string, string> The defaults of those that are templates.
 
 -- A script that was written for wf 0.1 may have a section of such a name, and keeps it.
-local ADDED_SINCE_V1 =
-  { commit = true, lanes = true, places = true, sandbox = true, container = true, ssh = true, k8s = true }
+local ADDED_SINCE_V1 = {
+  commit = true,
+  lanes = true,
+  places = true,
+  sandbox = true,
+  container = true,
+  ssh = true,
+  k8s = true,
+  pr = true,
+  branch_review = true,
+}
 
 local layers = {} ---@type kernel.Layer[]
 local sections = {} ---@type table<string, kernel.Section>

@@ -118,10 +118,12 @@ local function merge_command(branch, files)
 end
 
 ---@param tree workspace.Tree
-local function say_how_to_take(tree)
+---@param is_published boolean?
+local function say_how_to_take(tree, is_published)
   if not git.descends(wf.run.project, "refs/heads/" .. tree.branch, "HEAD") then
     local merge = merge_command(tree.branch, tree.record.given)
-    wf.suggest(("take the result with `%s`, or open a pull request with `wf pr`"):format(merge))
+    local publish = is_published and "wait for CI with `wf pr --watch`" or "open a pull request with `wf pr`"
+    wf.suggest(("take the result with `%s`, or %s"):format(merge, publish))
   end
 end
 
@@ -164,7 +166,7 @@ function beside.enter(path, args)
   return finally(function(err)
     stay.leave(err)
     if not err then
-      say_how_to_take(stay.tree)
+      say_how_to_take(stay.tree, args.pr)
     end
   end)
 end

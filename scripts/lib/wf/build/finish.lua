@@ -182,7 +182,8 @@ function finish.conclude(build)
       local message = ("%s\n\nWf-Run: %s"):format(phases.subject("end", "Record that the plan is finished"), wf.run.id)
       return { message = message, documents = draft.files, optional = true }
     end,
-    landed = function()
+    landed = function(commit)
+      build.concluding_commit = commit
       marks.adopt(build.plan, draft)
       scope.save({ concluding = wf.json.null })
     end,

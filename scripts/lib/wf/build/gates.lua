@@ -43,7 +43,7 @@ end
 ---to change how it is found.
 ---@param root string
 ---@return string?
-local function detect(root)
+function gates.detect(root)
   for _, dir in ipairs(placement.packages(root)) do
     local command = checks.detect(root .. "/" .. dir)
     if command then
@@ -63,7 +63,7 @@ function gates.project(build, space)
   end
   if space or not build.has_looked_for_tests then
     build.has_looked_for_tests = true
-    build.gates.detected = build.gates.detected or detect(space and space.dir or wf.run.project)
+    build.gates.detected = build.gates.detected or gates.detect(space and space.dir or wf.run.project)
   end
   return { build.gates.detected }
 end
@@ -256,7 +256,8 @@ end
 ---Notes that all the checks have passed on the files as they are.
 ---@param build build.Build
 function gates.note_tested(build)
-  build.is_tested = true
+  local project = build.project
+  build.is_tested, build.tested_commit = true, (project.beside and project.lanes[1] or project.checkout).state.head
 end
 
 ---Notes that work has been accepted: the project's checks among `passed` count from now on, and a test is due.

@@ -2,6 +2,7 @@
 
 local beside = require("wf.build.beside")
 local dispatch = require("wf.build.dispatch")
+local endings = require("wf.build.endings")
 local errors = require("wf.errors")
 local finish = require("wf.build.finish")
 local forecast = require("wf.build.forecast")
@@ -25,6 +26,10 @@ builds.args = sessions.args
 ---`--review`.
 ---@type wf.Argument
 builds.review_arg = phase_review.arg
+
+---`--review-branch` and `--pr`.
+---@type wf.Argument[]
+builds.ending_args = endings.args
 
 ---The plan that the arguments name, and with `--worktree` its branch, as a workflow's `subject`.
 ---@param args table
@@ -81,6 +86,25 @@ end
 ---@return build.Judge[]
 function builds.reviewers(build)
   return phase_review.judges(build.args, build.agent)
+end
+
+---Adds the state `branch_review` after a green `test`, if it is asked for. Call it in the workflow's `validate`.
+function builds.add_review_state()
+  endings.add_review_state()
+end
+
+---Refuses now a `--review-branch` or a `--pr` that could only fail once the plan has been built.
+---@param build build.Build
+function builds.check_endings(build)
+  endings.check(build)
+end
+
+---With `--pr`, publishes what the build has verified, and adds `pr` to its result.
+---@param build build.Build
+---@param result table What `builds.run` returned.
+---@return table result
+function builds.publish(build, result)
+  return endings.publish(build, result)
 end
 
 ---Refuses states and transitions that cannot work. Call it in the workflow's `validate`.

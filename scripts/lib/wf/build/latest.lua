@@ -8,7 +8,7 @@ local KEY = "wf.builds"
 local VERSION = 1
 local MOST_PLANS = 50
 -- They say where one particular run began.
-local NOT_REPEATED = list.set({ "--base", "--worktree" })
+local NOT_REPEATED = list.set({ "--base", "--pr", "--worktree" })
 
 ---@class build.Precedent
 ---@field plan string

@@ -5,6 +5,7 @@ local agent = require("agent")
 local checkpoint = require("wf.build.checkpoint")
 local checks = require("checks")
 local choosing = require("wf.task.choosing")
+local delivery = require("wf.build.delivery")
 local finally = require("wf.finally")
 local forecast = require("wf.build.forecast")
 local gates = require("wf.build.gates")
@@ -60,7 +61,9 @@ local sessions = {}
 ---@field chains { plan: plan.Plan, lengths: table<plan.Phase, integer> }? Kept by `schedule`.
 ---@field is_tested boolean? Kept by `gates`: nothing has landed since all the checks passed.
 ---@field has_looked_for_tests boolean? Likewise.
----@field is_concluded boolean? Kept by `finish`.
+---@field tested_commit string? Likewise: the one that they passed on.
+---@field is_concluded boolean? Kept by `finish`, as is the next.
+---@field concluding_commit string? The one that marks the plan as finished, if no phase's did.
 ---@field problem string? What the last test found wrong.
 ---@field visits table<string, { all: integer, new: integer }> Kept by `own_state`.
 
@@ -215,6 +218,9 @@ local function close(build, err)
   local reason = err and (err.reason or err.kind == "paused" and "needs_input" or "error") or "completion"
   local is_cancelled = err and err.kind == "cancelled"
   recovery.settle(build)
+  if reason == "completion" then
+    delivery.note_end(build)
+  end
   if reason == "stuck" or reason == "max_iterations" then
     workspaces.park(build.project.checkout)
     -- Where nothing is committed, the failed work is still among the files.
@@ -254,6 +260,7 @@ function sessions.begin(build)
   reading.keep(build)
   latest.note(build)
   recovery.recover(build)
+  delivery.note_start(build)
   is_begun = true
   sites.set_host(false)
   return finally(function(err)

@@ -1,11 +1,6 @@
 -- The `build` settings.
 
----@param value any
----@return integer?, string
-local function at_least_one(value)
-  local count = type(value) == "number" and math.tointeger(value)
-  return count and count >= 1 and count or nil, "a whole number, 1 or more"
-end
+local at_least_one = require("wf.at_least_one")
 
 return wf.settings("build", {
   max_iterations = 5, -- 0 is no limit

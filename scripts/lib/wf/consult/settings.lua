@@ -5,13 +5,7 @@ local settings = {}
 settings.AGGREGATIONS = { "any_rejects", "all_reject", "majority" }
 settings.WHEN_ALL_FAIL = { "abort", "save_state", "continue_without_review" }
 
----@param value any
----@return integer?
----@return string expected
-function settings.positive(value)
-  local count = type(value) == "number" and math.tointeger(value)
-  return count and count >= 1 and count or nil, "a whole number, 1 or more"
-end
+settings.positive = require("wf.at_least_one")
 
 settings.planning = wf.settings(
   "planning",

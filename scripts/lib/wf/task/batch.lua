@@ -109,7 +109,8 @@ function batches.open(orders, options)
   if width < 1 then
     wf.fail({ kind = "api", message = "`jobs` must be a whole number, 1 or more" })
   end
-  local in_lanes = orders[1].work ~= nil or (options.jobs or #orders > 1) and width > 1
+  local needs_lane = orders[1].work ~= nil and not orders[1].in_checkout
+  local in_lanes = needs_lane or (options.jobs or #orders > 1) and width > 1
   local visit = sites.enter(list.pluck(orders, "id"), { in_lanes = in_lanes == true, branch = options.branch })
   for _, order in ipairs(orders) do
     wf.emit("task", { id = order.id, title = order.title, depends_on = order.after })

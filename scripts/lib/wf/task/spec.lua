@@ -14,6 +14,7 @@ local specs = {}
 ---@field title string
 ---@field prompt string?
 ---@field work (fun(tree: worktree.Tree): false?)? Takes the place of the prompt and the agent.
+---@field in_checkout boolean? That function needs no lane.
 ---@field checks string[]
 ---@field judges (fun(change: task.Change): string?)[]
 ---@field agent agent.Agent?

@@ -1,0 +1,102 @@
+-- The `branch_review` settings. Every build loads them, so this file needs nothing of the review itself.
+
+local at_least_one = require("wf.at_least_one")
+
+local REVIEW = [[
+Review the branch {{ branch }} as a whole, as you would before merging it. Its work is in the files. Change nothing.
+Look for what is wrong, unsafe or missing against the objective, for parts that do not fit together, and for tests or
+checks that were weakened. Read the code around the diff before you object. Reject it only for defects of this branch
+that must be mended, not for taste. For each, give the file, the line, and an input that shows it.
+
+<objective>
+{{ objective }}
+</objective>
+
+<commits>
+{{ commits }}
+</commits>
+
+<files>
+{{ files }}
+</files>
+{% if earlier %}
+
+Earlier rounds found these. See that the fixes hold, and do not raise a dismissed one again without new evidence:
+{% for finding in earlier %}
+- {{ finding.title }} ({{ finding.file }}) is {{ finding.status }}: {{ finding.problem }} {{ finding.reason }}
+{% endfor %}
+{% endif %}
+{% if parts > 1 %}
+
+The diff is long, so it is reviewed in {{ parts }} parts. This is part {{ part }}; the others have their own reviews.
+{% endif %}
+
+<diff>
+{{ diff }}
+</diff>
+]]
+
+local CHECK = [[
+Reviewers have read the branch {{ branch }} (`git diff {{ base }} HEAD`), and reviewers are often wrong. Check each of
+their findings against the code as it is now. Change nothing.
+
+<objective>
+{{ objective }}
+</objective>
+
+<reviews>
+{{ reviews }}
+</reviews>
+{% if earlier %}
+
+Earlier rounds found these. One that is raised again keeps its title, word for word:
+{% for finding in earlier %}
+- {{ finding.title }} ({{ finding.status }})
+{% endfor %}
+{% endif %}
+
+List every distinct finding once, the most serious first. Confirm one only if you have read the code and seen the
+defect, it belongs to this branch, and it must be mended before a merge. Do not confirm a matter of taste.
+]]
+
+local MEND = [[
+A review of this branch found a defect{% if file %} in {{ file }}{% endif %}:
+
+<finding>
+{{ problem }}
+{% if reason %}
+
+{{ reason }}
+{% endif %}
+</finding>
+
+See for yourself that it is real. Mend it at its cause, add a test that shows it where the project has tests, and
+change nothing else. If it is not real, or has been mended already, change nothing and say why.
+
+This is what the branch is for:
+
+<objective>
+{{ objective }}
+</objective>
+]]
+
+return wf.settings("branch_review", {
+  in_build = false, -- review the branch as a state of every build, once its tests pass
+  max_iterations = 3, -- rounds of review; the last mends nothing
+  max_fixes = 10, -- in one round
+  part_bytes = 200000, -- a longer diff is reviewed in parts
+  max_parts = 10,
+  leave_out = { "*.lock", "*package-lock.json", "*pnpm-lock.yaml", "*go.sum" }, -- listed, but not shown
+  review_prompt = REVIEW,
+  check_prompt = CHECK,
+  mend_prompt = MEND,
+}, {
+  base = "string",
+  max_iterations = at_least_one,
+  max_fixes = at_least_one,
+  part_bytes = at_least_one,
+  max_parts = at_least_one,
+  review_prompt = "template",
+  check_prompt = "template",
+  mend_prompt = "template",
+})
