@@ -50,6 +50,9 @@ with one of these words in place of STATUS:
 - partial: you made progress and there is more to do; you will be asked to go on.
 - no-change: nothing needed changing; say why.
 - blocked: you cannot go on without a person; put your question just before the tag.
+The account becomes the commit's message, so make it plain prose that says what the whole change does and why.
+Before the tag you may add <notes>TEXT</notes> with what the agents of later phases must know and the code does not tell them,
+and <for-you>TEXT</for-you> with what the person must do, check or decide. Leave out either if there is nothing to say.
 ]]
 
 prompts.no_claim = "Your last message had no phase-status tag. Finish the phase if need be, then give the tag."

@@ -43,7 +43,8 @@ return {
       end
     end
     machine.go(position, "complete")
-    local left = result.changed[1] and "; review and commit the fixes to " .. list.show(result.changed) or ""
+    local left = result.changed[1] and "; review and commit the uncommitted fixes to " .. list.show(result.changed)
+      or ""
     print(("%s is verified%s"):format(job.path, left))
     return result
   end,

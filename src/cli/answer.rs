@@ -2,7 +2,7 @@
 
 use super::exit::Exit;
 use super::options::Options;
-use super::resume;
+use super::{addressee, resume};
 use crate::error::{Error, Result, kind};
 use crate::store::{Project, Status};
 use crate::ui::Stream;
@@ -21,13 +21,9 @@ pub struct Args {
 
 pub fn run(Args { mut words, no_resume, options }: Args) -> Result<Exit> {
     let project = Project::current()?;
-    let (all, near) = (project.runs(), project.near_runs());
-    let named = all.iter().find(|run| words.len() > 1 && run.id == words[0]);
-    if named.is_some() {
-        words.remove(0);
-    }
-    let candidates = named.map_or(near.as_slice(), std::slice::from_ref).iter();
-    let mut open = candidates.filter(|run| run.status != Status::Done && run.replaced_by(&all).is_none());
+    let all = project.runs();
+    let candidates = addressee::take_named(&all, &mut words).map_or_else(|| project.near_runs(), |run| vec![run]);
+    let mut open = candidates.iter().filter(|run| addressee::is_open(run, &all));
     let Some((run, question)) = open.find_map(|run| Some((run, run.dir.history().ok()?.question?))) else {
         return Err(Error::new(kind::USAGE, "no run is waiting for an answer")
             .hint("`wf status` says how the latest run stands"));

@@ -1,5 +1,6 @@
 //! The command line: one file per command, and the one place where errors become exit codes.
 
+mod addressee;
 mod answer;
 mod authoring;
 mod display;
@@ -20,6 +21,7 @@ mod run;
 mod runs;
 mod runtime;
 mod status;
+mod tell;
 mod testing;
 mod tools;
 mod trust;
@@ -32,7 +34,8 @@ use self::exit::Exit;
 use self::output::print_error;
 use crate::error::Result;
 use crate::process::link;
-use crate::store::Request;
+use crate::scripts::Scripts;
+use crate::store::{Project, Request};
 
 /// Carries a Markdown plan to verified commits by driving coding agents.
 ///
@@ -64,6 +67,8 @@ enum Command {
     Stop(request::Args),
     /// Answer a run's question, and continue it
     Answer(answer::Args),
+    /// Give a run's agents a message, now or when it is resumed
+    Tell(tell::Args),
     /// Remove finished runs
     Gc(gc::Args),
     /// List the workflows
@@ -105,6 +110,7 @@ pub fn main() -> ExitCode {
 fn parse() -> Command {
     let words = Vec::from_iter(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()));
     match (CommandLine::try_parse(), &words[..]) {
+        (_, [name, ..]) if is_displaced(name) => Command::Workflow(words),
         (Ok(line), _) => line.command,
         (Err(_), [help, name]) if help == "help" && !authoring::is_command(name) => {
             Command::Workflow(vec![name.clone(), "--help".to_owned()])
@@ -114,6 +120,12 @@ fn parse() -> Command {
             help::with_workflows(CommandLine::command()).try_get_matches().err().unwrap_or(refusal).exit()
         }
     }
+}
+
+/// Whether the user has a workflow of a name that wf 0.1 had no command of. It keeps that name.
+fn is_displaced(name: &str) -> bool {
+    let has_workflow = |project| Scripts::read(&project, None).is_ok_and(|scripts| scripts.workflow(name).is_ok());
+    authoring::COMMANDS_SINCE_V1.contains(&name) && Project::current().is_ok_and(has_workflow)
 }
 
 fn dispatch(command: Command) -> Result<Exit> {
@@ -127,6 +139,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Pause(args) => request::run(&args, Request::Pause),
         Command::Stop(args) => request::run(&args, Request::Stop),
         Command::Answer(args) => answer::run(args),
+        Command::Tell(args) => tell::run(args),
         Command::Gc(args) => gc::run(&args),
         Command::List(args) => list::run(&args),
         Command::Trust => trust::run(),

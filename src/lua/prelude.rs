@@ -8,8 +8,20 @@ use crate::scripts::Embedded;
 static FILES: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
 
 /// In order: each may use what the earlier ones put in `wf` and `kernel`.
-const PARTS: [&str; 11] =
-    ["errors", "scope", "modules", "settings", "steps", "recorder", "exec", "mcp", "notify", "workflow", "calls"];
+const PARTS: [&str; 12] = [
+    "errors",
+    "scope",
+    "modules",
+    "settings",
+    "steps",
+    "recorder",
+    "exec",
+    "meanwhile",
+    "mcp",
+    "notify",
+    "workflow",
+    "calls",
+];
 const TEST_PARTS: [&str; 8] = [
     "test/assertions",
     "test/formats",

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::Duration;
 
+use super::Message;
 use crate::error::Result;
 use crate::{files, text};
 
@@ -12,6 +13,8 @@ use crate::{files, text};
 const ATTENDANTS: &str = "attendants";
 const TAKEOVER: &str = "takeover";
 const STANDBY: &str = "standby";
+
+const MESSAGES: &str = "messages";
 
 #[derive(Clone, Copy)]
 pub enum Request {
@@ -63,6 +66,19 @@ impl Mailbox {
 
     pub fn answer(&self, key: &str) -> Option<String> {
         fs::read_to_string(self.answer_path(key)).ok()
+    }
+
+    pub fn send_message(&self, message: &Message) -> Result<()> {
+        files::write(&self.directory.join(MESSAGES).join(format!("{}.json", message.id)), &files::json_line(message))
+    }
+
+    /// All that have been sent, oldest first. The run's journal says which it has taken up.
+    pub fn messages(&self) -> Vec<Message> {
+        let paths = fs::read_dir(self.directory.join(MESSAGES)).into_iter().flatten().flatten().map(|file| file.path());
+        let finished = paths.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
+        let mut messages: Vec<_> = finished.filter_map(|path| Message::parse(&fs::read(path).ok()?)).collect();
+        messages.sort_by(|a, b| a.id.cmp(&b.id));
+        messages
     }
 
     /// While the returned file is open, the run waits for answers instead of pausing.

@@ -11,6 +11,7 @@ for_each_agent!(
     a_plan_is_built_outside_git,
     a_lost_conversation_is_replaced,
     a_conversation_that_is_too_long_is_replaced,
+    a_message_reaches_the_phase_in_hand,
 );
 
 const DONE: &str = "Finished. <phase-status>done</phase-status>";
@@ -78,6 +79,37 @@ fn a_conversation_that_is_too_long_is_replaced(agent: &str) {
     let output = rig.build("", "").code(0).says("the conversation is too long");
     assert_eq!(output.phases(), "1:unverified:1 2:unverified:1");
     assert_eq!(rig.project.read("phase-2.txt"), "2\n");
+}
+
+fn a_message_reaches_the_phase_in_hand(agent: &str) {
+    let done = json!({ "say": "Done. <phase-status>done</phase-status>" });
+    let taken_up =
+        r#"until grep -qs '"type":"message"' "$WF_HOME"/projects/*/runs/*/events.jsonl; do sleep 0.05; done"#;
+    let rules = json!([
+        { "match": "Use tabs", "steps": [done] },
+        { "match": "Implement phase", "steps": [{ "shell": format!("touch begun; {taken_up}") }, done] },
+    ]);
+    let rig = Rig::new(Project::with_plan(&plan(1)), agent, &rules);
+    let output = rig.build(r#"(until [ -e begun ]; do sleep 0.05; done; "$WF" tell Use tabs >&2) &"#, "").code(0);
+    assert_eq!(output.phases(), "1:unverified:1");
+    assert!(rig.requests().last().unwrap()["body"].to_string().contains("Use tabs"));
+    assert_eq!(output.text().contains("goes back to the agent"), agent != "claude");
+}
+
+#[test]
+#[ignore = "needs WF_SHARED"]
+fn claude_has_a_message_that_comes_while_it_writes_its_last_answer() {
+    let claim = "<phase-status>done</phase-status>";
+    let last_answer = json!({ "say": format!("<for-you>Migrate.</for-you>{claim}"), "delay": 8 });
+    let rules = json!([
+        { "match": "Use tabs", "steps": [{ "say": format!("I do. {claim}") }] },
+        { "match": "Implement phase", "steps": [{ "shell": "touch begun" }, last_answer] },
+    ]);
+    let rig = Rig::new(Project::with_plan(&plan(1)), "claude", &rules);
+    let asked_again = format!(r#"[ "$(grep -cs '"rule": *1' '{}')" = 2 ]"#, rig.request_log().display());
+    let tell = format!(r#"(until {asked_again}; do sleep 0.05; done; "$WF" tell Use tabs >&2) &"#);
+    rig.build(&tell, "").code(0).says("for you, from phase 1: Migrate.").never_says("goes back");
+    assert!(rig.sent(0).contains("Use tabs"));
 }
 
 fn cost(phases: usize, flags: &str) -> f64 {

@@ -1,5 +1,6 @@
 //! The real agent CLIs, cut off from the network and pointed at a scripted model.
 
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
@@ -75,9 +76,13 @@ impl Rig {
         self.write_flow(body).sh(&format!(r#"{setup} "$WF" run ../flow.lua --json"#)).code(0).result()
     }
 
+    pub fn request_log(&self) -> PathBuf {
+        self.directory.path().join("requests.jsonl")
+    }
+
     /// The requests that a rule of the scenario answered, in order.
     pub fn requests(&self) -> Vec<Value> {
-        let log = self.project.read(self.directory.path().join("requests.jsonl"));
+        let log = self.project.read(self.request_log());
         let entries = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         entries.filter(|entry| entry["rule"].is_number()).collect()
     }

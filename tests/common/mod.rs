@@ -25,7 +25,12 @@ id=; previous=
 for word; do [ "$previous" = --resume ] && id=$word; previous=$word; done
 [ -n "$id" ] || id=conversation-$$
 echo "$id" >> "$SCRATCH/conversations"; echo "$*" >> "$SCRATCH/argv"
-turn=$(grep -cx -- "$id" "$SCRATCH/conversations"); prompt=$(cat); context=1000; cost=0
+turn=$(grep -cx -- "$id" "$SCRATCH/conversations"); context=1000; cost=0
+case "$*" in
+  *--input-format*) IFS= read -r line; line=${line#*'"content":"'}; line=${line%'","role"'*}
+    prompt=$(printf %b "$(printf %s "$line" | sed 's/\\"/"/g')");;
+  *) prompt=$(cat);;
+esac
 printf '%s\n\0' "$prompt" >> "$SCRATCH/prompts"
 begin() { echo '{"type":"system","subtype":"init","session_id":"'$id'"}'; }
 result() {

@@ -5,6 +5,7 @@ local budget = require("wf.agent.budget")
 local failures = require("wf.agent.failures")
 local inboxes = require("wf.agent.inbox")
 local list = require("list")
+local messages = require("wf.messages")
 local places = require("wf.places")
 local prices = require("wf.agent.prices")
 local process = require("wf.agent.process")
@@ -354,6 +355,10 @@ end
 ---@return agent.Reply
 function agent.call(chosen, call)
   requests.check(call)
+  -- A task delivers the messages itself, and a script of shell blocks reads none.
+  if not (call.inbox and call.inbox.collect or chosen.adapter.scripted) then
+    call = messages.enclose(call)
+  end
   if not call.schema then
     return persevere(chosen, call)
   end
@@ -368,5 +373,7 @@ function agent.has_budget()
   -- A copy of that library from wf 0.1 cannot say.
   return not (budget.exhaustion and budget.exhaustion())
 end
+
+wf.on_return(messages.report_undelivered)
 
 return agent

@@ -103,6 +103,8 @@ local claude = {
       argv = argv,
       stdin = request.prompt,
       opening = request.inbox and user_message(request.prompt),
+      -- A wrapper that reads all its input before it starts Claude Code would otherwise wait for ever.
+      opening_patience = request.inbox and 10,
       env = {
         CLAUDECODE = false,
         CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS = "0", -- wf bounds the wait for background work itself.
@@ -233,6 +235,9 @@ end
 ---@param reply agent.Reply
 local function read_result(result, reply)
   local facts = reply.facts
+  if reply.text ~= "" then
+    reply.earlier_texts = list.concat(reply.earlier_texts or {}, { reply.text })
+  end
   reply.complete, reply.text = true, type(result.result) == "string" and result.result or ""
   if result.structured_output and not reply.text:find("^%s*{") then
     reply.text = wf.json.encode(result.structured_output)

@@ -241,6 +241,17 @@ function wf.pause(pause) end
 ---@return boolean
 function wf.pause_requested() end
 
+---Internal. All that `wf tell` has left for the run, oldest first.
+---@return { id: string, text: string, task: string? }[]
+function wf.messages() end
+
+---Internal. Runs `fn` and returns its value. Until then it calls `look` a few times a second.
+---@generic T
+---@param fn fun(): T
+---@param look fun()
+---@return T
+function wf.meanwhile(fn, look) end
+
 ---Sets the run's result, or the part of it at a path of keys, so that there is one however the run stops.
 ---@param value any
 ---@param ... string|integer
@@ -297,9 +308,10 @@ function wf.log(message, level) end
 
 ---A `count` is a whole number, 0 or more; a `list` holds strings; a `section` holds more settings, and a `map` any keys.
 ---A `roster` is a map that refuses a key which looks like a misspelling. A `hook` is a function that each layer adds to.
----A `template` is text for `wf.render`, which may use the variables that its default uses.
+---A `template` is text for `wf.render`, which may use the variables that its default uses;
+---`{ template_like = TEXT }` is one that may use those of TEXT.
 ---A list of strings gives the choices. A function returns the value to use, or nil and what it expected.
----@alias wf.SettingKind "string"|"template"|"number"|"count"|"boolean"|"duration"|"list"|"function"|"hook"|"table"|"section"|"map"|"roster"|string[]|fun(value: any): any, string?
+---@alias wf.SettingKind "string"|"template"|"number"|"count"|"boolean"|"duration"|"list"|"function"|"hook"|"table"|"section"|"map"|"roster"|string[]|{ template_like: string }|fun(value: any): any, string?
 
 ---Declares a section of settings, at the top of a script.
 ---`defaults` is changed in place by settings files, `--set` and flags, and returned.

@@ -11,6 +11,7 @@ local conversations = {}
 ---@field name string
 ---@field topic string? What it is being held for. A call on another topic needs a fresh one.
 ---@field finished integer How many tasks it has finished.
+---@field briefed integer? The number of the last piece of its caller's news that it has had.
 ---@field window integer? The context window of the model that implements in it, as last reported.
 ---@field thread agent.Conversation What the agent's program needs to go on with it.
 
@@ -41,6 +42,7 @@ end
 function conversations.restart(conversation, topic)
   agent.forget(conversation.thread)
   conversation.topic = topic
+  conversation.briefed = nil
   conversation.finished = 0
   save(conversation)
 end
@@ -49,6 +51,15 @@ end
 function conversations.count_finished(conversation)
   conversation.finished = conversation.finished + 1
   save(conversation)
+end
+
+---@param conversation conversation.Conversation
+---@param number integer?
+function conversations.note_briefed(conversation, number)
+  if conversation.briefed ~= number then
+    conversation.briefed = number
+    save(conversation)
+  end
 end
 
 ---Has `call` say only `text` to an agent that remembers the rest. Told its whole task again, it might do it again.

@@ -10,6 +10,7 @@ local list = require("list")
 local plans = require("plan")
 local prompts = require("wf.consult.prompts")
 local rounds = require("wf.planning.rounds")
+local scope = require("wf.scope")
 local settings = require("wf.consult.settings")
 local surveys = require("wf.workspace.survey")
 local tasks = require("wf.task.loop")
@@ -251,7 +252,11 @@ function verification.fix(job, round, finding)
   end)
   return wf.step(key .. "/after", function()
     local changed = surveys.changed(dir, before, surveys.take(dir, project.git))
-    wf.log("  the fix changed " .. (changed[1] and list.show(changed) or "nothing"))
+    if changed[1] then
+      scope.notice("the fix changed %s, and is left uncommitted for you to review", list.show(changed))
+    else
+      wf.log("  the fix changed nothing")
+    end
     return changed
   end)
 end

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::json;
 
-use super::{is_command, silent_context};
+use super::{COMMANDS_SINCE_V1, is_command, silent_context};
 use crate::cli::exit::Exit;
 use crate::cli::output::{print_error, print_json};
 use crate::cli::runtime::block_on;
@@ -93,7 +93,8 @@ impl Report {
             if subject.script.path.is_some() || reference.is_some() {
                 self.mark(subject.script);
             }
-            if subject.role == "workflow" && subject.script.path.is_some() && is_command(&subject.name) {
+            let is_hidden = is_command(&subject.name) && !COMMANDS_SINCE_V1.contains(&subject.name.as_str());
+            if subject.role == "workflow" && subject.script.path.is_some() && is_hidden {
                 let message = format!("{}: `wf {}` is a command of wf itself", subject.script.name, subject.name);
                 self.note(Error::new(kind::SCRIPT, message).hint("rename the file"))?;
             }

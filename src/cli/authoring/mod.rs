@@ -54,6 +54,9 @@ pub fn silent_context() -> Result<Context> {
     Ok(Context { sink: Rc::new(|_| ()), ..display::context(Project::current()?, &Options::default())? })
 }
 
+/// These give way to a user's workflow of the same name.
+pub const COMMANDS_SINCE_V1: [&str; 1] = ["tell"];
+
 /// Whether `wf NAME` is a command of `wf` itself, and so cannot be a workflow.
 pub fn is_command(name: &str) -> bool {
     name == "help" || Cli::command().find_subcommand(name).is_some()

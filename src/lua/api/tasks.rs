@@ -1,7 +1,8 @@
-//! The natives behind `wf.parallel`, `wf.scope`, `wf.signal` and requests to pause.
+//! The natives behind `wf.parallel`, `wf.scope`, `wf.signal`, `wf.meanwhile`, and what people ask of a run or tell it.
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Duration;
 
 use futures_util::StreamExt;
 use mlua::{Function, Lua, LuaString, UserData, UserDataRef};
@@ -9,7 +10,11 @@ use tokio::sync::Notify;
 
 use super::Module;
 use crate::error::{Error, Result, kind};
+use crate::lua::convert::to_lua;
 use crate::lua::{Host, cancellation, scope};
+
+/// In real time, even under a test's clock, since it is people and programs that are waited for.
+const TICK: Duration = Duration::from_millis(200);
 
 struct Signal(Rc<Notify>);
 
@@ -17,11 +22,21 @@ impl UserData for Signal {}
 
 pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()> {
     wf.function("pause_requested", |_, host, ()| Ok(pause_requested(host)))?;
+    wf.function("messages", |lua, host, ()| {
+        to_lua(lua, host.run_state()?.dir.as_ref().map(|dir| dir.mailbox().messages()).unwrap_or_default())
+    })?;
     kernel
         .async_function("run_branches", run_branches)?
         .function("name_scope", |_, _, name: Option<LuaString>| {
             scope::set_name(name.map(|name| name.to_string_lossy()));
             Ok(())
+        })?
+        .async_function("await_tick", |_, host, ()| async move {
+            cancellation::wait(&host, async {
+                tokio::time::sleep(TICK).await;
+                Ok(())
+            })
+            .await
         })?
         .function("new_signal", |_, _, ()| Ok(Signal(Rc::default())))?
         .function("notify", |_, _, signal: UserDataRef<Signal>| {

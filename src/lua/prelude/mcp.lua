@@ -7,7 +7,6 @@ local api = kernel.api ---@type table<string, any> The table `wf`, whose types a
 local TOOL = { name = "string", description = "string", schema = "table", run = "function" }
 -- Agents put a prefix before a name, and models take at most 64 characters.
 local LONGEST_NAME = 48
-local RACE_OVER = "wf.mcp.race_over"
 
 local Held = {
   __close = function(held)
@@ -70,27 +69,12 @@ local function run_tool(tool, input)
   return type(value) == "string" and value or value == nil and "Done." or wf.json.encode(value)
 end
 
----Runs the functions until one returns, and cancels the others.
----@param fns (fun(): any)[]
----@return any
-local function race(fns)
-  local value, branches = nil, {}
-  for index, fn in ipairs(fns) do
-    branches[index] = function()
-      value = fn()
-      kernel.raise(RACE_OVER, "another branch has finished")
-    end
-  end
-  local _, err = kernel.protect(kernel.parallel, branches, nil, true)
-  return (err.kind == RACE_OVER or error(err)) and value
-end
-
 ---@param server userdata
 ---@param by_name table<string, wf.Tool>
 local function answer_calls(server, by_name)
   while true do
     local name, input = kernel.next_tool_call(server)
-    local ok, answer = pcall(race, {
+    local ok, answer = pcall(kernel.race, {
       function()
         return run_tool(by_name[name], input)
       end,
@@ -116,7 +100,7 @@ function api.mcp.serve(tools, fn)
   local by_name, listed = read_tools(tools)
   local server, subcommand, socket = kernel.serve_tools(listed)
   local _ <close> = setmetatable({ resource = server }, Held)
-  return race({
+  return kernel.race({
     function()
       return fn({ command = wf.run.program, args = { subcommand, socket } })
     end,

@@ -14,10 +14,11 @@ local api = kernel.api ---@type table<string, any> The table `wf`, whose types a
 ---@class kernel.Section
 ---@field value any
 ---@field kinds table<string, wf.SettingKind> By dotted name.
----@field templates table<string, string> The defaults of those that are templates.
+---@field templates table<string, string> For those that are templates, a text that uses all their variables.
 
 -- A script that was written for wf 0.1 may have a section of such a name, and keeps it.
 local ADDED_SINCE_V1 = {
+  briefing = true,
   commit = true,
   lanes = true,
   places = true,
@@ -298,7 +299,9 @@ function api.settings(name, defaults, kinds)
   end
   local section =
     { value = defaults, kinds = { [name] = type(kinds) == "string" and kinds or "section" }, templates = {} }
-  for key, kind in pairs(type(kinds) == "table" and kinds or {}) do
+  for key, given in pairs(type(kinds) == "table" and kinds or {}) do
+    local example = type(given) == "table" and given.template_like
+    local kind = example and "template" or given
     if type(kind) == "string" and not READERS[kind] and kind ~= "map" and kind ~= "section" and kind ~= "roster" then
       kernel.raise(
         "script",
@@ -307,7 +310,7 @@ function api.settings(name, defaults, kinds)
       )
     end
     section.kinds[name .. "." .. key] = kind
-    section.templates[name .. "." .. key] = kind == "template" and defaults[key] or nil
+    section.templates[name .. "." .. key] = example or kind == "template" and defaults[key] or nil
     if kind == "duration" and type(defaults[key]) == "string" then
       defaults[key] = wf.time.seconds(defaults[key])
         or kernel.raise("script", ("wf.settings: the default of `%s` is no duration"):format(key), 'write 90 or "15m"')

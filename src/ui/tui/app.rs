@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 
 use super::answer::Draft;
 use super::listing::Item;
+use super::message::Letter;
 use super::view::FileView;
 use super::watched::{News, Standing, Watched};
 use crate::account::{Conversation, Part};
@@ -85,6 +86,7 @@ pub struct App {
     /// One for each tab, then one for the page.
     pub(super) positions: [Position; Tab::ALL.len() + 1],
     pub(super) draft: Option<Draft>,
+    pub(super) letter: Option<Letter>,
     pub(super) doubt: Option<Doubt>,
     /// Shown until the next key.
     pub(super) remark: Option<String>,
@@ -104,6 +106,7 @@ impl App {
             page: None,
             positions: Default::default(),
             draft: None,
+            letter: None,
             doubt: None,
             remark: None,
             runs: Vec::new(),
@@ -113,7 +116,7 @@ impl App {
 
     pub fn complain(&mut self, error: &Error) {
         let hint = error.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default();
-        self.remark = Some(format!("{error}{hint}"));
+        self.remark = Some(format!("Not possible: {error}{hint}"));
     }
 
     pub(super) fn is_hosting(&self) -> bool {

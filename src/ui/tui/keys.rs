@@ -9,14 +9,15 @@ use crate::error::{Error, Result, kind};
 use crate::store::{Lock, Request, Status};
 
 /// For the page that `?` opens.
-pub const KEYS: [(&str, &str); 15] = [
+pub const KEYS: [(&str, &str); 16] = [
     ("Tab, Shift-Tab", "Next and previous view"),
     ("o l P d b", "Overview, log, plan, documents, browser of runs"),
     ("↑ ↓, k j", "Move or scroll; also PgUp, PgDn, Space, g and G"),
     ("Enter", "Open the selected task, document or run"),
     ("Esc", "Go back; in the overview, follow the work again"),
     ("1-9, ← →", "Choose an answer; Enter sends it"),
-    ("Alt-Enter", "Start a new line in an answer"),
+    ("m, M", "Write to all the agents; to the selected task's alone"),
+    ("Alt-Enter", "Start a new line in an answer or a message"),
     ("p, Ctrl-P", "Pause when the work in hand is done"),
     ("s, Ctrl-S", "Stop now; the run can be resumed"),
     ("r", "Resume the run in this terminal"),
@@ -24,12 +25,13 @@ pub const KEYS: [(&str, &str); 15] = [
     ("q", "Leave; a run that was started in this terminal is stopped"),
     ("Ctrl-C", "The same, without asking"),
     ("?", "These keys"),
-    ("", "While you type an answer, use the keys with Ctrl."),
+    ("", "While you type, use the keys with Ctrl."),
 ];
 
 impl App {
     pub(super) fn handle(&mut self, input: &Event) -> Option<Wish> {
-        let key = match (input, &mut self.draft) {
+        let draft = self.letter.as_mut().map(|letter| &mut letter.draft).or(self.draft.as_mut());
+        let key = match (input, draft) {
             (Event::Key(key), _) => key,
             (Event::Paste(text), Some(draft)) => {
                 draft.paste(text);
@@ -57,7 +59,7 @@ impl App {
                 Doubt::TakeOver(conversation) => Ok(Some(Wish::TakeOver(conversation))),
             };
         }
-        if self.offer_to_question(key)? {
+        if self.offer_to_letter(key)? || (self.letter.is_none() && self.offer_to_question(key)?) {
             return Ok(None);
         }
         match key.code {
@@ -67,6 +69,8 @@ impl App {
             _ if with_control => {}
             KeyCode::Char('q') if self.is_hosting() => self.doubt = Some(Doubt::StopAndLeave),
             KeyCode::Char('q') => return Ok(Some(Wish::Leave)),
+            KeyCode::Char('m') => self.write_to_all()?,
+            KeyCode::Char('M') => self.write_to_selected()?,
             KeyCode::Char('r') => return self.resume().map(Some),
             KeyCode::Enter if self.page.is_none() => self.open_selected()?,
             code => self.navigate(code),
@@ -196,6 +200,6 @@ impl App {
     }
 }
 
-fn refusal(message: impl Into<String>) -> Error {
+pub(super) fn refusal(message: impl Into<String>) -> Error {
     Error::new(kind::USAGE, message)
 }

@@ -5,6 +5,7 @@ mod app;
 mod keys;
 mod listing;
 mod log;
+mod message;
 mod screen;
 #[cfg(test)]
 mod tests;

@@ -270,3 +270,21 @@ fn odd_events_are_drawn_as_text_in_every_view_at_any_size() {
         }
     }
 }
+
+#[test]
+fn a_message_goes_to_all_the_agents_or_to_the_selected_one() {
+    let mut scene = build();
+    assert!(scene.press("mquit using pandas").screen().contains("> quit using pandas"));
+    // A question that comes meanwhile gets none of the typing.
+    scene.ask("Which?", &["a", "b"], true).press(" 1\n");
+    assert!(scene.screen().contains("The run has your message."));
+    assert!(scene.press("Mtabs").screen().contains("To the agent of 2 Import from CSV"));
+    scene.press("\nmnever mind").key(KeyCode::Esc);
+    assert!(scene.press("m\n").screen().contains("Not possible: the message is empty"));
+    scene.key(KeyCode::Esc);
+    assert!(scene.press("gM").screen().contains("1 Schema is finished"));
+    let sent = scene.app.run.dir.mailbox().messages();
+    let sent: Vec<_> = sent.iter().map(|message| (message.text.as_str(), message.task.as_deref())).collect();
+    assert_eq!(sent, [("quit using pandas 1", None), ("tabs", Some("2"))]);
+    assert_eq!(scene.answer(), None);
+}

@@ -6,6 +6,7 @@ test("the last tag is the claim, however it is spelt", function(t)
     [support.claim("partial") .. support.claim("done")] = "done",
     ["<PHASE-STATUS> No Change </PHASE-STATUS>"] = "no-change",
     [support.claim("blocked") .. support.claim("STATUS")] = "blocked",
+    [support.claim("Complete")] = "done",
     [support.claim("finished")] = "none",
     ["It is done."] = "none",
   }) do

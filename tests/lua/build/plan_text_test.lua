@@ -68,7 +68,7 @@ end)
 test("a task that is added to the phase in hand is shown to the agent before it is ticked", function(t)
   local run = support.build(t, support.plan(1), { editing("part 1\n", "part 1\n- [ ] And more\n"), support.worker })
   t.contains(run.calls[2].prompt, "- [ ] And more")
-  t.equal(support.outcomes(run), "1:unverified:2")
+  t.equal(support.outcomes(run), "1:unverified:1")
 end)
 
 test("a task that is added to an accepted phase stays open", function(t)

@@ -251,3 +251,15 @@ test("with commit_docs off, the planning is kept up but never committed", functi
     t.equal(t.sh("git ls-files .planning; git status --short"), "?? .planning/")
   end
 end)
+
+test("a message does not use up a plan's one try, and the project's documents are named", function(t)
+  support.gsd_project(t)
+  t.commit({ [".planning/PROJECT.md"] = "", [".planning/phases/01-core/01-RESEARCH.md"] = "" })
+  t.agent(function(call)
+    return { text = DONE, files = good(call).files, sh = call.number == 1 and "wf tell Use tabs" or nil }
+  end)
+  local run = t.run("ralph", "--agent", "codex")
+  t.equal({ run.code, called(run) }, { 0, "01-01 01-01 01-03 01-02 02-01" })
+  t.contains(run.calls[1].prompt, "- .planning/phases/01-core/01-RESEARCH.md\n- .planning/PROJECT.md")
+  t.contains(run.calls[2].prompt, "Use tabs")
+end)

@@ -110,7 +110,7 @@ end)
 
 test("an uncommitted edit to the plan lands with the next phase's marks", function(t)
   support.start(t, 1)
-  t.equal(support.build(t, { meanwhile(t, "echo 'A remark.' >> plan.md") }, LANES).status, "done")
+  t.equal(support.build(t, { meanwhile(t, "echo 'A remark.' >> plan.md"), STEP }, LANES).status, "done")
   t.contains(t.sh("git show HEAD:plan.md"), "- [x] Take step 1\nA remark.")
   t.equal(t.sh("git status --porcelain"), "")
 end)

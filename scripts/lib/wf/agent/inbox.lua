@@ -7,6 +7,7 @@ local inboxes = {}
 ---@field messages string[] Those that no call has answered yet.
 ---@field handed integer Internal. How many of them the present call has been given.
 ---@field deliver (fun(text: string): boolean)? Internal. Set while a call that takes messages is running.
+---@field collect fun()? Internal. Is called a few times a second while a call runs, and may send.
 local Inbox = {}
 Inbox.__index = Inbox
 

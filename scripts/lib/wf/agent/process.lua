@@ -9,7 +9,7 @@ local replies = require("wf.agent.reply")
 local requests = require("wf.agent.request")
 local settings = require("wf.agent.settings")
 
-local process = {}
+local process = { takes_inbox = true }
 
 ---Tells the user of a tool call, or with no tool, of something that the agent said.
 ---@alias agent.Report fun(tool: string?, text: string?)
@@ -21,6 +21,7 @@ local process = {}
 ---@field argv string[]
 ---@field stdin string? Its whole input.
 ---@field opening table? Instead of that, the first line of JSON on an input that stays open until the reply is complete.
+---@field opening_patience number? Internal. The input is closed if the program says nothing for this many seconds.
 ---@field env table<string, string|false>?
 ---@field facts table? What the reply's `facts` begin as.
 
@@ -141,6 +142,7 @@ end
 ---@field child wf.Child
 ---@field send agent.Send
 ---@field announced string? The conversation that displays have been told of.
+---@field has_spoken boolean?
 ---@field ending number|"soon"|nil When the program is to be ended.
 
 ---@param turn agent.Turn
@@ -227,6 +229,7 @@ local function reader(turn, read)
   local reply = turn.reply
   return read
     and function(item)
+      turn.has_spoken = true
       -- What a program says while it is being stopped would only hide why.
       if reply.hopeless then
         return
@@ -270,6 +273,25 @@ local function start(turn, command)
   }, needs)
 end
 
+---Waits for the program's end, and for messages meanwhile.
+---@param turn agent.Turn
+---@param command agent.Command
+---@return wf.ExecResult
+local function wait_with_inbox(turn, command)
+  local inbox, began = turn.request.inbox, wf.now()
+  ---@cast inbox agent.Inbox
+  return wf.meanwhile(function()
+    return turn.child:wait()
+  end, function()
+    if command.opening_patience and not turn.has_spoken and wf.now() > began + command.opening_patience then
+      turn.child:close_input()
+    end
+    if inbox.collect then
+      inbox.collect()
+    end
+  end)
+end
+
 ---@param turn agent.Turn
 ---@param command agent.Command
 ---@return wf.ExecResult
@@ -294,7 +316,7 @@ local function follow(turn, command)
       child:wait()
     end
   end)
-  return child:wait()
+  return inbox and wait_with_inbox(turn, command) or child:wait()
 end
 
 ---@param used agent.Agent

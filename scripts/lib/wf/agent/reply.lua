@@ -33,6 +33,7 @@ local replies = {}
 
 ---@class agent.Reply
 ---@field text string The final message.
+---@field earlier_texts string[]? Internal. Those of its earlier turns, if something made it take another.
 ---@field value any The same as data, for a call with a `schema`.
 ---@field model string? The one that answered, if the program says.
 ---@field error agent.Error?

@@ -2,7 +2,7 @@
 
 local list = require("list")
 
-local requests = {}
+local requests = { takes_inbox = true }
 
 ---@class agent.Request: agent.Call
 ---@field system string? Set only for an adapter with `takes.system`.

@@ -1,6 +1,7 @@
 -- After the last phase: test, debug if that fails, and record that the plan is finished.
 
 local branch = require("wf.build.branch")
+local briefing = require("wf.build.briefing")
 local checks = require("checks")
 local choosing = require("wf.task.choosing")
 local gates = require("wf.build.gates")
@@ -96,7 +97,10 @@ function finish.debugging_job(build, problem)
     env.WF_ATTEMPT = task.rejections + 1
     local latest = task.claim and task.claim.status ~= "error" and task.problem or problem
     local prompt = wf.render(prompts.debug, { plan = build.plan.path, problem = latest })
-    return { role = "fix", prompt = prompt, briefing = iteration.briefing(build), env = env }
+    return { role = "fix", prompt = prompt, briefing = briefing.opening(build, space), env = env }
+  end
+  function job.bulletin(since)
+    return briefing.bulletin(build, nil, since)
   end
   function job.is_wanted()
     oversight.review(build)

@@ -196,6 +196,19 @@ function iteration.export(build, reason)
   wf.result(path, "checkpoint")
 end
 
+---The latest account is given whole, since its end may be meant for the next phase. Others point to their commits.
+---@param task task.Task
+---@param is_latest boolean
+---@return string
+local function account_of(task, is_latest)
+  if task.whole_account and is_latest then
+    return (task.whole_account:gsub("\n", "\n  "))
+  elseif task.whole_account and task.commit then
+    return ("%s (the rest is in commit %s)"):format(task.account, task.commit:sub(1, 7))
+  end
+  return task.account or ""
+end
+
 ---Where the build stands, for a conversation that has not seen it.
 ---@param build build.Build
 ---@return string
@@ -208,13 +221,13 @@ local function summarize(build)
       build.plan.path
     ),
   }
-  for _, id in ipairs(build.state.recent) do
+  for index, id in ipairs(build.state.recent) do
     local phase, task = build.plan.by_id[id], standing.task(build, id)
     lines[#lines + 1] = ("- Phase %s, %s: %s. %s"):format(
       id,
       phase and phase.title or "",
       task.outcome or "pending",
-      task.account or ""
+      account_of(task, index == #build.state.recent)
     )
   end
   for _, phase in ipairs(remaining) do

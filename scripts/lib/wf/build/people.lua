@@ -2,6 +2,7 @@
 
 local iteration = require("wf.build.iteration")
 local list = require("list")
+local logbook = require("wf.build.logbook")
 local oversight = require("wf.build.oversight")
 local schedule = require("wf.build.schedule")
 local scope = require("wf.scope")
@@ -53,6 +54,10 @@ function people.unblock(build)
   if answer == "skip" then
     standing.skip(build, phase.id, ("  phase %s is skipped"):format(phase.id))
   else
+    -- The usual choices decide nothing that a later phase could use.
+    if answer ~= "continue" and answer ~= "accept" then
+      logbook.add_answer(build, phase, question, answer)
+    end
     standing.transition(build, phase.id, "answer", { question = question, answer = answer })
   end
   if is_approvable and answer == "accept" then

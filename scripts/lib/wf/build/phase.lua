@@ -1,21 +1,26 @@
 -- A phase as a task: its prompt, its checks, its commit and its marks in the plan.
 
 local again = require("wf.build.again")
+local briefing = require("wf.build.briefing")
 local checks = require("checks")
 local gates = require("wf.build.gates")
 local git = require("git")
+local hearing = require("wf.task.hearing")
 local hooks = require("hooks")
 local iteration = require("wf.build.iteration")
 local list = require("list")
+local logbook = require("wf.build.logbook")
 local manual = require("wf.build.manual")
 local marks = require("wf.plan.marks")
 local oversight = require("wf.build.oversight")
 local prompts = require("prompts")
+local rereading = require("wf.build.rereading")
 local scope = require("wf.scope")
 local settings = require("wf.build.settings")
 local standing = require("wf.build.standing")
 local tampering = require("wf.checks.tampering")
 local tasks = require("wf.task.loop")
+local wording = require("wf.task.wording")
 local workspaces = require("wf.workspace")
 
 local phases = {}
@@ -31,9 +36,18 @@ local phases = {}
 
 ---@param id string
 ---@param title string
+---@param suggested string? By the agent.
 ---@return string
-function phases.subject(id, title)
-  return wf.text.head(wf.render(settings.commit_subject, { id = id, title = title }), 200)
+function phases.subject(id, title, suggested)
+  local subject = wf.render(settings.commit_subject, { id = id, title = title, suggested = suggested or "" })
+  return wf.text.head(subject:find("%S") and subject or title, 200)
+end
+
+---How the agent is to end its message. It is asked for a subject only where one would be used.
+---@return string
+local function claim_request()
+  local wants_subject = settings.commit_subject:find("suggested", 1, true)
+  return table.concat({ wf.text.trim(prompts.claim), wants_subject and wf.text.trim(wording.subject) or nil }, "\n")
 end
 
 ---@param build build.Build
@@ -57,7 +71,7 @@ local function prompt_for(build, phase, feedback, is_resumed)
     interrupted = is_resumed,
     question = task.answer and task.question,
     answer = task.answer,
-    claim = wf.text.trim(prompts.claim),
+    claim = claim_request(),
   })
 end
 
@@ -106,6 +120,7 @@ function phases.job(build, phase)
   local function current()
     return build.plan.by_id[id] or phase
   end
+  local latest = rereading.follow(build, phase)
   job.id, job.agent, job.needs_claim = id, build.agent, true
   job.brief = { role = "implement", title = phase.title, text = phase.body }
   job.attempts, job.partials = build.options.tries_once and 1 or settings.attempts, settings.partials
@@ -126,15 +141,21 @@ function phases.job(build, phase)
     oversight.note_shown(build, id)
     return {
       role = "implement",
-      prompt = prompt_for(build, current(), feedback, is_resumed),
+      prompt = prompt_for(build, latest(), feedback, is_resumed),
       briefing = function()
-        return iteration.briefing(build)
+        return briefing.opening(build, space, current())
       end,
       env = job.env(space),
       timeout = build.options.timeout,
       task = id,
       blocks = current().blocks,
     }
+  end
+  function job.text()
+    return rereading.instructions(latest())
+  end
+  function job.bulletin(since)
+    return briefing.bulletin(build, current(), since)
   end
   function job.on_reply(space, survey)
     keep_writings(current(), space, survey)
@@ -158,17 +179,27 @@ function phases.job(build, phase)
   function job.describe(acceptance)
     oversight.refresh(build)
     local unseen = (build.known.unseen or {})[id]
-    if unseen then
+    if unseen and not hearing.knows_text(job) then
       return nil, "tasks were added to the phase meanwhile: " .. list.show(unseen)
     end
     local finished = finishes_plan(build, id, acceptance.passed)
-    local completion = { finished = finished, proof = scope.get("proof:" .. id), account = task.claim.text }
+    local remarks = task.remarks or { account = task.claim.text }
+    local completion = { finished = finished, proof = scope.get("proof:" .. id), account = remarks.account }
     draft = marks.draft(build.plan, build.plan.by_id[id], completion)
     local trailers = { "Wf-Phase: " .. id, "Wf-Outcome: " .. acceptance.outcome }
-    return { subject = phases.subject(id, current().title), trailers = trailers, documents = draft.files }
+    return {
+      subject = phases.subject(id, current().title, remarks.subject),
+      plain_subject = phases.subject(id, current().title),
+      trailers = trailers,
+      documents = draft.files,
+    }
   end
   function job.on_accepted(acceptance, space, base)
     manual.report(phase)
+    local notes = (task.remarks or {}).notes
+    if notes or acceptance.outcome ~= "unchanged" then
+      logbook.add_notes(build, current(), notes)
+    end
     if draft then
       marks.adopt(build.plan, draft)
     end

@@ -24,6 +24,6 @@ return wf.settings("build", {
   stuck_after = at_least_one,
   is_stuck = "function",
   debug_rounds = "count",
-  commit_subject = "template",
+  commit_subject = { template_like = "{{ id }} {{ title }} {{ suggested }}" },
   jobs = at_least_one,
 })

@@ -2,6 +2,7 @@
 
 local conversations = require("wf.conversation")
 local environment = require("wf.checks.environment")
+local excerpts = require("wf.excerpts")
 local list = require("list")
 local prompts = require("prompts")
 local results = require("wf.task.result")
@@ -9,6 +10,7 @@ local settings = require("wf.build.settings")
 local sites = require("wf.task.site")
 local tampering = require("wf.checks.tampering")
 local weighing = require("wf.task.weighing")
+local wording = require("wf.task.wording")
 
 local jobs = {}
 
@@ -53,6 +55,18 @@ function jobs.subject(order)
   return host and host.subject(order.id, order.title) or wf.text.head(order.title, 200)
 end
 
+---The notes of the tasks that it comes after.
+---@param order task.Order
+---@return string?
+local function inherited_notes(order)
+  local notes = list.map(order.after, function(id)
+    local left = results.extras(id).notes
+    return left
+      and excerpts.start(("From task %s:\n%s"):format(id, table.concat(left, "\n")), wording.max_bytes // #order.after)
+  end)
+  return notes[1] and wf.render(wording.logbook, { notes = notes })
+end
+
 ---Has the agent do the work.
 ---@param job task.Job
 ---@param order task.Order
@@ -79,7 +93,13 @@ local function give_agent(job, order, task)
       checks = counting,
       claim = wf.text.trim(prompts.claim),
     })
-    return { role = order.role, prompt = prompt, env = job.env(space), task = order.id }
+    return {
+      role = order.role,
+      prompt = prompt,
+      briefing = inherited_notes(order),
+      env = job.env(space),
+      task = order.id,
+    }
   end
 end
 

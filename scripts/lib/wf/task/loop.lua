@@ -2,14 +2,16 @@
 -- blocked or out of attempts. A phase, a round of debugging and a verifier's fix are all run by this loop.
 
 local budget = require("wf.agent.budget")
-local checks = require("checks")
+local calling = require("wf.task.calling")
 local choosing = require("wf.task.choosing")
 local claims = require("wf.task.claim")
-local conversations = require("wf.conversation")
-local list = require("list")
+local commit_messages = require("wf.task.commit_message")
 local prompts = require("prompts")
+local recalls = require("wf.task.recall")
+local remarks = require("wf.task.remarks")
 local states = require("wf.task.state")
 local weighing = require("wf.task.weighing")
+local wording = require("wf.task.wording")
 local workspaces = require("wf.workspace")
 
 local tasks = { load = states.load, status = states.status, transition = states.transition }
@@ -27,6 +29,8 @@ local tasks = { load = states.load, status = states.status, transition = states.
 ---@field heading fun(attempt: integer, is_resumed: boolean): string
 ---@field conversation fun(space: workspace.Workspace): conversation.Conversation
 ---@field call fun(space: workspace.Workspace, feedback: string?, is_resumed: boolean?): agent.Call
+---@field text (fun(): string)? What it asks for by now, if a person can edit that.
+---@field bulletin (fun(since: integer?): string?, integer?)? Numbered news for a conversation, and the last number.
 ---@field env fun(space: workspace.Workspace, check: task.Check?): table<string, string|integer> For its checks.
 ---@field checks fun(space: workspace.Workspace): task.Check[]
 ---@field judge (fun(change: task.Change, space: workspace.Workspace): string?)?
@@ -34,12 +38,6 @@ local tasks = { load = states.load, status = states.status, transition = states.
 ---@field on_reply fun(space: workspace.Workspace, survey: workspace.Survey)? After each call.
 ---@field is_wanted (fun(): boolean)? Asked before each claim is weighed.
 ---@field on_accepted fun(acceptance: task.Acceptance, space: workspace.Workspace, base: string?)? Again after a crash.
-
----@class task.Description
----@field subject string
----@field trailers string[]?
----@field documents workspace.Texts?
----@field optional boolean? Make no commit if it would be empty.
 
 ---@param task task.Task
 ---@return boolean
@@ -65,7 +63,8 @@ end
 ---@param task task.Task
 ---@return string?
 local function feedback_for(task)
-  local feedback = task.continues and prompts.partial
+  local feedback = task.is_recalled and wording.recall
+    or task.continues and prompts.partial
     or task.problem and wf.render(prompts.rejected, { problem = task.problem })
   local conflicts = workspaces.work(task.id).conflicts
   if conflicts and conflicts[1] then
@@ -75,21 +74,17 @@ local function feedback_for(task)
   return feedback and wf.text.trim(feedback)
 end
 
----@param chosen agent.Agent
----@param space workspace.Workspace
----@param survey workspace.Survey?
----@param conversation conversation.Conversation
----@param call agent.Call
----@return agent.Reply
----@return workspace.Survey after
-local function call_agent(chosen, space, survey, conversation, call)
-  local reply
-  local after = workspaces.lend(space, survey, function(shared)
-    call.cwd, call.lane, call.statuses = space.dir, space.lane, shared
-    reply = conversations.call(conversation, chosen, call)
-    return reply.error and (reply.error.kind == "timeout" or reply.error.kind == "crash")
-  end)
-  return reply, after
+---Reads a reply, and passes on at once what it has for the person.
+---@param task task.Task
+---@param job task.Job
+---@param reply agent.Reply
+---@return task.Claim
+local function read_reply(task, job, reply)
+  local claim = claims.read(reply)
+  for _, text in ipairs(remarks.new_among((task.remarks or {}).for_you, claim.for_you)) do
+    wf.emit("for_you", { message = ("  for you, from %s: %s"):format(job.name, text), task = job.id, text = text })
+  end
+  return claim
 end
 
 ---@param task task.Task
@@ -128,21 +123,29 @@ local function work(task, job, space, survey)
     heading = ("%s, with %s"):format(heading, table.concat({ chosen.name, chosen.model }, " "))
   end
   states.transition(task, "start", { heading = heading, agent = chosen }, job)
-  local reply, after = call_agent(chosen, space, survey, conversation, job.call(space, feedback_for(task), is_resumed))
-  local claim = claims.read(reply)
+  local reply, after = calling.call(job, space, survey, {
+    agent = chosen,
+    conversation = conversation,
+    feedback = feedback_for(task),
+    is_resumed = is_resumed,
+    is_brief = task.is_recalled and not is_resumed,
+  })
+  local claim = read_reply(task, job, reply)
+  local needs_reminder = job.needs_claim and claim.status == "none"
   if not job.needs_claim and claim.status ~= "error" then
     claim.status = "done"
-  elseif claim.status == "none" then
-    states.transition(task, "remind", reply, job)
-    conversation = job.conversation(space)
-    local reminder = conversations.shorten(conversation, job.call(space, prompts.no_claim), prompts.no_claim)
-    reply, after = call_agent(chosen, space, after, conversation, reminder)
-    claim = claims.read(reply)
+  elseif needs_reminder then
+    states.transition(task, "remind", { claim = claim, reply = reply }, job)
+    local reminder = claim.word and wf.render(wording.unknown_status, { word = claim.word }) or prompts.no_claim
+    local occasion = { agent = chosen, conversation = job.conversation(space), feedback = reminder, is_brief = true }
+    reply, after = calling.call(job, space, after, occasion)
+    claim = read_reply(task, job, reply)
   end
   if job.on_reply then
     job.on_reply(space, after)
   end
-  states.transition(task, "claim", { claim = claim, reply = reply }, job)
+  local is_afterthought = needs_reminder or task.is_recalled and claim.status == "no-change"
+  states.transition(task, "claim", { claim = claim, reply = reply, is_afterthought = is_afterthought }, job)
   return after
 end
 
@@ -161,19 +164,6 @@ local function accept(task, job, space, acceptance, commit, base, onto)
   states.transition(task, "accept", facts, job)
 end
 
----@param description task.Description
----@param acceptance task.Acceptance
----@param seal string
----@return string
-local function commit_message(description, acceptance, seal)
-  local passed = list.map(acceptance.passed, function(command)
-    return "Passed: " .. checks.name(command)
-  end)
-  local evidence = passed[1] and table.concat(passed, "\n") or "No check covered this work."
-  local trailers = list.concat({ "Wf-Run: " .. wf.run.id }, description.trailers or {}, { "Wf-Seal: " .. seal })
-  return wf.text.printable(table.concat({ description.subject, evidence, table.concat(trailers, "\n") }, "\n\n"))
-end
-
 ---@param task task.Task It is landing.
 ---@param job task.Job
 ---@param space workspace.Workspace
@@ -181,7 +171,8 @@ end
 ---@return task.Decision? rejection
 local function land(task, job, space, decision)
   local acceptance = { outcome = decision.facts.outcome, files = decision.facts.files, passed = decision.facts.passed }
-  local base, onto = space.state.base, nil
+  local base = space.state.base
+  local onto, recall
   local refusal = workspaces.land(space, {
     name = job.name,
     survey = decision.survey,
@@ -194,20 +185,37 @@ local function land(task, job, space, decision)
       end
       return problem
     end,
+    confirm = function()
+      recall = recalls.for_message(task, job)
+      return recall and recall.facts.cause
+    end,
     describe = function()
       onto = space.state.base
+      recall = recalls.for_news(task, job, space)
+      if recall then
+        return nil, recall.facts.cause
+      end
+      recalls.report_unseen(job)
       local description, problem = job.describe(acceptance)
       if not description then
         return nil, problem
       end
-      local message = commit_message(description, acceptance, tasks.seal(space.project, task))
-      return { message = message, documents = description.documents, optional = description.optional }
+      local account, seal = (task.remarks or {}).account, tasks.seal(space.project, task)
+      local messages = commit_messages.compose(description, account, acceptance.passed, seal)
+      return {
+        message = table.remove(messages, 1),
+        plainer = messages,
+        documents = description.documents,
+        optional = description.optional,
+      }
     end,
     landed = function(commit)
       accept(task, job, space, acceptance, commit, base, onto)
     end,
   })
-  if refusal and refusal.by == "hook" then
+  if recall then
+    return recall
+  elseif refusal and refusal.by == "hook" then
     local message = job.name .. ": a git hook refused the commit"
     local context = { phase = job.id, output = refusal.problem }
     wf.errors.record({ type = "execution_error", message = message, source = "git", context = context })
@@ -239,7 +247,9 @@ function tasks.run(task, job, space)
     if job.is_wanted and not job.is_wanted() then
       return states.transition(task, "withdraw", {}, job)
     end
-    local decision = weighing.weigh(task, job, space, survey --[[@as workspace.Survey]]) ---@type task.Decision?
+    ---@type task.Decision?
+    local decision = recalls.for_news(task, job, space)
+      or weighing.weigh(task, job, space, survey --[[@as workspace.Survey]])
     if decision and decision.event == "pass" and job.hold then
       return
     elseif decision and decision.event == "pass" then

@@ -9,6 +9,7 @@ local results = {}
 ---@class task.Extras
 ---@field files string[]?
 ---@field summary string?
+---@field notes string[]? For the tasks that come after it.
 ---@field score number?
 ---@field is_parked boolean? It has passed, or was declined, and is not to land for now.
 ---@field visit string? The visit to a build's state that it was last run in.
@@ -35,7 +36,11 @@ end
 ---@param task task.Task
 ---@param files string[]
 function results.note_work(task, files)
-  results.note(task.id, { files = files, summary = task.claim and task.claim.text })
+  local remarks = task.remarks or {}
+  results.note(
+    task.id,
+    { files = files, summary = remarks.account or task.claim and task.claim.text, notes = remarks.notes }
+  )
 end
 
 ---@param id string

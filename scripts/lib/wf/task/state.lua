@@ -6,6 +6,7 @@
 
 local list = require("list")
 local places = require("wf.places")
+local remarks = require("wf.task.remarks")
 local scope = require("wf.scope")
 
 local states = {}
@@ -36,6 +37,9 @@ local states = {}
 ---@field base string? The commit that the accepted work starts from.
 ---@field generation integer? How often it has been reopened.
 ---@field continues boolean? The next call belongs to the same attempt.
+---@field is_recalled boolean? That call is for something that the agent has not had yet.
+---@field text_recalls integer? How often that was an addition to the task's text.
+---@field remarks task.Remarks?
 ---@field claim task.Claim?
 ---@field problem string? Why the last attempt was rejected.
 ---@field progress string? The fingerprint of the work at the last `partial`.
@@ -47,7 +51,8 @@ local states = {}
 ---@field outcome task.Outcome?
 ---@field doubt task.Doubt?
 ---@field commit string?
----@field account string? What the agent said that it did.
+---@field account string? The start of what the agent said that it did.
+---@field whole_account string? All of it, if there is more.
 ---@field cost number?
 ---@field tokens integer?
 ---@field growth integer? Tokens that it added to conversations.
@@ -67,6 +72,7 @@ local states = {}
 
 local UNACCEPTED = { "ready", "working", "claimed", "landing", "blocked", "failed" }
 local FILES_SHOWN = 200
+local ACCOUNT_SHOWN = 300
 
 ---@param task task.Task
 ---@param reply agent.Reply
@@ -140,7 +146,13 @@ local EVENTS = {
     end,
   },
   -- The agent has answered without a claim, and is asked once more.
-  remind = { from = { "working" }, apply = charge },
+  remind = {
+    from = { "working" },
+    apply = function(task, facts)
+      charge(task, facts.reply)
+      task.remarks = remarks.add(task.remarks, facts.claim)
+    end,
+  },
   claim = {
     from = { "working" },
     to = "claimed",
@@ -149,7 +161,23 @@ local EVENTS = {
       charge(task, facts.reply)
       task.maker = used and { agent = used.name, model = used.model or facts.reply.model }
       task.claim = facts.claim
+      task.remarks = remarks.add(task.remarks, facts.claim, facts.is_afterthought)
       task.continues = nil
+      task.is_recalled = nil
+    end,
+  },
+  recall = {
+    from = { "claimed", "landing" },
+    to = "ready",
+    apply = function(task, facts)
+      task.continues = true
+      task.is_recalled = true
+      task.text_recalls = facts.is_for_text and (task.text_recalls or 0) + 1 or task.text_recalls
+      task.approved = nil
+      task.acceptance = nil
+    end,
+    tell = function(_, facts, name)
+      return { message = ("  %s goes back to the agent with %s"):format(name, facts.cause) }
     end,
   },
   continue = {
@@ -231,13 +259,15 @@ local EVENTS = {
     from = UNACCEPTED,
     to = "accepted",
     apply = function(task, facts)
-      local account = task.claim and wf.text.head(task.claim.text:gsub("%s+", " "), 300)
+      local whole = task.remarks and task.remarks.account or task.claim and task.claim.text
+      local account = whole and wf.text.head(whole:gsub("%s+", " "), ACCOUNT_SHOWN)
       forget_all_but(task, { "id", "attempts", "generation", "cost", "tokens", "maker" })
       task.attempts = math.max(task.attempts, 1)
       task.outcome = facts.outcome
       task.commit = facts.commit
       task.base = facts.base
       task.account = account
+      task.whole_account = whole and #whole > ACCOUNT_SHOWN and whole or nil
     end,
     tell = function(task, facts, name)
       local count = #facts.files

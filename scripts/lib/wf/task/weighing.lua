@@ -17,7 +17,7 @@ local weighing = {}
 
 ---What is to happen to the task next.
 ---@class task.Decision
----@field event "pass"|"reject"|"continue"|"block"
+---@field event "pass"|"reject"|"continue"|"block"|"recall"
 ---@field facts table
 ---@field survey workspace.Survey? For `pass`: the latest, and whether the checks have seen the files as it has them.
 ---@field is_checked boolean?
@@ -99,6 +99,8 @@ local function weigh_claim(task, job, change)
   local claim = task.claim --[[@as task.Claim]]
   if claim.status == "error" then
     return { event = "reject", facts = { problem = "the agent failed: " .. claim.text } }
+  elseif claim.status == "none" and claim.word then
+    return reject(job, ("the agent's phase-status tag said `%s`, which is no status"):format(claim.word))
   elseif claim.status == "none" then
     return reject(job, "the agent gave no phase-status tag, though it was asked twice")
   elseif claim.status == "blocked" then

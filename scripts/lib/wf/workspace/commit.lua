@@ -99,16 +99,32 @@ end
 
 ---Runs the hooks that come before a commit. They may change the files, the index and the message.
 ---@param space workspace.Workspace
----@param message string
+---@param messages string[] The first that the hooks accept is taken.
 ---@param index git.Options
 ---@return string message
 ---@return string? objection
-function commits.run_hooks(space, message, index)
-  local path = scope.path(space.name .. ".message")
-  wf.fs.write(path, message .. "\n")
+function commits.run_hooks(space, messages, index)
   local objection = commits.run_hook(space, { "pre-commit" }, index)
-    or commits.run_hook(space, { "prepare-commit-msg", path, "message" }, index)
-    or commits.run_hook(space, { "commit-msg", path }, index)
+  if objection then
+    return messages[1], objection
+  end
+  local path, first_objection = scope.path(space.name .. ".message"), nil
+  for _, message in ipairs(messages) do
+    wf.fs.write(path, message .. "\n")
+    objection = commits.run_hook(space, { "prepare-commit-msg", path, "message" }, index)
+      or commits.run_hook(space, { "commit-msg", path }, index)
+    if not objection then
+      break
+    end
+    first_objection = first_objection or objection
+  end
+  if first_objection and not objection then
+    wf.log(
+      "  a hook refused the agent's words in the commit's message, so they are left out: "
+        .. wf.text.head(first_objection, 300),
+      "warn"
+    )
+  end
   return plumbing.run(space.dir, { "stripspace" }, { stdin = wf.fs.read(path) }), objection
 end
 

@@ -1,4 +1,5 @@
--- New files that must not land unless a person allows it: secrets, installed dependencies and very large files.
+-- New files that must not land unless a person allows it: secrets, installed dependencies, very large files and,
+-- if a setting says so, the papers that planning leaves.
 -- They are withheld: treated as if git ignored them, so that they stay on disk and out of every commit.
 
 local git = require("git")
@@ -9,9 +10,10 @@ local hazards = {}
 local settings = wf.settings("commit", {
   allow = {}, -- patterns, as in .gitignore, of files that may land whatever they hold
   max_file_mb = 50, -- a new file above this size is withheld; 0 is no limit
+  working_papers = true, -- whether the research, feedback and backups that wf writes may land
 })
 
----@alias workspace.Hazard "secret"|"dependencies"|"large"|"cache"
+---@alias workspace.Hazard "secret"|"dependencies"|"large"|"cache"|"paper"
 
 local FOLDERS = {
   node_modules = "dependencies",
@@ -31,6 +33,9 @@ local MARKERS = { "pyvenv.cfg", "CACHEDIR.TAG" }
 local SECRET_NAMES = list.set({ ".env", ".netrc", ".pypirc", ".pgpass", ".git-credentials" })
 local SECRET_ENDINGS = list.set({ "env", "p12", "pfx" })
 local TEMPLATE_WORDS = list.set({ "example", "sample", "template", "tpl", "dist", "defaults", "schema", "test" })
+---By their names, so that one is known in any work tree, and after a person has edited it.
+local WORKING_PAPER = [[(^|/)(reports/(feedback_[^/]*|verification_\d+|imported_[^/]*|\d{3,}_(research|error_analysis))\.md$]]
+  .. [[|debug/\d{3,}_root_cause\.md$|backups/[^/]*_\d{8}_\d{6})]]
 local LARGEST_KEY = 32 << 10
 ---A key has a long body. Code and prose that only mention the header do not.
 local PRIVATE_KEY = [[-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(\s|\\n)+([\w-]+: .*\s+)*[A-Za-z0-9+/]{40}]]
@@ -115,6 +120,8 @@ function hazards.classifier(dir, base)
   local function classify_file(path, size, read)
     if has_secret_name(path) or is_private_key(path, size, read) then
       return "secret"
+    elseif not settings.working_papers and wf.re.find(path, WORKING_PAPER) then
+      return "paper"
     elseif settings.max_file_mb > 0 and size > settings.max_file_mb * (1 << 20) then
       local is_in_lfs = git.try(dir, { "check-attr", "filter", "--", path }).stdout:find(": lfs\n$")
       return not is_in_lfs and "large" or nil
@@ -161,6 +168,7 @@ function hazards.describe(found)
     dependencies = "installed or built, not written",
     large = ("over %g MB"):format(settings.max_file_mb),
     cache = "a cache",
+    paper = "a working paper, which commit.working_papers keeps out",
   }
   return list.show(list.map(list.keys(found), function(entry)
     return ("%s (%s)"):format(entry, words[found[entry]])

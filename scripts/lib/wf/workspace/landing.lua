@@ -31,6 +31,7 @@ local MANY_DELETIONS = 20
 
 ---@class workspace.Description
 ---@field message string
+---@field plainer string[]? Messages to try in turn if the `commit-msg` hook refuses that.
 ---@field documents workspace.Texts? What these read in the commit.
 ---@field optional boolean? Make no commit if it would be empty.
 
@@ -40,6 +41,7 @@ local MANY_DELETIONS = 20
 ---@field is_checked boolean Whether the checks have seen the files as they are.
 ---@field check fun(): string? Runs them again, and returns what is wrong.
 ---@field describe fun(): workspace.Description?, string? Or says why it must not land after all.
+---@field confirm (fun(): string?)? Likewise, once the hooks have taken their time.
 ---@field landed fun(commit: string?) Is called before anything else can land.
 
 ---@class workspace.Refusal
@@ -51,6 +53,7 @@ local MANY_DELETIONS = 20
 ---@field tree string
 ---@field index git.Options One that holds the tree.
 ---@field message string
+---@field plainer string[]
 ---@field documents string[] Those that were written for it.
 ---@field is_altered boolean? A hook has changed it.
 ---@field objection string?
@@ -68,13 +71,13 @@ end
 ---@param candidate workspace.Candidate
 ---@param left_out string[]
 local function run_hooks(space, candidate, left_out)
-  local first_tree, message = candidate.tree, candidate.message
+  local first_tree, messages = candidate.tree, list.concat({ candidate.message }, candidate.plainer)
   candidate.survey = ownership.survey(space)
   for _ = 1, MOST_HOOK_RUNS do
     local before, tree, index, altered = candidate.survey, candidate.tree, candidate.index, nil
     local view = before.head ~= space.state.base and own_commits.from_base(space, index) or index
     candidate.survey, altered = changes.observe(space, before, function()
-      candidate.message, candidate.objection = commits.run_hooks(space, message, view)
+      candidate.message, candidate.objection = commits.run_hooks(space, messages, view)
     end)
     if candidate.survey.head ~= before.head then
       return
@@ -236,7 +239,12 @@ local function commit_work(space, landing, description, checkout_survey)
   local head = landing.survey.head
   local placed <close> = documents.place(space, checkout_survey, description.documents or {})
 
-  local candidate = { survey = landing.survey, message = description.message, documents = placed.paths }
+  local candidate = {
+    survey = landing.survey,
+    message = description.message,
+    plainer = description.plainer or {},
+    documents = placed.paths,
+  }
   local settings = together(function()
     return commits.settings(space)
   end, function()
@@ -266,6 +274,10 @@ local function commit_work(space, landing, description, checkout_survey)
     return { by = "check", problem = "after a git hook changed the files, " .. problem }
   elseif landing.survey.head ~= head then
     return false
+  end
+  problem = landing.confirm and landing.confirm()
+  if problem then
+    return { by = "caller", problem = problem }
   end
 
   if head and head ~= base and settings.may_have("commit-msg") then

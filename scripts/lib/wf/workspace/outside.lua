@@ -23,7 +23,7 @@ function outside.is_output(dir, entry)
   return reachable and stat ~= nil and stat.kind == "file" and stat.executable and not entry:find("%.%w+$")
 end
 
----What has come to be withheld since the holder took the workspace. A cache is nobody's concern.
+---What has come to be withheld since the holder took the workspace. Caches and working papers are nobody's concern.
 ---@param space workspace.Workspace
 ---@param survey workspace.Survey
 ---@return table<string, workspace.Hazard>
@@ -31,7 +31,7 @@ function outside.newly_withheld(space, survey)
   local found = {}
   for entry, kind in pairs(survey.withheld) do
     local is_new = not (space.withheld[entry] or space.ignored[entry])
-    found[entry] = is_new and kind ~= "cache" and kind or nil
+    found[entry] = is_new and kind ~= "cache" and kind ~= "paper" and kind or nil
   end
   return found
 end

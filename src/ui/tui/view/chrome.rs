@@ -82,7 +82,7 @@ pub fn banner(app: &App, width: usize) -> Vec<Line<'static>> {
         (Some(Doubt::Stop), _) => ("Stop the run now? It can be resumed. [y/n]".to_owned(), alert),
         (Some(Doubt::StopAndLeave), _) => ("Leaving stops the run; it can be resumed. Leave? [y/n]".to_owned(), alert),
         (Some(Doubt::TakeOver(conversation)), _) => (format!("Take over {}? [y/n]", conversation.name()), alert),
-        (None, Some(remark)) => (format!("Not possible: {remark}"), alert),
+        (None, Some(remark)) => (remark.clone(), alert),
         (None, None) => match situation(app) {
             Some(message) => (message, status(app).style.not_bold()),
             None => return Vec::new(),
@@ -114,7 +114,7 @@ fn situation(app: &App) -> Option<String> {
 }
 
 pub fn footer(app: &App, width: usize) -> Line<'static> {
-    if app.draft.as_ref().is_some_and(|draft| draft.is_typing) {
+    if app.front_draft().is_some_and(|draft| draft.is_typing) {
         let keys = [("Enter", "send"), ("Esc", "back"), ("Ctrl-P", "pause"), ("Ctrl-S", "stop"), ("Tab", "view")];
         return hints(keys.into_iter().collect(), width);
     }
@@ -138,6 +138,7 @@ pub fn footer(app: &App, width: usize) -> Line<'static> {
         ("r", "resume", !is_live && (is_resumable || app.tab == Tab::Runs)),
         ("t", "take over", account.feeds.conversation(None).is_some()),
         ("q", if app.is_hosting() { "quit" } else { "leave" }, true),
+        ("m", "message", is_live && app.run.is_recorded()),
     ];
     hints(keys.into_iter().filter_map(|(key, action, applies)| applies.then_some((key, action))).collect(), width)
 }

@@ -28,7 +28,8 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
         let rows = text::paragraph("The window is too small.", area.width.into(), Style::new());
         return frame.render_widget(Paragraph::new(rows), area);
     }
-    let asking = app.draft.as_ref().map(|draft| question::Panel::new(draft, area));
+    let asking = app.front_draft().map(|draft| question::Panel::new(draft, area));
+    let title = if app.letter.is_some() { "Message" } else { "Question" };
     let banner = chrome::banner(app, area.width.into());
     let heights = [2, 0, asking.as_ref().map_or(0, question::Panel::height), banner.len() as u16, 1];
     let mut rows = heights.map(Constraint::Length);
@@ -46,7 +47,7 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
         (None, Tab::Documents) => lists::documents(frame, body, app),
         (None, Tab::Runs) => lists::runs(frame, body, app),
     }
-    asking.into_iter().for_each(|panel| panel.draw(frame, asking_area));
+    asking.into_iter().for_each(|panel| panel.draw(frame, asking_area, title));
     frame.render_widget(Paragraph::new(banner), banner_area);
     frame.render_widget(chrome::footer(app, area.width.into()), footer);
 }

@@ -1,4 +1,4 @@
-//! The open question, below whichever view is shown, so that a plan can be read before it is approved.
+//! The open question or a message, below whichever view is shown, so that a plan can be read before it is approved.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -37,8 +37,8 @@ impl Panel {
         self.rows.len() as u16 + 2
     }
 
-    pub fn draw(self, frame: &mut Frame, area: Rect) {
-        let block = panel("Question", area).border_style(Style::new().magenta());
+    pub fn draw(self, frame: &mut Frame, area: Rect, title: &str) {
+        let block = panel(title, area).border_style(Style::new().magenta());
         let inner = block.inner(area);
         frame.render_widget(Paragraph::new(self.rows).block(block), area);
         if let Some((column, row)) = self.cursor {
