@@ -23,6 +23,14 @@ fn success_criteria_and_the_plans_questions_come_first() {
 }
 
 #[test]
+fn an_agents_message_reaches_the_status_and_the_report() {
+    let project = Project::with_plan(&plan(1));
+    project.build(&format!("{WORKER}; echo '<for-you>Run `make migrate`.</for-you>'"), &[]).code(0);
+    project.wf(&["status"]).code(0).says("for you, from phase 1: Run `make migrate`.");
+    assert_has(&for_you(&project), &["\n- **Phase 1:** Run `make migrate`.\n"]);
+}
+
+#[test]
 fn every_blocked_phase_is_heard_once_and_only_until_it_is_answered() {
     let project = Project::with_plan(&plan_of([1, 2].map(|id| phase(id, "dependencies: []"))));
     let ask = r#"echo "Which port for $WF_PHASE? <phase-status>blocked</phase-status>""#;

@@ -12,6 +12,7 @@ local summary = {}
 
 local ORDER = { "verified", "unverified", "unchanged", "failed", "blocked", "skipped", "pending", "already done" }
 local WORTH_A_LINE = list.set({ "unchanged", "failed", "blocked" })
+local MESSAGES_SHOWN = 10
 
 ---@param build build.Build
 ---@param phase plan.Phase
@@ -41,6 +42,27 @@ local function totals(build)
   parts[#parts + 1] = next(spent.unpriced)
     and "no cost reported by " .. list.show(list.keys(spent.unpriced)):gsub("^command$", "the agent")
   return table.concat(parts, ", ")
+end
+
+---What the phases' agents wrote for the person, which has long scrolled away by the end.
+---@param build build.Build
+---@return string[]
+local function agents_messages(build)
+  local lines = {}
+  for _, phase in ipairs(build.plan.phases) do
+    local task = standing.task(build, phase.id)
+    for _, text in ipairs(task.remarks and task.remarks.for_you or {}) do
+      if text ~= task.question then
+        local line = wf.text.head(text:gsub("[ \t\r\n]+", " "), 300)
+        table.insert(lines, ("  for you, from phase %s: %s"):format(phase.id, line))
+      end
+    end
+  end
+  local shown = table.move(lines, 1, MESSAGES_SHOWN, 1, {})
+  if #lines > #shown then
+    table.insert(shown, ("  for you: %d more; see `wf report`"):format(#lines - #shown))
+  end
+  return shown
 end
 
 ---No check stands behind the plan's success criteria, so a finished build must not seem to have met them.
@@ -87,16 +109,9 @@ function summary.brief(build)
   local notices = list.map(scope.notices(), function(notice)
     return "  note: " .. notice
   end)
-  return table.concat(
-    list.concat(
-      { ("Summary of %s (%s)"):format(build.plan.path, totals(build)) },
-      notices,
-      lines,
-      details,
-      left_to_person(build)
-    ),
-    "\n"
-  )
+  local title = ("Summary of %s (%s)"):format(build.plan.path, totals(build))
+  local for_you = list.concat(agents_messages(build), left_to_person(build))
+  return table.concat(list.concat({ title }, notices, lines, details, for_you), "\n")
 end
 
 ---Writes the full account to the run's directory.

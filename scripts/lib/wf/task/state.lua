@@ -261,7 +261,9 @@ local EVENTS = {
     apply = function(task, facts)
       local whole = task.remarks and task.remarks.account or task.claim and task.claim.text
       local account = whole and wf.text.head(whole:gsub("%s+", " "), ACCOUNT_SHOWN)
+      local for_you = task.remarks and task.remarks.for_you
       forget_all_but(task, { "id", "attempts", "generation", "cost", "tokens", "maker" })
+      task.remarks = for_you and { for_you = for_you }
       task.attempts = math.max(task.attempts, 1)
       task.outcome = facts.outcome
       task.commit = facts.commit
