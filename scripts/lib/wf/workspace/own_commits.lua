@@ -53,9 +53,9 @@ end
 ---@return table<string, workspace.Hazard>
 function own_commits.hazards(space, head)
   local range = space.state.base .. ".." .. head
-  local commits = plumbing.run(space.dir, { "rev-list", "--first-parent", range })
+  local made = plumbing.run(space.dir, { "rev-list", "--first-parent", range })
   local args = { "diff-tree", "--stdin", "--no-commit-id", "-r", "--no-renames", "--diff-filter=A" }
-  local added = plumbing.differences(space.dir, args, { stdin = commits .. "\n" })
+  local added = plumbing.differences(space.dir, args, { stdin = made .. "\n" })
   local ids = table.concat(list.pluck(added, "id"), "\n")
   local sizes = plumbing.lines(space.dir, { "cat-file", "--batch-check=%(objectsize)" }, { stdin = ids })
   local classify, found = hazards.classifier(space.dir, space.state.base), {}
