@@ -11,6 +11,11 @@ return {
     { "--plan", type = "path", siblings = true, help = "The plan [default: the one that was built last]" },
   },
   calls = { "build" },
+  subject = function(args)
+    local words = { args.phase, table.unpack(args.why) }
+    table.insert(words, args.plan and "in " .. args.plan)
+    return wf.text.head(table.concat(words, " "), 100)
+  end,
   run = function(args)
     -- A resume keeps to the build that was the last one when it began.
     local command = wf.checkpoint.get("command")

@@ -262,3 +262,17 @@ end)
 test("a workflow that is beside the checkout cannot run tasks in it", function(t)
   t.contains(script(t, "beside = true,", TASK:format("a")).error.message, "works beside the checkout")
 end)
+
+test("a plan's new companions go along for the agent to read, and stay out of the commits", function(t)
+  t.commit({ ["README.md"] = "hello" })
+  t.write({
+    ["specs/auth/tasks.md"] = "See README.md.\n\n" .. support.plan(1),
+    ["specs/auth/spec.md"] = "What it is for",
+    ["specs/auth/diary.md"] = "mine",
+    ["README.md"] = "edited",
+  })
+  t.agent({ text = support.DONE, sh = "ls specs/auth | cat - README.md | xargs >seen" })
+  t.equal(t.run("build", "specs/auth/tasks.md", "--worktree").code, 0)
+  t.equal(t.sh("git show wf/tasks:seen"), "spec.md tasks.md hello")
+  t.equal(files_on(t, "wf/tasks"), "README.md seen specs/auth/tasks.md")
+end)

@@ -14,7 +14,7 @@ again.args = {
 }
 
 local MOST_COMMITS = 3
-local LONGEST_ACCOUNT = 3000
+local LONGEST_ACCOUNT = 2000
 
 local WORDS = [[
 ## This phase is being built again
@@ -111,6 +111,16 @@ local function commits_of(plan, phase)
   return by_plan[1] and by_plan or { find({})[1] }
 end
 
+---@param commit string
+---@return string
+local function describe(commit)
+  local function show(...)
+    local shown = git.run(wf.run.project, { "show", "--no-show-signature", commit, ... })
+    return wf.text.head(wf.text.trim((shown:gsub("\nWf%-%a+: [^\n]*", ""))), LONGEST_ACCOUNT)
+  end
+  return show("--no-patch", "--format=commit %h: %B") .. "\n\n" .. show("--stat", "--format=")
+end
+
 ---What the phase's agent is told beside the phase, if that is being built again.
 ---@param build build.Build
 ---@param phase plan.Phase
@@ -120,10 +130,7 @@ function again.explain(build, phase)
   if not build.again[phase.id] or not is_named and phase.status ~= "done" then
     return nil
   end
-  local accounts = list.map(commits_of(build.plan, phase), function(commit)
-    local shown = git.run(wf.run.project, { "show", "--stat", "--no-show-signature", "--format=commit %h: %B", commit })
-    return wf.text.head(shown:gsub("\nWf%-%a+: [^\n]*", ""), LONGEST_ACCOUNT)
-  end)
+  local accounts = list.map(commits_of(build.plan, phase), describe)
   local commits = accounts[1] and table.concat(accounts, "\n\n")
   return wf.render(
     WORDS,

@@ -1,5 +1,6 @@
 -- `--worktree`: which branch a plan is built on, which files go with it, and how the person takes the result.
 
+local companions = require("wf.build.companions")
 local finally = require("wf.finally")
 local git = require("git")
 local handover = require("wf.workspace.handover")
@@ -57,15 +58,24 @@ function beside.subject(path, args)
   return beside.is_wanted() and ("%s on %s"):format(path, beside.branch(path, args)) or path
 end
 
----The files of the project that belong to the plan: its own, and those that wf wrote for it.
+---@return table<string, true>
+local function tracked_files()
+  return list.set(git.split(git.try(wf.run.project, { "ls-files", "-z" }).stdout))
+end
+
+---The plan's own files in the project. Of its companions only new ones count: edits to a committed file that the plan
+---merely names are the person's.
 ---@param plan plan.Plan
 ---@return string[]
 local function own_files(plan)
-  local text = plan.texts[plan.path] or ""
+  local text, is_tracked = plan.texts[plan.path] or "", tracked_files()
   local written = list.filter(handover.written(), function(path)
     return text:find(path:match("[^/]*$"), 1, true)
   end)
-  return list.filter(list.keys(list.set(list.concat(plan.paths, written))), function(path)
+  local new = list.filter(companions.own(plan), function(path)
+    return not is_tracked[path]
+  end)
+  return list.filter(list.keys(list.set(list.concat(plan.paths, written, new))), function(path)
     return path:sub(1, 1) ~= "/"
   end)
 end
@@ -74,8 +84,7 @@ end
 ---@param paths string[]
 ---@return string[]
 local function uncommitted(paths)
-  local is_tracked = list.set(git.split(git.run(wf.run.project, { "ls-files", "-z" })))
-  local is_changed = list.set(git.status(wf.run.project).paths)
+  local is_tracked, is_changed = tracked_files(), list.set(git.status(wf.run.project).paths)
   return list.filter(paths, function(path)
     return is_changed[path] or not is_tracked[path]
   end)

@@ -73,26 +73,46 @@ local function of_topic(path)
   )
 end
 
----Paths from the project, nearest to the plan first.
 ---@param plan plan.Plan
 ---@param phase plan.Phase?
 ---@return string[]
-function companions.of(plan, phase)
+local function candidates(plan, phase)
   local folder, name = sources.split(plan.path)
   if not plan.sources[plan.path] then
     folder, name = plan.path, "plan.md"
   end
   local own_folder = phase and sources.split(phase.path) or folder
-  local candidates = list.concat(
+  return list.concat(
     own_folder ~= folder and beside(own_folder, name) or {},
     beside(folder, name),
     of_topic(plan.path),
-    named_in(plan, folder),
-    STANDARDS,
-    matching(".kiro/steering", [[\.md$]])
+    named_in(plan, folder)
   )
+end
+
+---Those of the plan and all its phases, without the project's standards.
+---@param plan plan.Plan
+---@return string[]
+function companions.own(plan)
+  local by_folder = {}
+  for _, phase in ipairs(plan.phases) do
+    by_folder[sources.split(phase.path)] = phase
+  end
+  local paths = {}
+  for _, phase in pairs(by_folder) do
+    paths = list.concat(paths, candidates(plan, phase))
+  end
+  return list.keys(list.set(paths))
+end
+
+---Paths from the project, nearest to the plan first.
+---@param plan plan.Plan
+---@param phase plan.Phase?
+---@return string[]
+function companions.of(plan, phase)
+  local all = list.concat(candidates(plan, phase), STANDARDS, matching(".kiro/steering", [[\.md$]]))
   local is_seen = { [plan.path] = true }
-  local found = list.filter(candidates, function(path)
+  local found = list.filter(all, function(path)
     local is_new = not is_seen[path]
     is_seen[path] = true
     return is_new and sources.stat(path)

@@ -41,7 +41,7 @@ local function totals(build)
   parts[#parts + 1] = spent.cost > 0 and ("$%.2f"):format(spent.cost) or nil
   parts[#parts + 1] = next(spent.unpriced)
     and "no cost reported by " .. list.show(list.keys(spent.unpriced)):gsub("^command$", "the agent")
-  return table.concat(parts, ", ")
+  return table.concat(parts, ", ") .. (wf.scope().parent and "; time and cost are the whole run's so far" or "")
 end
 
 ---What the phases' agents wrote for the person, which has long scrolled away by the end.
@@ -109,7 +109,8 @@ function summary.brief(build)
   local notices = list.map(scope.notices(), function(notice)
     return "  note: " .. notice
   end)
-  local title = ("Summary of %s (%s)"):format(build.plan.path, totals(build))
+  local branch = build.project.tree and " on " .. build.project.tree.branch or ""
+  local title = ("Summary of %s%s (%s)"):format(build.plan.path, branch, totals(build))
   local for_you = list.concat(agents_messages(build), left_to_person(build))
   return table.concat(list.concat({ title }, notices, lines, details, for_you), "\n")
 end
