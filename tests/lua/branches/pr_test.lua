@@ -226,3 +226,15 @@ test("a person's own workflow and settings named `pr` keep their meaning", funct
   t.equal(t.run("pr").result, "mine")
   t.equal(support.build(t, "--pr").result.pr.commit, head(t))
 end)
+
+test("what a build ran confined is not run unconfined by an oversight", function(t)
+  support.github(t)
+  support.build(t)
+  local record = wf.json.decode(wf.fs.read(".git/wf-branches/topic.json"))
+  record.place = "--sandbox"
+  t.write({ [".git/wf-branches/topic.json"] = wf.json.encode(record) })
+  for _, words in ipairs({ { "review" }, { "pr", "--watch" }, { "pr", "--recheck" } }) do
+    is_refused(t, t.run(table.unpack(words)), "pass --sandbox again")
+  end
+  t.equal({ t.run("pr").code, t.run("pr", "--recheck", "--set", "places.on=").code }, { 0, 0 })
+end)

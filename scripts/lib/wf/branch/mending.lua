@@ -7,6 +7,7 @@ local checks = require("checks")
 local gates = require("wf.build.gates")
 local list = require("list")
 local phases = require("wf.build.phase")
+local places = require("wf.places.choice")
 local records = require("wf.branch.record")
 local specs = require("wf.task.spec")
 
@@ -31,6 +32,22 @@ end
 function mending.choice(record, args)
   local named = not (args.agent or args.agent_cmd) and record.agent or args
   return { agent = named.agent, agent_cmd = named.agent_cmd, model = args.model or named.model }
+end
+
+---The build's agent and checks are taken over, so what confined them must not be dropped by an oversight.
+---@param record branch.Record
+---@param args table
+function mending.require_place(record, args)
+  if record.place and not places.main() and args.on ~= "" then
+    wf.fail({
+      kind = "usage",
+      message = ("%s was built with %s, and its agent and checks would now run unconfined"):format(
+        record.branch,
+        record.place
+      ),
+      hint = ("pass %s again, or --set places.on= to run them on this machine as they are"):format(record.place),
+    })
+  end
 end
 
 ---The title of a task outside a build. A subject that a person has set is there to please a hook.

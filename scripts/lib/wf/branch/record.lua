@@ -26,6 +26,7 @@ local VERSION = 1
 ---@field plan string? Its path.
 ---@field objective string? The plan's text.
 ---@field agent branch.Choice? As it was typed for the latest build.
+---@field place string? The option that said where its agents and checks ran, if not simply on this machine.
 ---@field is_unfinished boolean? The latest build has not come to its end.
 ---@field is_apart boolean? It was built in a work tree of its own.
 ---@field pushed table<string, string>? The commit that wf last pushed, by remote.

@@ -3,6 +3,7 @@
 local gates = require("wf.build.gates")
 local git = require("git")
 local list = require("list")
+local places = require("wf.places.choice")
 local recheck = require("wf.build.recheck")
 local records = require("wf.branch.record")
 local standing = require("wf.build.standing")
@@ -80,6 +81,7 @@ function delivery.note_start(build)
   record.is_unfinished, record.is_apart = true, project.tree ~= nil or nil
   local choice = { agent = build.args.agent, agent_cmd = build.args.agent_cmd, model = build.args.model }
   record.agent = next(choice) and not build.agent.adapter.scripted and choice or nil
+  record.place = (places.main() or {}).flag
   record.base = build.args.base or record.base
   records.write(record, project.git_dir)
 end

@@ -86,12 +86,16 @@ function prs.open(args)
   local options = { remote = args.remote, base = args.base, title = args.title, built_on = record.base }
   local job = publishing.open(branch, options, remedy_for_base(branch))
   job.args, job.watch = args, resumed or { branch = branch, tasks = 0, allowed_from = 0, accounts = wf.json.array() }
-  if args.watch and (args.max_fixes or settings.max_fixes) > 0 then
+  local may_mend, rechecks = args.watch and (args.max_fixes or settings.max_fixes) > 0, args.recheck or args.check[1]
+  if may_mend or rechecks then
+    mending.require_place(record, args)
+  end
+  if may_mend then
     watch.try_fixer(job)
   end
   if job.watch.fix then
     watch.finish_fix(job)
-  elseif args.recheck or args.check[1] then
+  elseif rechecks then
     recheck(job)
   end
   job.commit = job.commit or args.allow_unverified and branches.tip(branch) or publishing.verified_commit(branch)

@@ -108,7 +108,9 @@ end
 function reviews.open(args)
   branches.require_git("wf review")
   local matter = wf.checkpoint.get("matter") or find_matter(args)
-  local choice = mending.choice(branches.record(matter.branch), args)
+  local record = branches.record(matter.branch)
+  mending.require_place(record, args)
+  local choice = mending.choice(record, args)
   local job = jobs.crew(consult.seat("implement", choice), args.reviewer, choice) --[[@as review.Job]]
   job.limit = consult_settings.rounds(args.max_iterations, settings.max_iterations)
   job.branch, job.base, job.objective = matter.branch, matter.base, matter.objective
