@@ -131,10 +131,11 @@ test("a long diff is seen whole, in parts, and one past the limit is refused", f
   t.sh("git switch -qc topic; for f in a b; do seq 1000 | sed s/^/$f/ > $f; done; echo c > c; echo LOCKED > x.lock")
   t.commit()
   script(t, APPROVE)
+  t.write({ ["goal.md"] = "COUNT\rTO\r\nTEN\n\n" })
   t.settings({ branch_review = { part_bytes = 4000 } })
-  local ran = t.run("review", "--objective", "COUNT")
+  local ran = t.run("review", "--plan", "goal.md")
   local parts = list.map(ran.calls, function(call)
-    t.contains(call.prompt, "COUNT")
+    t.contains(call.prompt, "COUNT\nTO\nTEN\n</objective>")
     t.contains(call.prompt, "x.lock")
     return call.prompt:match("<diff>\n(.*)\n</diff>")
   end)
@@ -165,6 +166,7 @@ test("what cannot be reviewed is refused before any call", function(t)
   support.build(t)
   for words, message in pairs({
     [{ "nope" }] = "there is no branch or commit `nope`",
+    [{ "--objective", " " }] = "is empty",
     [{ "HEAD" }] = "nothing to review",
     [{ "--branch", "nope" }] = "there is no branch `nope`",
     [{ "--max-iterations", "0" }] = "1 or more",
@@ -182,7 +184,7 @@ end)
 
 test("a fix has the subject that a person has set", function(t)
   support.build(t)
-  t.settings({ build = { commit_subject = "fix: {{ title }}" } })
+  t.settings({ build = { commit_subject = "fix: {{ suggested }}" } })
   script(t, { REJECT, APPROVE })
   t.equal({ t.run("review").code, t.sh("git log -1 --format=%s") }, { 0, "fix: Handle an empty name" })
 end)

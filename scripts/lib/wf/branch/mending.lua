@@ -55,7 +55,7 @@ end
 ---@param title string
 ---@return string
 function mending.title(id, title)
-  return build_settings.commit_subject:find("^Phase ") and title or phases.subject(id, title)
+  return build_settings.commit_subject:find("^Phase ") and title or phases.subject(id, title, title)
 end
 
 ---Records that this run has brought the branch to `commit`.

@@ -56,7 +56,13 @@ end
 local function objective_of(args, record, base)
   local is_merged = record.built and git.descends(wf.run.project, record.built, base)
   local text = args.objective or args.plan and wf.fs.read(args.plan) or not is_merged and record.objective
-  return text and wf.text.head(wf.text.printable(text), LONGEST_OBJECTIVE) or NO_OBJECTIVE
+  if not text then
+    return NO_OBJECTIVE
+  elseif not text:find("%S") then
+    local message = (args.plan or "the objective") .. " is empty"
+    wf.fail({ kind = "usage", message = message, hint = "say what the branch is for, or leave the option out" })
+  end
+  return wf.text.head(wf.text.trim(wf.text.printable((text:gsub("\r\n?", "\n")))), LONGEST_OBJECTIVE)
 end
 
 ---@param branch string
