@@ -90,8 +90,17 @@ return {
   run = function(args)
     local dir = create_repository()
     print(("In %s: wf build plan.md --agent %s\n"):format(dir, args.agent))
-    local argv =
-      { wf.run.program, "build", "plan.md", "--json", "--agent", args.agent, args.model and "--model", args.model }
+    local argv = {
+      wf.run.program,
+      "build",
+      "plan.md",
+      "--json",
+      "--set=build.worktree=false",
+      "--agent",
+      args.agent,
+      args.model and "--model",
+      args.model,
+    }
     local ran = wf.exec(argv, { cwd = dir, on_stderr = wf.log })
     local result = { dir = dir, build = wf.json.decode(ran.stdout).result }
     if not ran.ok then

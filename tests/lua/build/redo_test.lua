@@ -67,3 +67,14 @@ test("an unknown phase, or no build, is refused and leaves no run", function(t)
   t.like(run, { code = 2, error = { message = "plan.md has no phase 7", hint = "its phases are 1, 2" } })
   t.equal(#t.wf("runs", "--json").json, 1)
 end)
+
+test("version 1 of the remembered builds is read", function(t)
+  local stored = [[{"version":1,"builds":[
+    {"plan":"plan.md","workflow":"build","options":["--check=true"],"sets":["build.commit_subject=Again"]}]}]]
+  local source = ("return { run = function() wf.memory.set('wf.builds', wf.json.decode(%q)) end }"):format(stored)
+  t.commit({ [".wf/workflows/store.lua"] = source, ["plan.md"] = support.plan(1) })
+  t.agent(support.worker)
+  t.run("store")
+  t.equal(support.outcomes(t.run("redo", "1")), "1:verified:1")
+  t.equal(t.sh("git log -1 --format=%s"), "Again")
+end)

@@ -134,6 +134,14 @@ test("what a person leaves in the work tree is kept when the tree goes", functio
   t.equal(t.sh("git show wf/plan:README"), "hello")
 end)
 
+test("another run gets the branch of a paused one only if that has no work in hand", function(t)
+  local tree = tree_of(pause_at_two(t))
+  t.sh(("touch %s/half"):format(tree))
+  t.contains(t.run("queue", "plan.md").output, "has uncommitted work on it, in half")
+  t.sh(("rm %s/half"):format(tree))
+  t.equal(support.called(t.run("redo", "1")), "1 2")
+end)
+
 test("a work tree that has been deleted, or is no longer one, is made again", function(t)
   local tree = tree_of(pause_at_two(t))
   t.sh(("rm %s/.git"):format(tree))
@@ -275,4 +283,40 @@ test("a plan's new companions go along for the agent to read, and stay out of th
   t.equal(t.run("build", "specs/auth/tasks.md", "--worktree").code, 0)
   t.equal(t.sh("git show wf/tasks:seen"), "spec.md tasks.md hello")
   t.equal(files_on(t, "wf/tasks"), "README.md seen specs/auth/tasks.md")
+end)
+
+for _, words in ipairs({ { "--worktree" }, { "--jobs", "2" } }) do
+  test("hooks whose path goes through .git are run with " .. words[1], function(t)
+    t.commit({ ["plan.md"] = support.plan(1) })
+    t.sh([[git config core.hooksPath .git/own; mkdir .git/own; cd .git/own
+      printf '#!/bin/sh\necho Seen >>"$1"\n' >commit-msg; chmod +x commit-msg]])
+    t.agent(support.worker)
+    local run = t.run("build", "plan.md", table.unpack(words))
+    t.contains(t.sh("git log -1 " .. run.result.phases[1].commit), "Seen")
+  end)
+end
+
+test("a run that began in the checkout stays there, and says so", function(t)
+  support.build(t, support.plan(1), { BLOCKED, support.worker })
+  t.wf("answer", "--no-resume", "redis")
+  t.contains(t.resume("--worktree").output, "began in the checkout, so it goes on there")
+  t.equal(wf.text.trim(support.committed(t)), "1")
+end)
+
+test("version 1 of a tree's record is read, and a later one is refused", function(t)
+  local tree = tree_of(pause_at_two(t))
+  local function store(text)
+    t.sh(wf.text.quote({ "sh", "-c", 'printf %s "$0" >"$1/../tree.json"', text, tree }))
+  end
+  t.wf("answer", "--no-resume", "redis")
+  store('{"version":2}')
+  t.contains(t.resume().error.message, "stored by a later wf")
+  store(
+    ([[{"version":1,"owner":"%s/","started_on":"main","supplied":{},"given":["plan.md"]}]]):format(
+      t.wf("runs", "--json").json[1].run_id
+    )
+  )
+  t.sh(("touch %s/in-the-same-tree"):format(tree))
+  t.equal(t.resume().code, 0)
+  t.contains(files_on(t, "wf/plan"), "in-the-same-tree")
 end)

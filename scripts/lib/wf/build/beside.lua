@@ -117,13 +117,14 @@ local function merge_command(branch, files)
   local fork = plumbing.merge_base(dir, "HEAD", "refs/heads/" .. branch) or "HEAD"
   local is_uncommitted = list.set(git.status(dir).paths)
   local is_changed = list.set(git.changed(dir, fork, "refs/heads/" .. branch))
-  local top = wf.run.started_in == "." and "" or ":/"
-  local in_the_way = list.map(files, function(path)
-    return is_uncommitted[path] and is_changed[path] and top .. path or nil
+  local in_the_way = list.filter(files, function(path)
+    return is_uncommitted[path] and is_changed[path]
   end)
   local merge = wf.text.quote({ "git", "merge", branch })
   local stash = wf.text.quote(list.concat({ "git", "stash", "push", "-u", "--" }, in_the_way))
-  return in_the_way[1] and ("%s && %s"):format(stash, merge) or merge
+  -- The stash may take away the folder that the person is in.
+  local go_up = wf.run.started_in ~= "." and wf.text.quote({ "cd", dir }) .. " && " or ""
+  return in_the_way[1] and ("%s%s && %s"):format(go_up, stash, merge) or merge
 end
 
 ---@param tree workspace.Tree
@@ -152,6 +153,9 @@ end
 ---@return table?
 function beside.enter(path, args)
   if args.dry_run or not beside.is_wanted() then
+    if settings.worktree and not args.dry_run then
+      wf.log("this run began in the checkout, so it goes on there; only a new one can have a work tree", "warn")
+    end
     return nil
   elseif args.no_commit then
     local hint = "leave out --no-commit, or build in the checkout with --set build.worktree=false"

@@ -41,7 +41,8 @@ local function totals(build)
   parts[#parts + 1] = spent.cost > 0 and ("$%.2f"):format(spent.cost) or nil
   parts[#parts + 1] = next(spent.unpriced)
     and "no cost reported by " .. list.show(list.keys(spent.unpriced)):gsub("^command$", "the agent")
-  return table.concat(parts, ", ") .. (wf.scope().parent and "; time and cost are the whole run's so far" or "")
+  local may_have_siblings = wf.scope().parent and not build.args.rebuild
+  return table.concat(parts, ", ") .. (may_have_siblings and "; time and cost are the whole run's so far" or "")
 end
 
 ---What the phases' agents wrote for the person, which has long scrolled away by the end.

@@ -3,6 +3,7 @@
 local confined_hooks = require("wf.workspace.confined_hook")
 local environment = require("wf.checks.environment")
 local git = require("git")
+local hook_files = require("wf.workspace.hook_files")
 local list = require("list")
 local places = require("wf.places")
 local plumbing = require("wf.workspace.plumbing")
@@ -76,7 +77,7 @@ function commits.run_hook(space, words, index)
     env[name] = value
   end
   local result = places.confine_hooks() and confined_hooks.run(space.dir, words, env)
-    or git.try(space.dir, args, { env = env })
+    or git.try(space.dir, list.concat(hook_files.git_options(space), args), { env = env })
   if result.timed_out or result.stderr:find("No space left") then
     git.fail(args, result)
   end

@@ -1,6 +1,7 @@
 -- Reading the person's git hooks, to learn what they will do without running them.
 
 local git = require("git")
+local list = require("list")
 
 local hook_files = {}
 
@@ -32,12 +33,28 @@ end
 ---@field path string
 ---@field text string
 
+---The options with which git finds the hooks from `space`. A linked work tree's `.git` is a file, so a `core.hooksPath`
+---that goes through it would lead nowhere.
+---@param space workspace.Workspace
+---@return string[]
+function hook_files.git_options(space)
+  local project = space.project
+  if not (space.lane or project.tree) then
+    return {}
+  elseif not project.hook_options then
+    local below = git.try(space.dir, { "config", "core.hooksPath" }).stdout:match("^%.?/?%.git(/[^\n]*)")
+    project.hook_options = below and { "-c", "core.hooksPath=" .. project.git_dir .. below } or {}
+  end
+  return project.hook_options
+end
+
 ---The checkout's hook of that name, if git would run one.
 ---@param checkout workspace.Workspace
 ---@param name string
 ---@return workspace.HookFile?
 function hook_files.find(checkout, name)
-  local folder = git.run(checkout.dir, { "rev-parse", "--path-format=absolute", "--git-path", "hooks" })
+  local args = { "rev-parse", "--path-format=absolute", "--git-path", "hooks" }
+  local folder = git.run(checkout.dir, list.concat(hook_files.git_options(checkout), args))
   local path = folder .. "/" .. name
   local is_run = wf.exec({ "test", "-x", path }, { log = false }).ok
   return is_run and { folder = folder, path = path, text = read(path) } or nil

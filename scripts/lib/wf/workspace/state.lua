@@ -22,6 +22,7 @@ local states = {}
 ---@field leased table<integer, true> The lanes that are in use.
 ---@field turn fun(): table For landing, and for whatever else must not meet a landing half way.
 ---@field adding_turn fun(): table Git can trip over a work tree that another git has half made.
+---@field hook_options string[]? Kept by `hook_files`.
 ---@field halted wf.Error? What ended a landing. Nothing else lands in this session.
 
 ---@class workspace.ProjectState

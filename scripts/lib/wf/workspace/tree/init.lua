@@ -145,7 +145,6 @@ end
 ---@return boolean is_level
 local function create(tree, options)
   local _ <close> = take_turn()
-  require_free(tree)
   removal.remove(tree)
   local is_level = prepare_branch(tree, options)
   plumbing.run(wf.run.project, { "worktree", "add", "--quiet", tree.dir, tree.branch })
@@ -200,6 +199,21 @@ local function leave(tree, err)
   end
 end
 
+---@param options workspace.TreeOptions
+---@param reservation wf.Reservation
+---@return workspace.Tree
+local function take(options, reservation)
+  local tree = load(options, reservation)
+  require_free(tree)
+  removal.require_abandoned(tree)
+  local is_ready, failure = pcall(make_ready, tree, options)
+  if not is_ready then
+    leave(tree, failure)
+    wf.fail(failure --[[@as wf.Error]])
+  end
+  return tree
+end
+
 ---@class workspace.Stay
 ---@field tree workspace.Tree
 ---@field leave fun(err: wf.Error?) Goes back to the checkout. Without an error, the work is done.
@@ -210,12 +224,10 @@ end
 function trees.enter(options)
   require_possible(options.branch)
   local reservation = wf.reserve_tree(options.branch)
-  local tree = load(options, reservation)
-  local is_ready, failure = pcall(make_ready, tree, options)
+  local is_ready, tree = pcall(take, options, reservation)
   if not is_ready then
     local _ <close> = reservation
-    leave(tree, failure)
-    wf.fail(failure --[[@as wf.Error]])
+    wf.fail(tree --[[@as wf.Error]])
   end
   current.entered()[tree.dir] = tree
   local relocation = wf.relocate(tree.dir)

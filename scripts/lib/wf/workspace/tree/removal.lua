@@ -50,22 +50,53 @@ local function rescue_ignored(tree, survey)
   end
 end
 
+---Surveys the tree as a lane whose set-up has made all that wf put there.
+---@param tree workspace.Tree
+---@return workspace.Survey
+---@return string[] uncommitted The other files that are.
+local function look(tree)
+  local personal = {}
+  for path, hash in pairs(tree.record.supplied) do
+    personal[path] = hash
+  end
+  tree.lane.state.personal = personal
+  local survey = ownership.survey(tree.lane)
+  for _, path in ipairs(tree.record.given) do
+    personal[path] = survey.hashes[path]
+  end
+  return survey,
+    list.filter(list.keys(survey.hashes), function(path)
+      return survey.hashes[path] ~= personal[path]
+    end)
+end
+
+---Refuses to take the tree from under a stopped run that has work in hand, unless this run replaces that one.
+---@param tree workspace.Tree
+function removal.require_abandoned(tree)
+  local run = tree.lane.git_dir and (tree.record.owner or ""):match("^[^/]+")
+  if not run or run == wf.run.id or run == (scope.previous().scope or {}).run then
+    return
+  end
+  local _, uncommitted = look(tree)
+  if uncommitted[1] then
+    local discard = wf.text.quote({ "git", "worktree", "remove", "--force", tree.dir })
+    wf.fail({
+      kind = "usage",
+      message = ("the branch %s is in use: run %s has uncommitted work on it, in %s"):format(
+        tree.branch,
+        run,
+        list.show(uncommitted)
+      ),
+      hint = ("finish that with `wf resume %s`, or throw it away with `%s`"):format(run, discard),
+    })
+  end
+end
+
 ---@param tree workspace.Tree
 local function empty(tree)
-  local lane = tree.lane
-  lane.state.personal = {}
-  for path, hash in pairs(tree.record.supplied) do
-    lane.state.personal[path] = hash
-  end
-  local survey = ownership.survey(lane)
+  local lane, survey, uncommitted = tree.lane, look(tree)
   luggage.take_out(tree, survey)
-  for _, path in ipairs(tree.record.given) do
-    lane.state.personal[path] = survey.hashes[path]
-  end
   rescue_ignored(tree, survey)
-  local uncommitted = list.filter(list.keys(survey.hashes), function(path)
-    return survey.hashes[path] ~= lane.state.personal[path]
-  end)
   parking.empty(lane)
   if uncommitted[1] then
     local message = "uncommitted in the work tree of %s, and kept at %s: %s"
