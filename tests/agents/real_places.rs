@@ -1,11 +1,16 @@
-//! The real CLIs inside the sandbox.
+//! The real CLIs inside the sandbox, and in a mirror of a lane.
 
 use serde_json::json;
 
-use crate::common::{Project, phase, plan_of};
+use crate::common::{Project, phase, plan, plan_of};
+use crate::real_builds::worker;
 use crate::rig::{Rig, for_each_agent};
 
-for_each_agent!(a_build_is_confined_and_its_conversation_goes_on, lua_tools_and_read_only_calls_work);
+for_each_agent!(
+    a_build_is_confined_and_its_conversation_goes_on,
+    lua_tools_and_read_only_calls_work,
+    a_far_build_knows_its_context
+);
 
 const DONE: &str = "Finished. <phase-status>done</phase-status>";
 
@@ -41,4 +46,15 @@ fn lua_tools_and_read_only_calls_work(agent: &str) {
     let output = rig.sh(&format!(r#"{} "$WF" run ../flow.lua --json --set sandbox.enabled=true"#, with_bubblewrap()));
     assert_eq!(output.code(0).result(), json!([2, ["Done.", "Done."]]));
     assert!(rig.sent(0).contains("swordfish"));
+}
+
+/// The "machine" is this one, since only here can the scripted model be reached.
+fn a_far_build_knows_its_context(agent: &str) {
+    let project = Project::with_plan(&plan(2));
+    let place = r#"return { program = "env", command = function(_, argv) return argv end }"#;
+    project.write(".wf/lib/places/near.lua", place).commit();
+    let rig = Rig::new(project, agent, &json!([worker()]));
+    let output = rig.build("WF_TRUST=1", "--on near:by --model chosen").code(0).says("context 21k, 42k tokens");
+    assert_eq!(output.says("lane 1 is on near:by").phases(), "1:unverified:1 2:unverified:1");
+    assert_eq!(rig.project.sh("cat phase-?.txt"), "1\n2");
 }

@@ -110,6 +110,20 @@ fn a_login_is_renewed_but_its_settings_are_not_changed() {
 
 #[test]
 #[ignore = "needs WF_SHARED"]
+fn the_home_folder_and_its_dotfiles_may_be_links() {
+    let project = sandboxed(1);
+    project.write("../home/dotfiles/settings", "settings\n").write("../home/dotfiles/npmrc", "npmrc\n");
+    project.write("../home/dotfiles/private", "private\n").write("../home/.claude/login", "login\n");
+    project.sh("cd; ln -s ../dotfiles/settings .claude/settings.json; ln -s dotfiles/npmrc .npmrc; ln -s home ../link");
+    let home = project.scratch.join("link/").display().to_string();
+    let project = project.env("HOME", &home);
+    let agent = "echo x > ~/.claude/settings.json; cat ~/.claude/* ~/.npmrc ~/dotfiles/private > seen; : claude";
+    project.build(agent, &["--sandbox", "--set", "sandbox.read=~/.npmrc"]).code(0);
+    assert_eq!(project.read("seen"), "login\nsettings\nnpmrc\n");
+}
+
+#[test]
+#[ignore = "needs WF_SHARED"]
 fn a_kill_leaves_nothing_in_the_sandbox() {
     let project = sandboxed(1);
     let run = project.start(&["build", "plan.md", "--sandbox", "--agent-cmd", "setsid sleep 4322 & sleep 4322"]);

@@ -71,7 +71,7 @@ end
 ---@param can_overlay boolean
 ---@return string[]
 local function mounts(machine, view, can_overlay)
-  local words_for, home = {}, wf.fs.absolute(wf.env("HOME") or "/")
+  local words_for = {}
   for _, path in ipairs(machine.hidden) do
     words_for[path] = { "--tmpfs", path }
   end
@@ -82,10 +82,8 @@ local function mounts(machine, view, can_overlay)
     words_for[layer.path] = layer.words
   end
   for _, mount in ipairs(view.mounts) do
-    -- HOME may lead through a link, on which nothing can be mounted.
-    local in_home = (mount.path .. "/"):sub(1, #home + 1) == home .. "/"
-    local path = in_home and machine.home .. mount.path:sub(#home + 1) or mount.path
-    words_for[path] = { mount.is_writable and "--bind-try" or "--ro-bind-try", mount.path, path }
+    local path = mount.path
+    words_for[path] = { mount.is_writable and "--bind-try" or "--ro-bind-try", path, path }
     for _, cache in ipairs(mount.is_writable and machine.caches or {}) do
       if cache:sub(1, #path + 1) == path .. "/" then
         words_for[cache] = nil

@@ -1,5 +1,6 @@
 -- `--on ssh:HOST,HOST`: each lane on one of the hosts, over one connection that all its commands share.
 
+local choice = require("wf.places.choice")
 local list = require("list")
 
 local settings = wf.settings("ssh", {
@@ -15,7 +16,7 @@ local OPTIONS = {
   "RemoteCommand=none",
   "ControlPersist=yes",
   "ConnectTimeout=10",
-  "ServerAliveInterval=15",
+  "ServerAliveCountMax=3",
 }
 
 local masters = {} ---@type table<string, wf.Child> By the handle's name.
@@ -26,7 +27,9 @@ local masters = {} ---@type table<string, wf.Child> By the handle's name.
 ---@return string[]
 local function ssh_command(handle, is_master, command)
   local sharing = { "ControlPath=" .. (handle.socket or "none"), "ControlMaster=" .. (is_master and "yes" or "no") }
-  local options = list.map(list.concat(OPTIONS, sharing), function(option)
+  -- A dead connection ends soon after its links, in time for the host to be tried over a new one.
+  local alive = ("ServerAliveInterval=%d"):format(math.ceil(choice.settings.patience / 4))
+  local options = list.map(list.concat(OPTIONS, sharing, { alive }), function(option)
     return "-o" .. option
   end)
   return list.concat({ "ssh", "-T" }, handle.args or settings.args, options, { "--", handle.target, command })

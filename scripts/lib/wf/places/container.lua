@@ -1,6 +1,7 @@
 -- What podman and Docker have in common: a new container for each command, with the sandbox's view of the files.
 
 local list = require("list")
+local logins = require("wf.places.logins")
 
 local containers = {}
 
@@ -13,7 +14,7 @@ local settings = wf.settings("container", {
 ---@return string
 local function mount_option(mount, home)
   local path = mount.path
-  local target = mount.follows_home and home and home:gsub("/$", "") .. path:sub(#wf.env("HOME") + 1) or path
+  local target = mount.follows_home and home and home:gsub("/$", "") .. path:sub(#logins.home() + 1) or path
   local fields = { "type=bind", "source=" .. path, "target=" .. target, not mount.is_writable and "readonly" or nil }
   local quoted = list.map(fields, function(field)
     return field:find('[,"]') and ('"%s"'):format((field:gsub('"', '""'))) or field

@@ -51,13 +51,23 @@ local KNOWN = {
   },
 }
 
--- Prints the paths that exist. `$1` and `$2` are lists of globs, and the rest are pairs of a file and its text.
+-- Prints the paths that exist, or where they lead if they are links, as dotfiles often are. `$1` and `$2` are lists of
+-- globs, and the rest are pairs of a file and its text.
 local PREPARE = [[
 (umask 077; mkdir -p "$0") && cd "$0" || exit
 guarded=$1 beside=$2; shift 2
 while [ $# -gt 0 ]; do [ -e "$1" ] || echo "$2" >"$1"; shift 2; done
-for name in $guarded; do [ ! -e "$name" ] || echo "$0/$name"; done
-for name in $beside; do [ ! -e "$HOME/$name" ] || echo "$HOME/$name"; done]]
+for name in $guarded; do
+  [ -e "$name" ] || continue
+  if [ -L "$name" ]; then echo "link $0/$name"; else echo "file $0/$name"; fi
+done
+for name in $beside; do [ ! -e "$HOME/$name" ] || echo "file $HOME/$name"; done]]
+
+---The home folder, by a path with no link in it, since nothing can be mounted on one.
+---@return string
+function logins.home()
+  return wf.fs.absolute(wf.env("HOME") or "/")
+end
 
 local prepared = {} ---@type table<places.Login, places.Mount[]>
 
@@ -65,15 +75,19 @@ local prepared = {} ---@type table<places.Login, places.Mount[]>
 ---@return places.Mount[]
 local function prepare(login)
   local moved = login.moved_by and wf.env(login.moved_by) or ""
-  local folder = moved ~= "" and moved or ("%s/%s"):format(wf.env("HOME"), login.folder)
+  local folder = moved ~= "" and wf.fs.absolute(moved) or ("%s/%s"):format(logins.home(), login.folder)
   local argv = { "sh", "-c", PREPARE, folder, table.concat(login.guarded, " "), table.concat(login.beside or {}, " ") }
   for name, text in pairs(login.blanks or {}) do
     argv = list.concat(argv, { name, text })
   end
-  local ran = wf.exec(argv, { log = false })
+  local ran = wf.exec(argv, { env = { HOME = logins.home() }, log = false })
   local mounts = { ran.ok and { path = folder, is_writable = true, follows_home = moved == "" } or nil }
-  for path in ran.stdout:gmatch("[^\n]+") do
-    table.insert(mounts, { path = path, follows_home = moved == "" })
+  for kind, path in ran.stdout:gmatch("(%a+) ([^\n]+)") do
+    local is_link = kind == "link"
+    table.insert(
+      mounts,
+      { path = is_link and wf.fs.absolute(path) or path, follows_home = moved == "" and not is_link }
+    )
   end
   return mounts
 end

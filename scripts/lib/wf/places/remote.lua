@@ -16,6 +16,12 @@ local RETRY_AFTER = 2
 
 local is_suspect = {} ---@type table<string, boolean> The targets that failed when they were last used.
 
+---@param tree places.Tree
+---@return string
+local function name_of(tree)
+  return tree.lane and "lane " .. tree.lane or "the command"
+end
+
 ---The same order in each session, so that a lane finds its agent's conversation again.
 ---@param place places.Place
 ---@param lane integer
@@ -53,8 +59,8 @@ local function settle(tree)
     tree.post, tree.is_set_up = post, false
     problem = post and furnish(tree, post) or problem
     is_suspect[target] = problem ~= nil
-    if not problem then
-      return
+    if post and not problem then
+      return wf.log(("  %s is on %s"):format(name_of(tree), posts.describe(post)), tree.lane and "info" or "detail")
     elseif post then
       tree.post = nil
       posts.close(post)
@@ -65,12 +71,6 @@ local function settle(tree)
     message = "no place is left to work in\n" .. table.concat(problems, "\n"),
     hint = "wf resume, once one is back; or wf resume --on ANOTHER",
   })
-end
-
----@param tree places.Tree
----@return string
-local function name_of(tree)
-  return tree.lane and "lane " .. tree.lane or "the command"
 end
 
 ---@param tree places.Tree

@@ -42,8 +42,9 @@ end
 ---@param path string As a setting has it.
 ---@return string
 local function expand(path)
-  local in_home = (path .. "/"):match("^~/(.*)$")
-  return wf.fs.absolute(in_home and ("%s/%s"):format(wf.env("HOME"), in_home) or path)
+  local in_home = (path .. "/"):match("^~(/.*)$")
+  -- A link in the home folder is hidden with it, so what it leads to is shown in its place.
+  return in_home and logins.home() .. in_home:gsub("/+$", "") or wf.fs.absolute(path)
 end
 
 ---Refuses a path in the settings that leads nowhere, since what it was meant to allow would fail in the night.
@@ -81,7 +82,7 @@ local obeyed = {} ---@type table<string, string[]>
 ---@return string[]
 local function obeyed_in(dir)
   if not obeyed[dir] then
-    local paths = { dir .. "/.git", dir .. "/.wf" }
+    local paths = { wf.fs.absolute(dir .. "/.git"), wf.fs.absolute(dir .. "/.wf") }
     for path in wf.exec({ "sh", "-c", OBEYED }, { cwd = dir, log = false }).stdout:gmatch("[^\n]+") do
       table.insert(paths, not path:find("/%.%./") and wf.fs.absolute(path) or nil)
     end
