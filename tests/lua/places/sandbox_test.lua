@@ -43,6 +43,13 @@ test("the tree and the agent's login are writable, and the repository and the ag
   t.lacks(checks, ".claude")
 end)
 
+test("an agent may read the summary that its prompt points to", function(t)
+  support.bubblewrap(t)
+  t.commit({ ["plan.md"] = plan(2) })
+  local run = build(t, 'touch "$WF_PHASE" # as claude would', "--sandbox", "--context-threshold", 0.1)
+  t.contains(last_call(t, "bwrap", "[.]claude"), ("--ro-bind-try %s/iteration_1_summary.md"):format(run.dir))
+end)
+
 test("Codex needs no sandbox of its own in there", function(t)
   support.bubblewrap(t)
   t.commit({ ["plan.md"] = plan(1) })

@@ -118,6 +118,15 @@ local function outer_first(mounts)
   end)
 end
 
+---The summaries and the logbook in the scope's folder, to which prompts refer.
+---@return string[]
+local function notes_for_agents()
+  local dir = wf.scope().dir
+  return list.map(dir and wf.fs.exists(dir) and wf.fs.list(dir) or {}, function(name)
+    return name:find("%.md$") and wf.fs.absolute(scope.path(name))
+  end)
+end
+
 ---@param tree places.Tree
 ---@param needs places.Needs
 ---@param checkouts string[]?
@@ -137,6 +146,7 @@ function views.of(tree, needs, checkouts)
   local lanes = wf.scope().dir and scope.path("lanes")
   add({ wf.run.program, wf.run.project, lanes and wf.fs.exists(lanes) and wf.fs.absolute(lanes) or nil })
   add(list.concat(checkouts or {}, list.keys(existing(outside))))
+  add(needs.role == "agent" and notes_for_agents() or {})
   add(list.map(choice.sandbox.read, expand))
   add(list.concat({ tree.dir }, folders_above(tree.dir, obeyed_in(tree.dir))), not needs.is_read_only)
   add(obeyed_in(tree.dir))
