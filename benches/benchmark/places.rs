@@ -64,7 +64,7 @@ fn build(on: &str, what: &str, flags: &[&str]) -> Result<()> {
 /// From the first event until the last lane has begun its first phase.
 fn set_up_time(events: &str) -> Option<f64> {
     let events: Vec<Value> = events.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-    let begins = |lane: usize| events.iter().find(|event| event["lane"] == lane)?["time"].as_f64();
+    let begins = |lane: usize| events.iter().find(|event| event["data"]["lane"] == lane)?["time"].as_f64();
     let first = events.iter().find_map(|event| event["time"].as_f64())?;
     (1..=LANES).map(begins).try_fold(0.0, |latest: f64, time| Some(latest.max(time? - first)))
 }

@@ -73,10 +73,14 @@ fn tools_in_the_home_folder_work_and_their_caches_stay_apart() {
     project.sh("mkdir ~/.node/bin; ln -s ../lib/node_modules/tool/cli ~/.node/bin/tool");
     let path = format!("{0}/home/.node/bin:{0}/bin", project.scratch.display());
     let project = project.env("PATH", &path);
-    let agent = "{ tool; cat ~/.npm/warm ~/notes/shown ~/.npmrc; } > seen; echo new | tee ~/.npm/new ~/out/new ~/notes/new; true";
-    let sets = ["--set", "sandbox.read=~/notes", "--set", "sandbox.write=~/out"];
-    let output =
-        project.build(agent, &[&["--sandbox", "--check", "test ! -e seen -o -e ~/.npm/new"], &sets[..]].concat());
+    // A folder that is shown has no room for the cache that it lacks; one that is absent is kept for the checks.
+    project.write("../home/.gradle/keep", "");
+    let agent = "touch ~/.cache/pip/kept; { tool; cat ~/.npm/warm ~/notes/shown ~/.npmrc; } > seen; echo new | tee ~/.npm/new ~/out/new ~/notes/new; true";
+    let sets = ["--set", r#"sandbox.read=["~/notes", "~/.gradle"]"#, "--set", "sandbox.write=~/out"];
+    let output = project.build(
+        agent,
+        &[&["--sandbox", "--check", "test ! -e seen -o -e ~/.npm/new -a -e ~/.cache/pip/kept"], &sets[..]].concat(),
+    );
     assert_eq!(output.code(0).phases(), "1:verified:1");
     assert_eq!(project.read("seen"), "installed\nwarm\nshown\n");
     assert_eq!(project.sh("cd; find . -name new"), "./out/new");

@@ -8,6 +8,9 @@ local SYSTEM = { "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc" }
 -- Root without capabilities could not start Codex's own sandbox, and Claude Code will not run unprompted as root.
 local NOT_ROOT = { "--uid", "1000", "--gid", "1000" }
 
+-- Holds the caches that the person does not have.
+local FRESH_CACHES = "/run/wf-caches"
+
 -- Agents run commands in login shells, where /etc/profile may replace PATH.
 local PROFILE = 'export PATH="$WF_SANDBOX_PATH"\n'
 
@@ -35,35 +38,53 @@ local function has_overlays()
   return works
 end
 
----@alias places.Layer { path: string, words: string[] }
+---@param path string
+---@param folders string[]
+---@return boolean
+local function is_in_any(path, folders)
+  return list.find(folders, function(folder)
+    return path:find(folder .. "/", 1, true) == 1
+  end) ~= nil
+end
 
 ---Each work tree has caches of its own, which begin as the person's if they can be laid over those.
 ---@param machine places.Machine
 ---@param view places.View
 ---@param can_overlay boolean
----@return places.Layer[]
-local function cache_layers(machine, view, can_overlay)
-  local layers, folders = {}, {}
-  for index, path in ipairs(view.caches and machine.caches or {}) do
-    local own = ("%s/%s"):format(view.caches, wf.text.hash(path):sub(1, 8))
-    local words = { "--bind", own, path }
-    if can_overlay and machine.has_cache[path] and view.is_crowded then
-      -- Only one mount at a time may write to a layer.
-      words = { "--overlay-src", path, "--tmp-overlay", path }
-    elseif can_overlay and machine.has_cache[path] then
-      words = { "--overlay-src", path, "--overlay", own, own .. ".work", path }
-    end
-    layers[index], folders = { path = path, words = words }, list.concat(folders, { own, own .. ".work" })
+---@return table<string, string[]> words By the path that they provide.
+local function cache_options(machine, view, can_overlay)
+  local shown, writable = list.concat(machine.readable), {}
+  for _, mount in ipairs(view.mounts) do
+    table.insert(mount.is_writable and writable or shown, mount.path)
   end
-  -- It is written last, and named for the folders, which a later session may find to be others.
-  local profile = view.caches and ("%s/profile-%s"):format(view.caches, wf.text.hash(table.concat(folders)):sub(1, 8))
-  if profile and not wf.fs.exists(profile) then
+  local fresh = view.caches .. "/fresh"
+  local words_for, folders = { [FRESH_CACHES] = { "--bind", fresh, FRESH_CACHES } }, { fresh }
+  local wanted = list.filter(machine.caches, function(path)
+    return not is_in_any(path, writable) and (machine.has_cache[path] or not is_in_any(path, shown))
+  end)
+  for _, path in ipairs(wanted) do
+    local name = wf.text.hash(path):sub(1, 8)
+    local own = ("%s/%s"):format(machine.has_cache[path] and view.caches or fresh, name)
+    if not machine.has_cache[path] then
+      words_for[path] = { "--symlink", FRESH_CACHES .. "/" .. name, path } -- A mount would take longer.
+    elseif not can_overlay then
+      words_for[path] = { "--bind", own, path }
+    elseif view.is_crowded then
+      words_for[path] = { "--overlay-src", path, "--tmp-overlay", path } -- Only one mount may write to a layer.
+    else
+      words_for[path] = { "--overlay-src", path, "--overlay", own, own .. ".work", path }
+      table.insert(folders, own .. ".work")
+    end
+    table.insert(folders, own)
+  end
+  -- It is written last, and named for the folders, which a later command may find to be others.
+  local profile = ("%s/profile-%s"):format(view.caches, wf.text.hash(table.concat(folders)):sub(1, 8))
+  if not wf.fs.exists(profile) then
     wf.exec(list.concat({ "mkdir", "-p" }, folders), { log = false })
     wf.fs.write(profile, PROFILE)
   end
-  local path = machine.home .. "/.profile"
-  table.insert(layers, profile and { path = path, words = { "--ro-bind", profile, path } } or nil)
-  return layers
+  words_for[machine.home .. "/.profile"] = { "--ro-bind", profile, machine.home .. "/.profile" }
+  return words_for
 end
 
 ---@param machine places.Machine
@@ -71,24 +92,15 @@ end
 ---@param can_overlay boolean
 ---@return string[]
 local function mounts(machine, view, can_overlay)
-  local words_for = {}
+  local words_for = view.caches and cache_options(machine, view, can_overlay) or {}
   for _, path in ipairs(machine.hidden) do
     words_for[path] = { "--tmpfs", path }
   end
   for _, path in ipairs(machine.readable) do
-    words_for[path] = { "--ro-bind-try", path, path }
-  end
-  for _, layer in ipairs(cache_layers(machine, view, can_overlay)) do
-    words_for[layer.path] = layer.words
+    words_for[path] = words_for[path] or { "--ro-bind-try", path, path }
   end
   for _, mount in ipairs(view.mounts) do
-    local path = mount.path
-    words_for[path] = { mount.is_writable and "--bind-try" or "--ro-bind-try", path, path }
-    for _, cache in ipairs(mount.is_writable and machine.caches or {}) do
-      if cache:sub(1, #path + 1) == path .. "/" then
-        words_for[cache] = nil
-      end
-    end
+    words_for[mount.path] = { mount.is_writable and "--bind-try" or "--ro-bind-try", mount.path, mount.path }
   end
   -- In this order a folder comes before what is in it.
   return list.concat(table.unpack(list.map(list.keys(words_for), function(path)

@@ -74,9 +74,14 @@ local function refuse(message, hint)
   wf.fail({ kind = "usage", message = message, hint = hint })
 end
 
+local kinds = {} ---@type table<string, places.Kind>
+
 ---@param name string
 ---@return places.Kind
 function choice.load(name)
+  if kinds[name] then
+    return kinds[name]
+  end
   local names = wf.modules("places")
   if not list.set(names)[name] then
     local others = list.filter(names, function(known)
@@ -89,6 +94,7 @@ function choice.load(name)
     local message = ("lib/places/%s.lua must give a `program` and a function `command`"):format(name)
     wf.fail({ kind = "script", message = message, hint = "see docs/new-place.md" })
   end
+  kinds[name] = kind
   return kind
 end
 
