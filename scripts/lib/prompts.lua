@@ -44,13 +44,15 @@ Nobody is watching, so decide small things yourself.
 
 -- The form is shown with a placeholder so that an agent which echoes its prompt has claimed nothing.
 prompts.claim = [[
-End your final message with a short account of what you did and then the tag <phase-status>STATUS</phase-status>,
+End your final message with a short account of the change and then the tag <phase-status>STATUS</phase-status>,
 with one of these words in place of STATUS:
 - done: the phase is complete.
 - partial: you made progress and there is more to do; you will be asked to go on.
 - no-change: nothing needed changing; say why.
 - blocked: you cannot go on without a person; put your question just before the tag.
-The account becomes the commit's message, so make it plain prose that says what the whole change does and why.
+The account becomes the body of the commit's message, for a reviewer who has not seen this conversation. Say in plain prose
+what the whole change does and why, and name anything that the person asked for beyond the plan or against it. Do not address
+the person there, or list the checks that you ran: wf adds those.
 Before the tag you may add <notes>TEXT</notes> with what the agents of later phases must know and the code does not tell them,
 and <for-you>TEXT</for-you> with what the person must do, check or decide. Leave out either if there is nothing to say.
 ]]

@@ -67,7 +67,7 @@ local function of_topic(path)
     return {}
   end
   return list.concat(
-    matching(topic .. "/prompts", [[^objective\.md$]]),
+    matching(topic .. "/prompts", [[^(objective|answers_\d+)\.md$]]),
     matching(topic .. "/reports", [[^\d+_.*\.md$]]),
     matching(topic .. "/debug", [[^\d+_.*\.md$]])
   )

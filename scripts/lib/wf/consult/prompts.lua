@@ -87,7 +87,10 @@ Write an implementation plan for this objective. Read the project as you need to
 ]]
 
 prompts.questions = [[
-{% if may_ask %}
+{% if may_ask and has_asked %}
+Only if the answer opens a new choice that the person must make, ask once more instead: up to four short, numbered questions
+between the tags `<questions>` and `</questions>`, each with the answer that you would choose.
+{% elif may_ask %}
 If the plan turns on a choice that only the person can make, and that neither the objective nor the project settles, you
 may ask first. Your final message is then no plan but up to four short, numbered questions between the tags `<questions>`
 and `</questions>`, each with the answer that you would choose. Ask nothing that you can find out by reading.
@@ -99,7 +102,7 @@ Nobody can answer questions now. Where a choice is open, make the most reasonabl
 
 prompts.answered = [[
 {% if answer %}
-The person answers:
+The person answers your questions:
 
 <answer>
 {{ answer }}
@@ -108,7 +111,8 @@ The person answers:
 The person leaves those choices to you.
 {% endif %}
 
-Now write the plan, in the form that was given.
+Now write the plan, in the form that comes with the objective. The agents that build it will follow the plan, so state there
+what has been decided.
 ]]
 
 prompts.exchange = [[

@@ -68,7 +68,7 @@ function drafts.write(draft, is_attended)
     local written = consult.ask(round == 0 and "plan" or "plan/answered/" .. round, draft.seat, {
       role = "plan",
       doing = "Planning",
-      prompt = opening .. "\n" .. wf.render(prompts.questions, { may_ask = may_ask }),
+      prompt = opening .. "\n" .. wf.render(prompts.questions, { may_ask = may_ask, has_asked = round > 0 }),
       briefing = round > 0 and task or nil,
       read = plan_or_questions(draft, may_ask),
       guarded = watch.read({ draft.path }),
