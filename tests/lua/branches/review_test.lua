@@ -240,3 +240,18 @@ test("a commit that a person makes after the build's last test is not verified",
   support.github(t)
   t.equal(t.run("pr").result.commit, head(t, "HEAD^"))
 end)
+
+test("the reviewer and the checker read the commits' messages, or their subjects if those are too long", function(t)
+  support.build(t)
+  t.sh("git commit -q --allow-empty -m SUBJECT -m ASKED-FOR")
+  script(t, REJECT, finds(finding("Restyle", false)))
+  local calls = t.run("review").calls
+  for index = 1, 2 do
+    t.contains(calls[index].prompt, "SUBJECT\n\nASKED-FOR")
+    t.lacks(calls[index].prompt, "Wf-Seal")
+  end
+  t.sh("git commit -q --allow-empty -m LONG -m " .. ("x"):rep(20000))
+  local prompt = t.run("review").calls[1].prompt
+  t.contains(prompt, "SUBJECT")
+  t.lacks(prompt, "ASKED-FOR")
+end)

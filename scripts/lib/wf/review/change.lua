@@ -31,14 +31,19 @@ function changes.named_base(name, tip)
     })
 end
 
+---What the project's main branch may be called.
+---@return string[]
+function changes.trunk_names()
+  local default = branches.ask_git({ "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD" })
+  return default and { default:match("^refs/remotes/origin/(.*)") } or { "main", "master", "trunk" }
+end
+
 ---The refs of the project's main branch, here and on its remotes.
 ---@param branch string It is left out.
 ---@return string[]
 local function trunks(branch)
-  local default = branches.ask_git({ "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD" })
-  local names = default and { default:match("^refs/remotes/origin/(.*)") } or { "main", "master", "trunk" }
   local patterns = {}
-  for _, name in ipairs(names) do
+  for _, name in ipairs(changes.trunk_names()) do
     table.insert(patterns, "refs/remotes/*/" .. name)
     table.insert(patterns, name ~= branch and "refs/heads/" .. name or nil)
   end
@@ -72,6 +77,20 @@ local function split(diff)
   return parts
 end
 
+---The commits' messages, which say why the work departs from its plan. Where they are too long, only their subjects.
+---@param base string
+---@param head string
+---@return string
+function changes.commits(base, head)
+  local function log(format)
+    local args =
+      { "log", "--reverse", "--no-show-signature", "--no-color", "--format=" .. format, base .. ".." .. head }
+    return git.run(wf.run.project, args)
+  end
+  local messages = wf.text.trim((log("%h %B"):gsub("\nWf%-%a+: [^\n]*", "")))
+  return #messages <= LONGEST_LIST and messages or wf.text.tail(log("%h %s"), LONGEST_LIST)
+end
+
 ---@param base string
 ---@param head string
 ---@return review.Change
@@ -91,9 +110,8 @@ function changes.read(base, head)
   elseif not diff.ok then
     git.fail({ "diff" }, diff)
   end
-  local log = { "log", "--reverse", "--no-show-signature", "--no-color", "--format=%h %s", base .. ".." .. head }
   return {
-    commits = wf.text.tail(git.run(dir, log), LONGEST_LIST),
+    commits = changes.commits(base, head),
     files = wf.text.head(git.run(dir, list.concat(DIFF, { "--name-status", base, head, "--" })), LONGEST_LIST),
     parts = diff.stdout == "" and { "" } or split(diff.stdout),
   }

@@ -1,5 +1,6 @@
 -- Checking what reviewers say against the code, before any of it is paid for as work.
 
+local changes = require("wf.review.change")
 local list = require("list")
 local scope = require("wf.scope")
 local settings = require("wf.review.settings")
@@ -52,6 +53,7 @@ function findings.check(job, reviews)
   wf.log("  checking the findings against the code, with " .. job.checker.name)
   local values = { branch = job.branch, base = job.base, objective = job.objective, reviews = reviews }
   values.earlier = job.findings
+  values.commits = changes.commits(job.base, "refs/heads/" .. job.branch)
   local prompt = wf.render(settings.check_prompt, values)
   local reply = watch.call(
     job.checker,

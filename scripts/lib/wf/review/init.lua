@@ -20,7 +20,7 @@ local NO_OBJECTIVE = "None is recorded. Judge the branch by what its commits say
 ---@type wf.Argument[]
 reviews.args = {
   { "base", optional = true, help = "What the branch started from [default: the project's main branch]" },
-  { "--branch", value = "NAME", help = "Review this branch [default: the one that is checked out]" },
+  { "--branch", value = "NAME", help = "Review this branch [default: the checkout's, or the latest build's]" },
   { "--objective", value = "TEXT", help = "What the branch is for [default: the plan that was built on it]" },
   { "--plan", type = "path", value = "FILE", conflicts = "--objective", help = "A file that says so" },
   { "--reviewer", many = true, value = "AGENT[:FOCUS]", help = "A reviewer (repeatable) [default: the agent]" },
@@ -75,14 +75,17 @@ local function base_of(branch, args)
   return base, base ~= nil and git.changed(wf.run.project, base, tip)[1] ~= nil
 end
 
----The checkout's branch. If that has nothing to review, the one that was last built in a work tree.
+---The checkout's branch, or the one that was last built in a work tree: that is meant if the checkout has nothing to
+---review, or is on the main branch with only what the person has committed beside the build.
 ---@param args table
 ---@return string
 local function usual_branch(args)
   local current = branches.named()
   local _, has_changes = base_of(current, args)
-  local apart = not has_changes and branches.latest_elsewhere(function(record)
-    return record.is_apart
+  local is_on_trunk = not args.base and list.set(changes.trunk_names())[current]
+  local built_here = branches.record(current).time
+  local apart = branches.latest_elsewhere(function(record)
+    return record.is_apart and (not has_changes or is_on_trunk and record.time > built_here)
   end)
   return apart and apart.branch or current
 end

@@ -2,6 +2,15 @@
 
 local at_least_one = require("wf.at_least_one")
 
+local COMMITS = [[
+The person may have changed their mind since the objective was written. Where a commit says that they asked for something else,
+that difference alone is no defect. What a commit claims about the code is for you to check.
+
+<commits>
+{{ commits }}
+</commits>
+]]
+
 local REVIEW = [[
 Review the branch {{ branch }} as a whole, as you would before merging it. Its work is in the files. Change nothing.
 Look for what is wrong, unsafe or missing against the objective, for parts that do not fit together, and for tests or
@@ -12,9 +21,7 @@ that must be mended, not for taste. For each, give the file, the line, and an in
 {{ objective }}
 </objective>
 
-<commits>
-{{ commits }}
-</commits>
+]] .. COMMITS .. [[
 
 <files>
 {{ files }}
@@ -43,6 +50,8 @@ their findings against the code as it is now. Change nothing.
 <objective>
 {{ objective }}
 </objective>
+
+]] .. COMMITS .. [[
 
 <reviews>
 {{ reviews }}
