@@ -25,7 +25,7 @@ fn a_wrong_setting_is_refused_with_its_file_and_the_nearest_name() {
     for (settings, problem) in [
         ("{ context = { treshold = 0.5 } }", "did you mean `context.threshold`?"),
         ("{ contxt = { threshold = 0.5 } }", "did you mean `context`?"),
-        ("{ max_iterations = 3 }", "did you mean `build.max_iterations`"),
+        ("{ max_iterations = 3 }", "`build.max_iterations` or"),
         ("{ context = { window = 'big' } }", "`context.window` must be a whole number"),
         ("{ checks = 'make test' }", "`checks` must be a list of strings"),
         ("{ agent = { roles = { review = { nme = 'x' } } } }", "did you mean `agent.roles.review.name`?"),

@@ -10,6 +10,7 @@ local own_commits = require("wf.workspace.own_commits")
 local ownership = require("wf.workspace.ownership")
 local personal = require("wf.workspace.personal")
 local provision = require("wf.workspace.provision")
+local snapshots = require("wf.workspace.snapshot")
 local states = require("wf.workspace.state")
 
 local loans = {}
@@ -48,6 +49,10 @@ end
 function loans.open(space, survey)
   survey = survey or history.look_with_refs(space)
   personal.protect(space, survey)
+  if not space.lane then
+    -- A person may have staged these since the run began, and the agent's `git add` would replace them.
+    snapshots.keep_staged(space, survey, ownership.unclaimed(space, survey))
+  end
   if space.project.git then
     states.replace(space, "refs", survey.refs or history.other_refs(space))
   end
