@@ -88,6 +88,11 @@ impl<'a> Search<'a> {
                     *task = inherit(old, run_id, bearing);
                     run.tasks.push(task.id.clone());
                 }
+                // A redo has found that its earlier work still holds.
+                Some(landed @ Bearing::Landed(_)) if task.status == "unchanged" && task.commit.is_none() => {
+                    *task = inherit(old, run_id, landed);
+                    run.tasks.push(task.id.clone());
+                }
                 Some(Bearing::Landed(landing)) => {
                     task.former_landings.insert(0, landing);
                     run.rebuilt.push(task.id.clone());

@@ -138,4 +138,14 @@ function again.explain(build, phase)
   )
 end
 
+---The line by which a commit says why its phase was built again.
+---@param build build.Build
+---@param id string
+---@return string?
+function again.trailer(build, id)
+  local why = id == build.args.rebuild and (build.args.because or "no reason was given")
+    or ("it depends on phase %s"):format(build.args.rebuild)
+  return build.again[id] and "Wf-Redo: " .. wf.text.head((why:gsub("%s+", " ")), 300) or nil
+end
+
 return again

@@ -14,12 +14,15 @@ local workspaces = require("wf.workspace")
 
 local gates = {}
 
+local SOMETHING_MISSING = [[(?i)not found|no such file|cannot find|no module named]]
+
 ---What the build has learnt of the project's checks. Only this module changes it.
 ---@class build.Gates
 ---@field green table<string, boolean> Whether each has ever passed.
 ---@field detected string? The project's usual test command, as it is run from the root.
 ---@field timed_out table<string, number|string>? Those that did at the start, with the limit that they had.
 ---@field lanes_fit boolean? They have been tried in a lane.
+---@field has_named_lack boolean? The run has paused for what its work tree lacks.
 
 ---@return build.Gates
 function gates.load()
@@ -208,6 +211,23 @@ local function require_fit_lanes(build, failure)
   end
 end
 
+---Pauses, once, for a check that seems to be red only because the work tree has none of the checkout's dependencies.
+---@param build build.Build
+---@param failure checks.Result
+local function require_fit_tree(build, failure)
+  local is_missing = wf.re.find(failure.output, SOMETHING_MISSING) and not build.gates.has_named_lack
+  local lacking = is_missing and workspaces.lacking_in(build.project.tree, { failure.command }) or {}
+  if lacking[1] then
+    build.gates.has_named_lack = true
+    scope.save({ gates = build.gates })
+    local message = "the check `%s` fails in the work tree, which lacks the checkout's %s"
+    wf.pause({
+      message = message:format(checks.name(failure.command), list.show(lacking, 4)),
+      hint = "wf resume --set 'lanes.setup=COMMAND', with a command that installs it; or wf resume, to go on as it is",
+    })
+  end
+end
+
 ---@param build build.Build
 ---@param failure checks.Result Of a project check's first run.
 local function note_red_start(build, failure)
@@ -219,6 +239,9 @@ local function note_red_start(build, failure)
     local message = "the check `%s` %s at the start, so it is not run again %s; raise check.timeout, or give --check %s"
     scope.notice(message, name, failure.failure, until_when, "a command that ends")
     return
+  end
+  if build.project.tree then
+    require_fit_tree(build, failure)
   end
   if build.project.beside then
     require_fit_lanes(build, failure)

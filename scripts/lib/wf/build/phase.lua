@@ -187,7 +187,9 @@ function phases.job(build, phase)
     local completion = { finished = finished, proof = scope.get("proof:" .. id), account = remarks.account }
     draft = marks.draft(build.plan, build.plan.by_id[id], completion)
     local trailers = { "Wf-Phase: " .. id, "Wf-Outcome: " .. acceptance.outcome }
+    table.insert(trailers, again.trailer(build, id))
     return {
+      optional = build.again[id],
       subject = phases.subject(id, current().title, remarks.subject),
       plain_subject = phases.subject(id, current().title),
       trailers = trailers,

@@ -13,9 +13,10 @@ local recheck = {}
 
 ---@param build build.Build
 ---@param phase plan.Phase
----@return task.Check[] checks None, unless this run has accepted it.
+---@return task.Check[] checks None, unless this run has accepted it, or redoes work that it may rest on.
 local function checks_of(build, phase)
-  if not standing.is_accepted(build, phase.id) then
+  local is_beside_redo = next(build.again) and standing.is_done(build, phase)
+  if not (standing.is_accepted(build, phase.id) or is_beside_redo) then
     return {}
   end
   local own, illustrative = gates.own(build, phase.id)

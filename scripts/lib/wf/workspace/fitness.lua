@@ -102,4 +102,14 @@ function fitness.try_tree(tree, commands)
   end)
 end
 
+---The checkout's folders of dependencies that a work tree has to do without.
+---@param tree workspace.Tree
+---@param commands string[]
+---@return string[]
+function fitness.lacking_in(tree, commands)
+  return current.from_outside(tree, function()
+    return lacking(tree.lane, commands)
+  end)
+end
+
 return fitness

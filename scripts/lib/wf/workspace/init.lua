@@ -45,6 +45,7 @@ local workspaces = {
   require_separable = fitness.require_separable,
   try_lane = fitness.try_lane,
   try_tree = fitness.try_tree,
+  lacking_in = fitness.lacking_in,
   require_committable = readiness.require_committable,
   look = history.look,
   lend = loans.lend,

@@ -34,6 +34,12 @@ function provision.has_set_up(project)
   return (settings.setup or "") ~= "" or project.set_up ~= nil
 end
 
+---The settings of the set-up, as text that changes when they do.
+---@return string
+function provision.recipe()
+  return table.concat(list.concat({ settings.setup or "" }, settings.copy), "\n")
+end
+
 ---The checkout's files that `lanes.copy` names.
 ---@param project workspace.Project
 ---@return string[]

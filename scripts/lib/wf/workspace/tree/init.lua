@@ -120,16 +120,32 @@ local function prepare_branch(tree, options)
   return true
 end
 
+---@param tree workspace.Tree
+---@return string[] entries Its uncommitted and ignored files.
+local function extras(tree)
+  local survey = surveys.take(tree.dir, true)
+  return list.concat(list.keys(survey.hashes), survey.ignored)
+end
+
 ---Gives the tree what a lane gets. The set-up's changes to tracked files are undone, as no commit is to have them.
 ---@param tree workspace.Tree
 local function set_up(tree)
+  local was_there = list.set(tree.record.owner and extras(tree) or {})
   commits.provide_hooks(tree.lane, commits.settings(tree.lane))
   provision.supply(tree.lane)
-  plumbing.run(tree.dir, { "reset", "--quiet", "--hard", "--no-recurse-submodules" })
-  local survey = surveys.take(tree.dir, true)
-  for _, entry in ipairs(list.concat(list.keys(survey.hashes), survey.ignored)) do
-    tree.record.supplied[entry] = removal.fingerprint(tree.dir, entry)
+  local changed = git.split(git.run(tree.dir, { "diff", "-z", "--name-only", "--ignore-submodules", "HEAD", "--" }))
+  local spoiled = list.filter(changed, function(path)
+    return not was_there[path]
+  end)
+  if spoiled[1] then
+    plumbing.run(tree.dir, git.with_paths({ "restore", "--source=HEAD", "--staged", "--worktree" }, spoiled))
   end
+  for _, entry in ipairs(extras(tree)) do
+    if not was_there[entry] then
+      tree.record.supplied[entry] = removal.fingerprint(tree.dir, entry)
+    end
+  end
+  tree.record.recipe = provision.recipe()
 end
 
 ---Git can trip over a work tree that another git has half made.
@@ -159,6 +175,9 @@ local function make_ready(tree, options)
   local record, owner = tree.record, ("%s/%s"):format(wf.run.id, wf.scope().name)
   local checked_out = wf.text.trim(git.try(wf.run.project, { "branch", "--show-current" }).stdout)
   if record.owner == owner and tree.lane.git_dir then
+    if (record.recipe or "") ~= provision.recipe() then
+      set_up(tree)
+    end
     -- Another branch's version of a file is no edit of it.
     return luggage.bring(tree, checked_out == record.started_on and options.files or {}, false)
   end

@@ -8,6 +8,7 @@ local VERSION = 1
 ---@field version integer
 ---@field owner string? The run, and the call in it, that has made the tree ready.
 ---@field started_on string? The person's branch at that time.
+---@field recipe string? What it was set up with.
 ---@field supplied workspace.Fingerprints The uncommitted and ignored files that wf has put there.
 ---@field given string[] The files that were brought along from the person's checkout.
 
