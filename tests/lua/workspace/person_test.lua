@@ -175,11 +175,11 @@ test("a version that only the index has is kept from an agent's reset", function
   assert(support.is_kept(t, "precious"))
 end)
 
-test("so is one that is staged after the run has begun", function(t)
+test("so is what is staged and edited after the run has begun", function(t)
   support.start(t, 1)
   local once = "[ -e .git/staged ] || { echo precious > notes; git add notes; echo edited > notes; touch .git/staged; }"
-  t.equal(support.build(t, does("git add -A; touch step-1"), "--check", once).status, "done")
-  assert(support.is_kept(t, "precious"))
+  t.equal(support.build(t, does("git reset -q --hard; touch step-1"), "--check", once).status, "done")
+  assert(support.is_kept(t, "precious") and support.is_kept(t, "edited"))
 end)
 
 test("parked work does not come back over a file that a person has made since", function(t)

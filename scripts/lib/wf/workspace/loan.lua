@@ -4,11 +4,13 @@ local changes = require("wf.workspace.change")
 local finally = require("wf.finally")
 local history = require("wf.workspace.history")
 local inner = require("wf.workspace.inner")
+local list = require("list")
 local locks = require("wf.workspace.locks")
 local outside = require("wf.workspace.outside")
 local own_commits = require("wf.workspace.own_commits")
 local ownership = require("wf.workspace.ownership")
 local personal = require("wf.workspace.personal")
+local plumbing = require("wf.workspace.plumbing")
 local provision = require("wf.workspace.provision")
 local snapshots = require("wf.workspace.snapshot")
 local states = require("wf.workspace.state")
@@ -39,6 +41,23 @@ function loans.take_back(space, survey)
   return survey
 end
 
+---Keeps what a person may have staged or edited in the checkout since the run began, which an agent's git could discard.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+local function keep_recent_edits(space, survey)
+  if space.lane or not (space.project.commits and survey.head) then
+    return
+  end
+  snapshots.keep_staged(space, survey, ownership.unclaimed(space, survey))
+  local is_any_edited = list.find(list.keys(space.state.leftovers), function(path)
+    return survey.hashes[path] == space.state.leftovers[path] and not survey.status.untracked[path]
+  end)
+  if is_any_edited then
+    local tree = snapshots.take(space, survey, survey.head, {})
+    snapshots.keep(space, plumbing.hold(space.dir, tree, { survey.head }))
+  end
+end
+
 ---@class workspace.Loan
 ---@field shared workspace.SharedStatus
 ---@field take_back fun(was_ended: boolean?): workspace.Survey If wf had to end a program, it clears that one's locks.
@@ -49,10 +68,7 @@ end
 function loans.open(space, survey)
   survey = survey or history.look_with_refs(space)
   personal.protect(space, survey)
-  if not space.lane then
-    -- A person may have staged these since the run began, and the agent's `git add` would replace them.
-    snapshots.keep_staged(space, survey, ownership.unclaimed(space, survey))
-  end
+  keep_recent_edits(space, survey)
   if space.project.git then
     states.replace(space, "refs", survey.refs or history.other_refs(space))
   end
