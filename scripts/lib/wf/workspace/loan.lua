@@ -10,7 +10,6 @@ local outside = require("wf.workspace.outside")
 local own_commits = require("wf.workspace.own_commits")
 local ownership = require("wf.workspace.ownership")
 local personal = require("wf.workspace.personal")
-local plumbing = require("wf.workspace.plumbing")
 local provision = require("wf.workspace.provision")
 local snapshots = require("wf.workspace.snapshot")
 local states = require("wf.workspace.state")
@@ -53,8 +52,7 @@ local function keep_recent_edits(space, survey)
     return survey.hashes[path] == space.state.leftovers[path] and not survey.status.untracked[path]
   end)
   if is_any_edited then
-    local tree = snapshots.take(space, survey, survey.head, {})
-    snapshots.keep(space, plumbing.hold(space.dir, tree, { survey.head }))
+    snapshots.keep_files(space, survey)
   end
 end
 

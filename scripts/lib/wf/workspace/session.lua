@@ -161,6 +161,7 @@ function sessions.report_edits(checkout, name)
   end)
   if edited[1] then
     snapshots.keep_staged(checkout, survey, list.set(edited))
+    snapshots.keep_files(checkout, survey)
     scope.notice("changed while the run was stopped, and taken as part of %s: %s", name, list.show(edited))
   end
 end
