@@ -8,6 +8,7 @@ local plumbing = {}
 
 local LOCK_WAIT = 15
 local LOCK_POLL = 0.1
+local MOST_RETRIES = 20
 
 ---For the commits that only hold copies, which must be possible where git knows nobody.
 local OWN_IDENTITY = {
@@ -23,6 +24,23 @@ local function lock_in_the_way(result)
   return not result.ok and result.stderr:match("(/[^\n]*%.lock)%f[%W]") or nil
 end
 
+---`git.try`, again if it has met a work tree that another git has half made, whose `commondir` is still empty.
+---@param dir string
+---@param args string[]
+---@param options git.Options?
+---@return wf.ExecResult
+local function try_beside_others(dir, args, options)
+  local result = git.try(dir, args, options)
+  for _ = 1, MOST_RETRIES do
+    if result.ok or not result.stderr:find("/commondir", 1, true) then
+      break
+    end
+    wf.sleep(LOCK_POLL)
+    result = git.try(dir, args, options)
+  end
+  return result
+end
+
 ---`git.try`, which also waits for a lock that someone holds. One that stays pauses the run.
 ---@param dir string
 ---@param args string[]
@@ -31,7 +49,7 @@ end
 function plumbing.try(dir, args, options)
   local deadline, was_gone = wf.now() + LOCK_WAIT, false
   while true do
-    local result = git.try(dir, args, options)
+    local result = try_beside_others(dir, args, options)
     local lock = lock_in_the_way(result)
     local is_held = lock and select(2, pcall(wf.fs.exists, lock)) == true
     if not lock or was_gone and not is_held then
