@@ -2,7 +2,7 @@ use crate::common::{Project, WORKER};
 
 #[test]
 fn the_dialect_in_the_manual_is_detected_and_builds() {
-    let manual = include_str!("../../docs/plans.md");
+    let manual = include_str!("../../docs/new-dialect.md");
     let dialect = manual.split("```lua\n").nth(1).unwrap().split("```").next().unwrap();
     let project = Project::new().env("WF_TRUST", "1");
     project

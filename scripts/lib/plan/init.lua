@@ -1,7 +1,7 @@
 -- Reading a plan in any dialect, and recording progress in it.
 --
 -- A dialect says which bytes record progress (its marks) and what they read once a phase is done; the writing is
--- done for it. docs/plans.md says how to add one.
+-- done for it. docs/new-dialect.md says how to add one.
 
 local choice = require("wf.plan.choice")
 local graph = require("plan.graph")
