@@ -73,6 +73,14 @@ local function create_repository()
   return dir
 end
 
+---Passes on the build's progress, but for its advice to read the report: that works only in the example's folder.
+---@param line string
+local function relay(line)
+  if not line:find("^Next: wf report") then
+    wf.log(line)
+  end
+end
+
 ---@type wf.Workflow
 return {
   description = "Build a small example in a new temporary repository",
@@ -101,7 +109,7 @@ return {
       args.model and "--model",
       args.model,
     }
-    local ran = wf.exec(argv, { cwd = dir, on_stderr = wf.log })
+    local ran = wf.exec(argv, { cwd = dir, on_stderr = relay })
     local result = { dir = dir, build = wf.json.decode(ran.stdout).result }
     if not ran.ok then
       wf.result(result)
@@ -118,6 +126,7 @@ return {
       )
     )
     print(("\nTry it: cd %s && sh top.sh 3 < plan.md"):format(wf.text.quote({ dir })))
+    print(("Read its report: cd %s && %s"):format(wf.text.quote({ dir }), wf.text.quote({ wf.run.program, "report" })))
     return result
   end,
 }

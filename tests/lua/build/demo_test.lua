@@ -7,6 +7,12 @@ test("the demo builds its example somewhere else, with no agent", function(t)
   t.equal(t.sh("git status --porcelain"), "")
 end)
 
+test("the demo's advice works from where it was typed", function(t)
+  local run = t.run("demo")
+  t.lacks(run.output, "Next: wf report")
+  t.contains(run.output, ("Read its report: cd %s && "):format(wf.text.quote({ run.result.dir })))
+end)
+
 test("the demo says why it did not build", function(t)
   local run = t.run("demo", "--agent", "nobody")
   t.equal(run.code, 2)
