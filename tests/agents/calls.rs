@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::rig::CALL;
 use crate::common::{Project, plan};
-use crate::rig::CALL;
 
 fn with_claude(body: &str) -> Project {
     let project = Project::without_git().env("AGENT", "claude");

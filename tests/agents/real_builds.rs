@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::rig::{Rig, for_each_agent};
 use crate::common::{Project, ids, phase, plan, plan_of};
-use crate::rig::{Rig, for_each_agent};
 
 for_each_agent!(
     a_failed_check_is_mended_in_the_same_conversation,

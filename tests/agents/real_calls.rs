@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::rig::{Rig, for_each_agent};
 use crate::common::Project;
-use crate::rig::{Rig, for_each_agent};
 
 for_each_agent!(
     a_reviewer_reads_and_cannot_write,

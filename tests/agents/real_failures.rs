@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::real_builds::worker;
+use super::rig::{Rig, for_each_agent};
 use crate::common::{Project, plan};
-use crate::real_builds::worker;
-use crate::rig::{Rig, for_each_agent};
 
 for_each_agent!(
     bad_credentials_stop_the_run_with_the_remedy,

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use super::real_builds::worker;
+use super::rig::Rig;
 use crate::common::{Project, phase, plan, plan_of};
-use crate::real_builds::worker;
-use crate::rig::Rig;
 
 macro_rules! cases {
     ($($name:ident: $test:ident($agent:literal);)*) => {$(

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
+use super::real_builds::worker;
+use super::rig::{Rig, for_each_agent};
 use crate::common::{Project, phase, plan, plan_of};
-use crate::real_builds::worker;
-use crate::rig::{Rig, for_each_agent};
 
 for_each_agent!(
     a_build_is_confined_and_its_conversation_goes_on,

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::rig::{Rig, for_each_agent};
 use crate::common::Project;
-use crate::rig::{Rig, for_each_agent};
 
 for_each_agent!(
     the_example_in_the_manual_works,

@@ -12,7 +12,7 @@ use crate::common::{Output, Project, WF, shared};
 macro_rules! for_each_agent {
     ($($test:ident),+ $(,)?) => {$(
         mod $test {
-            crate::rig::for_each_agent!(@ $test: claude codex gemini);
+            crate::agents::rig::for_each_agent!(@ $test: claude codex gemini);
         }
     )+};
     (@ $test:ident: $($agent:ident)+) => {$(

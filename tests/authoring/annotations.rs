@@ -99,5 +99,5 @@ impl Member {
 
 /// All that `scripts/lib/types` declares.
 pub fn definitions() -> Vec<Item> {
-    crate::lua_files("scripts/lib/types").into_iter().flat_map(|path| parse(&crate::source(path))).collect()
+    super::lua_files("scripts/lib/types").into_iter().flat_map(|path| parse(&super::source(path))).collect()
 }

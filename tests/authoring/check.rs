@@ -99,7 +99,7 @@ fn a_workflow_that_a_command_hides_and_an_untrusted_folder_are_problems() {
 #[test]
 fn the_bundled_scripts_have_no_problems() {
     let project = trusted();
-    project.sh(&format!("cp -r '{}' .wf", crate::repository().join("scripts").display()));
+    project.sh(&format!("cp -r '{}' .wf", super::repository().join("scripts").display()));
     project.wf(&["check"]).code(0).says(".wf/workflows/build.lua");
 }
 

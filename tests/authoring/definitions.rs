@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::annotations::{Item, Kind, definitions, parse};
+use super::annotations::{Item, Kind, definitions, parse};
+use super::{lua_files, pages, repository, source};
 use crate::common::{Output, Project};
-use crate::{lua_files, pages, repository, source};
 
 type Names = BTreeSet<String>;
 

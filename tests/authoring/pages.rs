@@ -3,8 +3,8 @@
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use regex::Regex;
 
+use super::source;
 use crate::common::{Output, Project};
-use crate::source;
 
 /// Saves each `lua` block in the file named last before it, and runs the commands of each `console` block.
 /// In their output, `...` stands for any text and a run of spaces for any other.

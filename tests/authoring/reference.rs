@@ -2,13 +2,13 @@
 
 use regex::Regex;
 
-use crate::annotations::{Item, Kind, parse};
-use crate::{lua_files, repository, source};
+use super::annotations::{Item, Kind, parse};
+use super::{lua_files, repository, source};
 
 const PAGE: &str = "docs/api.md";
 const INTRODUCTION: &str = "# API reference
 
-<!-- Generated from scripts/lib by `WF_UPDATE=1 cargo test --test authoring reference`. -->
+<!-- Generated from scripts/lib by `WF_UPDATE=1 cargo test reference`. -->
 
 All that is listed here is stable. A type that ends in `?` may be nil. An unknown option is an error.
 [Scripting](scripting.md) explains how the parts fit together.
@@ -127,7 +127,7 @@ fn describe(item: &Item) -> String {
             members.iter().map(|one| format!("\n| `{}` | `{}` | {} |", one.name, cell(&one.type_), cell(&one.text)));
         paragraphs.push(format!("| Field | Type | |\n|---|---|---|{}", rows.collect::<String>()));
     } else {
-        let line = |one: &&crate::annotations::Member| {
+        let line = |one: &&super::annotations::Member| {
             let name = if one.name.is_empty() { &one.type_ } else { &one.name };
             format!("- `{name}`{}{}", if one.text.is_empty() { "" } else { ": " }, one.text)
         };
@@ -169,10 +169,7 @@ fn the_reference_is_current() {
     if std::env::var_os("WF_UPDATE").is_some() {
         std::fs::write(repository().join(PAGE), &generated).unwrap();
     }
-    assert!(
-        source(PAGE) == generated,
-        "{PAGE} is out of date: run `WF_UPDATE=1 cargo test --test authoring reference`"
-    );
+    assert!(source(PAGE) == generated, "{PAGE} is out of date: run `WF_UPDATE=1 cargo test reference`");
 }
 
 /// What a workflow's text uses that the reference does not list.

@@ -1,5 +1,5 @@
+use super::source;
 use crate::common::{Project, WORKER, plan};
-use crate::source;
 
 #[test]
 fn init_writes_settings_whose_examples_work_and_that_do_not_block_a_build() {
@@ -78,8 +78,8 @@ fn an_ejected_script_takes_the_place_of_the_bundled_one() {
 #[test]
 fn no_bundled_library_lies_too_deep_for_its_copy_to_be_read() {
     let project = Project::new().env("WF_TRUST", "1");
-    let deepest = crate::lua_files("scripts/lib").into_iter().max_by_key(|path| path.components().count()).unwrap();
-    let folder = deepest.parent().unwrap().strip_prefix(crate::repository().join("scripts/lib")).unwrap().display();
+    let deepest = super::lua_files("scripts/lib").into_iter().max_by_key(|path| path.components().count()).unwrap();
+    let folder = deepest.parent().unwrap().strip_prefix(super::repository().join("scripts/lib")).unwrap().display();
     project.write(&format!(".wf/lib/{folder}/mine.lua"), "return 7");
     assert_eq!(project.lua(&format!("return require('{folder}/mine')")).code(0).result(), 7);
 }

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
+use super::source;
 use crate::common::{Project, WORKER, plan};
-use crate::source;
 
 const WATCH: &str = "-- Noticing which files an agent has changed, and putting back a plan.\nreturn { old = true }";
 const PHASE: &str = "-- One phase: prompt, agent, claim, checks, record, commit.\nreturn { old = true }";

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::rig::{RUN_BRANCH, Rig};
-use crate::scenario::{Moment, Task};
-use crate::session::Cue;
+use super::rig::{RUN_BRANCH, Rig};
+use super::scenario::{Moment, Task};
+use super::session::Cue;
 
 #[derive(Default)]
 pub struct Moments {

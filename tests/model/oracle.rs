@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::person::{Kind, Person};
+use super::rig::{RUN_BRANCH, Rig};
+use super::scenario::{Scenario, Task};
 use crate::common::Output;
-use crate::person::{Kind, Person};
-use crate::rig::{RUN_BRANCH, Rig};
-use crate::scenario::{Scenario, Task};
 
 /// The rule that was broken, then a colon and the details.
 pub type Finding = Result<(), String>;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::rig::{RUN_BRANCH, Rig};
-use crate::scenario::Deed;
+use super::rig::{RUN_BRANCH, Rig};
+use super::scenario::Deed;
 
 /// One piece of the person's work.
 pub struct Work {

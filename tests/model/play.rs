@@ -2,13 +2,13 @@
 
 use std::fmt;
 
+use super::moments::{Moments, task_of};
+use super::oracle::{self, Accepted, Finding, Oracle};
+use super::person::{Kind, Person};
+use super::rig::{RUN_BRANCH, Rig};
+use super::scenario::{Deed, Kill, Mischief, Moment, Scenario, Task};
+use super::session::{Cue, Session};
 use crate::common::Output;
-use crate::moments::{Moments, task_of};
-use crate::oracle::{self, Accepted, Finding, Oracle};
-use crate::person::{Kind, Person};
-use crate::rig::{RUN_BRANCH, Rig};
-use crate::scenario::{Deed, Kill, Mischief, Moment, Scenario, Task};
-use crate::session::{Cue, Session};
 
 /// Enough for a kill, a start that was never recorded, and a stop for each deed.
 const MOST_SESSIONS: usize = 8;

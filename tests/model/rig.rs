@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use super::scenario::Scenario;
 use crate::common::{Output, Project};
-use crate::scenario::Scenario;
 
 pub const MODEL: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/model");
 pub const RUN_BRANCH: &str = "main";

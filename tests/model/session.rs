@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+use super::rig::{MODEL, Rig};
 use crate::common::{Output, wait_until};
-use crate::rig::{MODEL, Rig};
 
 const LONGEST_SESSION: Duration = Duration::from_secs(180);
 

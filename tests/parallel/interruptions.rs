@@ -2,8 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rustix::process::Signal;
 
+use super::{WAITS, assert_tidy, graph};
 use crate::common::{ids, wait_until};
-use crate::{WAITS, assert_tidy, graph};
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(7), failure_persistence: None, max_shrink_iters: 0, ..Default::default() })]

@@ -1,5 +1,5 @@
+use super::{WAITS, assert_tidy, graph};
 use crate::common::{WORKER, ids};
-use crate::{WAITS, assert_tidy, graph};
 
 /// Phase 2 starts beside phase 1 and finishes after it has been merged.
 fn racing(first: &str, second: &str) -> String {

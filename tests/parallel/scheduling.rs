@@ -1,5 +1,5 @@
+use super::{WAITS, assert_tidy, graph};
 use crate::common::{Project, WORKER, ids, phase, plan_of};
-use crate::{WAITS, assert_tidy, graph};
 
 #[test]
 fn a_phase_starts_when_its_own_dependencies_are_accepted_not_when_a_wave_ends() {

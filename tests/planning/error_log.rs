@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::{greeting_plan, project_with_agent};
 use crate::common::{Project, shared};
-use crate::{greeting_plan, project_with_agent};
 
 const LOG: &str = include_str!("fixtures/errors-v1.jsonl");
 

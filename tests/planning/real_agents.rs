@@ -4,8 +4,8 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
+use super::greeting_plan;
 use crate::common::{Output, Project, WF, shared};
-use crate::greeting_plan;
 
 const PLAN: &str = "specs/001_greeting/plans/001_greeting_plan.md";
 

@@ -1,7 +1,7 @@
 use rustix::process::Signal;
 
+use super::project_with_agent;
 use crate::common::wait_until;
-use crate::project_with_agent;
 
 #[test]
 fn reviewers_run_at_once_and_a_kill_repeats_only_the_unfinished_one() {

@@ -1,5 +1,5 @@
+use super::{EXECUTOR, PLAN};
 use crate::common::{Project, wait_until};
-use crate::{EXECUTOR, PLAN};
 
 fn project() -> Project {
     let project = Project::new();

@@ -1,7 +1,7 @@
 use std::fs;
 
+use super::{EXECUTOR, PLAN};
 use crate::common::{Project, shared};
-use crate::{EXECUTOR, PLAN};
 
 const MEETS_MUST_HAVES: &str = r#"mkdir -p bin/lib
 { echo 'invoke_claude() { claude -p "$1"; }; parse_claude_output() { :; }'; seq 60; } > bin/lib/invoke.sh

@@ -1,7 +1,7 @@
 //! A copy of the release's whole `scripts/` folder, run by path or put in `.wf/`.
 
+use super::rig::{NEEDS_A_FIX, assert_landed, calls, gsd_project, planned_project, unpack};
 use crate::common::Project;
-use crate::rig::{NEEDS_A_FIX, assert_landed, calls, gsd_project, planned_project, unpack};
 
 #[derive(Clone, Copy)]
 enum Place {

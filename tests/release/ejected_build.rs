@@ -1,8 +1,8 @@
 //! The release's `build.lua` in `.wf/workflows/`, with a judge of the user's, on the bundled libraries.
 
+use super::rig::{NEEDS_A_FIX, agent_first, assert_landed, calls, eject, planned_project};
+use super::stored_run::{assert_work_was_kept, restore};
 use crate::common::Project;
-use crate::rig::{NEEDS_A_FIX, agent_first, assert_landed, calls, eject, planned_project};
-use crate::stored_run::{assert_work_was_kept, restore};
 
 /// Objects to a `litter` file, and says what it saw of each phase that it passes.
 const JUDGES: &str = r#"local JUDGES = {

@@ -1,6 +1,6 @@
 //! One public library of the release in `.wf/lib/`, under the bundled build.
 
-use crate::rig::{assert_landed, eject, planned_project};
+use super::rig::{assert_landed, eject, planned_project};
 
 #[track_caller]
 fn assert_builds_with(path: &str, jobs: &str) {

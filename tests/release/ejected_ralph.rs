@@ -1,8 +1,8 @@
 //! The release's `ralph.lua` in `.wf/workflows/`, on the bundled libraries.
 
+use super::rig::{agent_first, assert_landed, calls, eject, gsd_project};
+use super::stored_run::{assert_work_was_kept, restore};
 use crate::common::{Output, Project};
-use crate::rig::{agent_first, assert_landed, calls, eject, gsd_project};
-use crate::stored_run::{assert_work_was_kept, restore};
 
 const ALL: &[&str] = &["01-01", "01-02", "01-03"];
 const SECOND_AT_SECOND_ATTEMPT: &str = "01-01:verified:1 01-02:verified:2 01-03:verified:1";

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::rig::{NEEDS_A_FIX, agent_first, calls, eject, planned_project};
 use crate::common::{Project, phase, plan_of};
-use crate::rig::{NEEDS_A_FIX, agent_first, calls, eject, planned_project};
 
 const ADVISER: &str = r#"case $id in
   name) echo greeting_file; exit;;

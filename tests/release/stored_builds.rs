@@ -1,8 +1,8 @@
 //! Builds that the release began, finished by this binary. `fixtures/make` says how each one stopped.
 
+use super::rig::{assert_landed, calls};
+use super::stored_run::{assert_opens, assert_work_was_kept, restore};
 use crate::common::{Output, Project};
-use crate::rig::{assert_landed, calls};
-use crate::stored_run::{assert_opens, assert_work_was_kept, restore};
 
 const RESUME: &[&str] = &["resume", "--json"];
 const ALL_AT_FIRST_ATTEMPT: &str = "1:verified:1 2:verified:1 3:verified:1";

@@ -5,8 +5,8 @@ use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
+use super::rig::{FIXTURES, equip};
 use crate::common::Project;
-use crate::rig::{FIXTURES, equip};
 
 /// Gives each work tree its index, and drops the refs that only carried objects here.
 const RESTORE_INDEXES: &str = r#"set -e

@@ -1,8 +1,8 @@
 //! Runs of `ralph`, `verify` and a user's workflow that the release began, finished by this binary.
 
+use super::rig::{assert_landed, calls};
+use super::stored_run::{assert_opens, assert_work_was_kept, restore};
 use crate::common::Project;
-use crate::rig::{assert_landed, calls};
-use crate::stored_run::{assert_opens, assert_work_was_kept, restore};
 
 #[track_caller]
 fn assert_ralph_finishes(project: &Project, words: &[&str]) {

@@ -1,7 +1,7 @@
 use rustix::process::Signal;
 
+use super::{assert_has, html, markdown};
 use crate::common::{Project, WORKER, phase, plan, plan_of};
-use crate::{assert_has, html, markdown};
 
 #[test]
 fn every_outcome_is_told_apart_with_its_evidence() {

@@ -1,7 +1,7 @@
 //! What a report says of the checks behind its verdict.
 
+use super::{assert_has, html, markdown};
 use crate::common::{Project, WORKER, phase, plan_of};
-use crate::{assert_has, html, markdown};
 
 #[test]
 fn the_headline_says_when_no_project_check_ran() {

@@ -1,5 +1,5 @@
+use super::{assert_has, html, markdown};
 use crate::common::{Project, WORKER, plan};
-use crate::{assert_has, html, markdown};
 
 #[test]
 fn the_fitted_coefficients_are_those_of_the_agent_and_remove_the_error() {

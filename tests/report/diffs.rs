@@ -1,7 +1,7 @@
 //! Each phase's diff in the page.
 
+use super::{assert_has, html};
 use crate::common::{Project, WORKER, phase, plan, plan_of};
-use crate::{assert_has, html};
 
 #[test]
 fn a_diff_is_text_has_the_agents_own_commits_and_ignores_the_work_tree() {

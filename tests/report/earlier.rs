@@ -1,7 +1,7 @@
 //! A plan that takes more than one run.
 
+use super::{assert_has, html, markdown};
 use crate::common::{Project, WORKER, plan};
-use crate::{assert_has, html, markdown};
 
 /// Builds `plan.md`, and has the agent of phase 1 leave a message.
 const CALLER: &str = r#"return { subject = function() return "the plan" end, args = { "agent" }, run = function(args)

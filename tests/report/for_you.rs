@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::{assert_has, html, markdown};
 use crate::common::{Project, WORKER, phase, plan, plan_of};
-use crate::{assert_has, html, markdown};
 
 fn for_you(project: &Project) -> String {
     let report = markdown(project);

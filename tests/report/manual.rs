@@ -1,4 +1,4 @@
-use crate::assert_has;
+use super::assert_has;
 use crate::common::Project;
 
 #[test]

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::{assert_has, html, markdown};
 use crate::common::{Project, plan};
-use crate::{assert_has, html, markdown};
 
 /// Builds `a.md`, whose second phase fails; pauses once; and builds `b.md`.
 const NIGHT: &str = r#"local function build(name)

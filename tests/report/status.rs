@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 
-use crate::assert_has;
+use super::assert_has;
 use crate::common::{Project, WORKER, plan};
 
 const HOLD: &str = r#"echo > ../held; until [ -e ../go ]; do sleep 0.05; done; touch "$WF_PHASE.txt""#;

@@ -1,7 +1,7 @@
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
+use super::{assert_has, html, markdown};
 use crate::common::Project;
-use crate::{assert_has, html, markdown};
 
 /// Puts markup and terminal escapes in every field that a report shows.
 const EVERY_FIELD: &str = r#"

@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
+use super::{assert_has, html, markdown};
 use crate::common::Project;
-use crate::{assert_has, html, markdown};
 
 #[test]
 fn a_workflow_with_only_steps_has_a_report() {

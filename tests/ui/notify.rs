@@ -2,9 +2,9 @@
 
 use std::fs::File;
 
+use super::tmux::Terminal;
+use super::{AWAIT_GO, with_flow};
 use crate::common::{Output, Project, is_alive};
-use crate::tmux::Terminal;
-use crate::{AWAIT_GO, with_flow};
 
 const NOTE: &str =
     r#"notify.command=printf '%s|%s|%s|%s\n' "$WF_EVENT" "$WF_REASON" "$WF_WORKFLOW" "$WF_MESSAGE" >> "$SCRATCH/told""#;

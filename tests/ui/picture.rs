@@ -1,9 +1,9 @@
 //! The picture in the README: a real build in a real terminal, with a scripted agent. To make it anew:
 //!
-//!     WF_PICTURE=docs/tui.svg cargo test --test ui picture -- --ignored
+//!     WF_PICTURE=docs/tui.svg cargo test picture -- --ignored
 
+use super::tmux::Terminal;
 use crate::common::{Project, plan_of};
-use crate::tmux::Terminal;
 
 const COLUMNS: usize = 100;
 const ROWS: usize = 30;

@@ -1,7 +1,7 @@
 //! Output into a pipe.
 
+use super::{AWAIT_GO, status, with_flow};
 use crate::common::wait_until;
-use crate::{AWAIT_GO, status, with_flow};
 
 const CHATTY: &str = r#"
   wf.step("one", function() wf.log("info \27[31mred\27]0;title\7") end)

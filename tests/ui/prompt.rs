@@ -1,7 +1,7 @@
 //! Plain output on a terminal.
 
-use crate::tmux::Terminal;
-use crate::{AWAIT_GO, status, with_flow};
+use super::tmux::Terminal;
+use super::{AWAIT_GO, status, with_flow};
 
 const ASK: &str = r#"print("got " .. wf.ask({ question = "Ship it?", choices = { "yes", "no" } }))"#;
 

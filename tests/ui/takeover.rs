@@ -1,7 +1,7 @@
 //! Taking over from the agent.
 
+use super::tmux::Terminal;
 use crate::common::{Project, plan};
-use crate::tmux::Terminal;
 
 /// Headless, it hangs until a person has written `fixed`. Interactively it outlives Ctrl-C, and writes what is typed.
 const CLAUDE: &str = r#"
@@ -98,5 +98,5 @@ fn a_program_that_is_missing_leaves_the_run_running() {
     wait_for_conversation(&project);
     project.sh("rm ../bin/claude");
     Terminal::run(&project, "wf takeover").exits(2).shows("`claude` is not on PATH");
-    assert_eq!(crate::status(&project), "running");
+    assert_eq!(super::status(&project), "running");
 }

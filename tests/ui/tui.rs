@@ -2,9 +2,9 @@
 
 use rustix::process::Signal;
 
+use super::tmux::Terminal;
+use super::{AWAIT_GO, status, with_flow};
 use crate::common::{Project, WORKER, is_alive, plan, wait_until};
-use crate::tmux::Terminal;
-use crate::{AWAIT_GO, status, with_flow};
 
 const ASK: &str = r#"print("got " .. wf.ask({ question = "Ship it?", choices = { "yes", "no" }, free_text = true }))"#;
 

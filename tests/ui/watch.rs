@@ -2,9 +2,9 @@
 
 use rustix::process::Signal;
 
+use super::tmux::Terminal;
+use super::{AWAIT_GO, status, with_flow};
 use crate::common::wait_until;
-use crate::tmux::Terminal;
-use crate::{AWAIT_GO, status, with_flow};
 
 #[test]
 #[ignore = "needs tmux"]

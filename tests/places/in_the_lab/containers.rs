@@ -2,7 +2,7 @@
 
 use super::lab::Lab;
 use crate::common::{plan, wait_until};
-use crate::sandbox::{WORK, nothing_strays};
+use crate::places::sandbox::{WORK, nothing_strays};
 
 #[test]
 #[ignore = "needs WF_SHARED"]

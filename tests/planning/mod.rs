@@ -1,11 +1,10 @@
 //! The workflows around a build, where a test needs real processes or files. The rest are in `tests/lua/planning`.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod error_log;
 mod real_agents;
 mod reviews;
+
+use crate::common::Project;
 
 /// A plan of one phase, which `touch greeting.txt` carries out.
 fn greeting_plan(title: &str) -> String {
@@ -13,8 +12,8 @@ fn greeting_plan(title: &str) -> String {
 }
 
 /// A project, and an `--agent-cmd` that notes its calls in `$SCRATCH/calls` and runs `review` when it is a reviewer.
-fn project_with_agent(review: &str) -> (common::Project, String) {
-    let project = common::Project::new();
+fn project_with_agent(review: &str) -> (Project, String) {
+    let project = Project::new();
     project.write("../plan.md", greeting_plan("Greeting"));
     let agent = format!(
         r#"echo $WF_ROLE $WF_REVIEWER >> "$SCRATCH/calls"

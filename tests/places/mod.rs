@@ -1,9 +1,6 @@
 //! Places. Links are tested with no engine. The rest is ignored by default: it needs bubblewrap, or the lab of test
 //! hosts that `.ci/run` starts.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod in_the_lab;
 mod link;
 mod sandbox;

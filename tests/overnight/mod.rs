@@ -1,8 +1,5 @@
 //! What makes a build safe to leave: deaths, deadlines, limits, people and tampering.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod budgets;
 mod crashes;
 mod deadlines;

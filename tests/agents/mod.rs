@@ -1,8 +1,5 @@
 //! Agents and their tools: against recorded transcripts and fakes, and, ignored by default, against the real CLIs.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod calls;
 mod real_builds;
 mod real_calls;

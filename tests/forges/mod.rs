@@ -1,12 +1,9 @@
 //! `wf pr` through the real `gh` and `glab`. The servers are stand-ins; its decisions are tested in `tests/lua/branches`.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 use std::os::unix::fs::symlink;
 use std::process::{Child, Command};
 
-use common::{Output, Project, WORKER};
+use crate::common::{Output, Project, WORKER};
 use serde_json::{Value, json};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");

@@ -1,14 +1,11 @@
 //! `--jobs`: phases in work trees of their own, merged one at a time.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod interruptions;
 mod merging;
 mod scheduling;
 mod worktrees;
 
-use common::{Project, phase, plan_of};
+use crate::common::{Project, phase, plan_of};
 
 /// Defines `meet NAME`, which notes that this phase has begun and waits for phase NAME to have begun too, and
 /// `merged NAME`, which waits for that phase's commit.

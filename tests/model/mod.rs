@@ -2,11 +2,8 @@
 //!
 //! A seed fixes the scenario, but not the order in which lanes reach their cues.
 //!
-//! `WF_MODEL_SEEDS=FROM..TO cargo test --test model seeded` runs other seeds; `TO` is left out.
+//! `WF_MODEL_SEEDS=FROM..TO cargo test seeded` runs other seeds; `TO` is left out.
 //! With `-- --nocapture`, each seed says in one line how it went.
-
-#[path = "../common/mod.rs"]
-pub mod common;
 
 mod moments;
 mod oracle;

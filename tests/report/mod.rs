@@ -1,8 +1,5 @@
 //! What a person reads after a run: the report, the status and the manual.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod builds;
 mod checks;
 mod context;
@@ -15,7 +12,7 @@ mod status;
 mod text;
 mod workflows;
 
-use common::Project;
+use crate::common::Project;
 
 fn markdown(project: &Project) -> String {
     project.wf(&["report"]).code(0).stdout

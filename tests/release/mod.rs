@@ -1,8 +1,5 @@
 //! What release 0.1.0 stored, and the scripts that people copied from it, work with this binary.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod copied_folder;
 mod ejected_build;
 mod ejected_libraries;

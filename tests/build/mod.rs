@@ -1,8 +1,5 @@
 //! The build loop, with scripted agents.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod checkout;
 mod checkpoints;
 mod checks;

@@ -1,8 +1,5 @@
 //! The kernel, through scripts and the command line.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod commands;
 mod crash_points;
 mod exec;

@@ -1,8 +1,5 @@
 //! Tuning and writing workflows: the commands, the type definitions and the pages that teach them.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod annotations;
 mod check;
 mod completions;

@@ -1,8 +1,5 @@
 //! What people see: plain output, notification, the TUI and take-over.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod notify;
 mod picture;
 mod plain;
@@ -12,7 +9,7 @@ mod tmux;
 mod tui;
 mod watch;
 
-use common::Project;
+use crate::common::Project;
 
 /// A project whose `flow.lua` has `body` as its `run` function.
 fn with_flow(body: &str) -> Project {

@@ -1,8 +1,5 @@
 //! `wf ralph` with real time and real files. Its decisions are tested in `tests/lua/plans/ralph_test.lua`.
 
-#[path = "../common/mod.rs"]
-pub mod common;
-
 mod pausing;
 mod public_plans;
 
