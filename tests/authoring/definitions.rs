@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::annotations::{Item, Kind, definitions, parse};
-use super::{lua_files, pages, repository, source};
-use crate::common::{Output, Project};
+use super::{lua_files, pages, source};
+use crate::common::{Output, Project, pinned_tool};
 
 type Names = BTreeSet<String>;
 
@@ -120,9 +120,7 @@ fn results_have_the_declared_fields() {
 
 /// What lua-language-server says of the project, one line for each place.
 fn diagnostics(project: &Project) -> Vec<String> {
-    let tools = Output::from(std::process::Command::new("bash").arg(repository().join(".ci/tools")).output().unwrap());
-    let server = which::which_in("lua-language-server", Some(tools.code(0).stdout.trim()), "/").unwrap();
-    let mut command = std::process::Command::new(server);
+    let mut command = std::process::Command::new(pinned_tool("lint", "lua-language-server"));
     command.args(["--check", ".", "--checklevel=Warning", "--logpath", "../logs"]).current_dir(&project.root);
     let said = strip_ansi_escapes::strip_str(Output::from(command.output().unwrap()).stdout.replace('\r', "\n"));
     assert!(said.contains("Diagnosis complete"), "{said}");

@@ -217,12 +217,6 @@ impl Project {
     }
 }
 
-impl Default for Project {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 /// A background `wf`, killed if the test ends first.
 pub struct Running(Option<Child>);
 
@@ -361,6 +355,13 @@ pub fn wait_until(what: &str, mut condition: impl FnMut() -> bool) {
 
 pub fn is_alive(pid: &str) -> bool {
     fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| !stat.contains(") Z"))
+}
+
+/// A program of one of the pinned sets that `.ci/tools` installs.
+pub fn pinned_tool(set: &str, name: &str) -> PathBuf {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/.ci/tools");
+    let directories = Output::from(Command::new("bash").args([script, set]).output().unwrap()).code(0).stdout;
+    which::which_in(name, Some(directories.trim()), "/").unwrap()
 }
 
 /// The public test data, for the `#[ignore]`d tests that `.ci/run` runs when it has that data.

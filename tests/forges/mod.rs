@@ -1,9 +1,9 @@
 //! `wf pr` through the real `gh` and `glab`. The servers are stand-ins; its decisions are tested in `tests/lua/branches`.
 
 use std::os::unix::fs::symlink;
-use std::process::{Child, Command};
+use std::process::Child;
 
-use crate::common::{Output, Project, WORKER};
+use crate::common::{Output, Project, WORKER, pinned_tool};
 use serde_json::{Value, json};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -34,9 +34,8 @@ impl Drop for Server {
 /// A project whose remote is on the stand-in as `program` sees it, and a bare repository as git pushes to it.
 fn project_for(program: &str) -> (Project, Server) {
     let project = SETTINGS.iter().fold(Project::with_plan(PLAN), |project, (name, value)| project.env(name, value));
-    let tools = Output::from(Command::new("bash").arg(format!("{ROOT}/.ci/forges")).output().unwrap()).code(0).stdout;
     for name in ["gh", "glab"] {
-        symlink(format!("{}/{name}", tools.trim()), project.scratch.join("bin").join(name)).unwrap();
+        symlink(pinned_tool("forges", name), project.scratch.join("bin").join(name)).unwrap();
     }
     project.allow_python();
     let mut python = project.command("python3");
@@ -77,7 +76,7 @@ fn from_a_plan_to_green(project: &Project) {
 }
 
 #[test]
-#[ignore = "needs the tools of .ci/forges"]
+#[ignore = "needs the tools of .ci/tools"]
 fn a_build_opens_a_draft_and_the_watch_mends_what_ci_finds() {
     for program in ["gh", "glab"] {
         let (project, _server) = project_for(program);
@@ -86,7 +85,7 @@ fn a_build_opens_a_draft_and_the_watch_mends_what_ci_finds() {
 }
 
 #[test]
-#[ignore = "needs the tools of .ci/forges"]
+#[ignore = "needs the tools of .ci/tools"]
 fn a_second_remote_gets_the_request_on_github_and_not_on_gitlab() {
     for (program, url) in [("gh", "http://github.localhost/me/r.git"), ("glab", "$(git remote get-url origin)")] {
         let (project, _server) = project_for(program);
@@ -97,7 +96,7 @@ fn a_second_remote_gets_the_request_on_github_and_not_on_gitlab() {
 }
 
 #[test]
-#[ignore = "needs the tools of .ci/forges"]
+#[ignore = "needs the tools of .ci/tools"]
 fn a_refused_login_pushes_nothing_and_no_checks_is_not_green() {
     for program in ["gh", "glab"] {
         let (project, _server) = project_for(program);

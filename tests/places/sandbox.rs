@@ -1,20 +1,14 @@
 //! `--sandbox`, with the real bubblewrap.
 
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
 
-use crate::common::{Project, is_alive, plan, wait_until};
+use crate::common::{Project, is_alive, pinned_tool, plan, wait_until};
 
 pub const WORK: &str = r#"echo "$WF_PHASE" > "phase-$WF_PHASE.txt""#;
 
-fn bubblewrap() -> PathBuf {
-    let home = || PathBuf::from(std::env::var_os("HOME").unwrap()).join(".cache/wf-engines");
-    std::env::var_os("WF_ENGINES_DIR").map_or_else(home, PathBuf::from).join("bin/bwrap")
-}
-
 fn sandboxed(phases: usize) -> Project {
     let project = Project::with_plan(&plan(phases));
-    symlink(bubblewrap(), project.scratch.join("bin/bwrap")).unwrap();
+    symlink(pinned_tool("sandbox", "bwrap"), project.scratch.join("bin/bwrap")).unwrap();
     project
 }
 
@@ -39,7 +33,7 @@ pub fn nothing_strays(project: &Project, flags: &[&str]) {
 }
 
 #[test]
-#[ignore = "needs WF_SHARED"]
+#[ignore = "needs the tools of .ci/tools"]
 fn nothing_strays_from_the_sandbox() {
     nothing_strays(&sandboxed(2), &["--sandbox"]);
     nothing_strays(&sandboxed(2), &["--sandbox", "--jobs", "2"]);
@@ -47,7 +41,7 @@ fn nothing_strays_from_the_sandbox() {
 }
 
 #[test]
-#[ignore = "needs WF_SHARED"]
+#[ignore = "needs the tools of .ci/tools"]
 fn a_confined_hook_can_stash_mend_and_stage() {
     let project = sandboxed(1);
     let mend = "set -e; git stash store \"$(git stash create)\"; git diff --cached --name-only | grep -q phase-1.txt
@@ -61,7 +55,7 @@ fn a_confined_hook_can_stash_mend_and_stage() {
 }
 
 #[test]
-#[ignore = "needs WF_SHARED"]
+#[ignore = "needs the tools of .ci/tools"]
 fn tools_in_the_home_folder_work_and_their_caches_stay_apart() {
     let project = sandboxed(1);
     project.executable(
@@ -87,7 +81,7 @@ fn tools_in_the_home_folder_work_and_their_caches_stay_apart() {
 }
 
 #[test]
-#[ignore = "needs WF_SHARED"]
+#[ignore = "needs the tools of .ci/tools"]
 fn checks_can_be_kept_off_the_network() {
     let project = sandboxed(1);
     let network = "/usr/bin/readlink /proc/self/ns/net";
@@ -99,7 +93,7 @@ fn checks_can_be_kept_off_the_network() {
 }
 
 #[test]
-#[ignore = "needs WF_SHARED"]
+#[ignore = "needs the tools of .ci/tools"]
 fn a_login_is_renewed_but_its_settings_are_not_changed() {
     let project = sandboxed(1);
     project.write("../home/.claude/.credentials.json", "old").write("../home/.codex/auth.json", "another's");
@@ -113,7 +107,7 @@ fn a_login_is_renewed_but_its_settings_are_not_changed() {
 }
 
 #[test]
-#[ignore = "needs WF_SHARED"]
+#[ignore = "needs the tools of .ci/tools"]
 fn the_home_folder_and_its_dotfiles_may_be_links() {
     let project = sandboxed(1);
     project.write("../home/dotfiles/settings", "settings\n").write("../home/dotfiles/npmrc", "npmrc\n");
@@ -127,7 +121,7 @@ fn the_home_folder_and_its_dotfiles_may_be_links() {
 }
 
 #[test]
-#[ignore = "needs WF_SHARED"]
+#[ignore = "needs the tools of .ci/tools"]
 fn a_kill_leaves_nothing_in_the_sandbox() {
     let project = sandboxed(1);
     let run = project.start(&["build", "plan.md", "--sandbox", "--agent-cmd", "setsid sleep 4322 & sleep 4322"]);
