@@ -13,52 +13,17 @@ fn a_failing_check_goes_back_to_the_agent_with_its_output() {
 }
 
 #[test]
-fn a_check_that_was_red_already_counts_from_when_it_is_first_green() {
-    let project = Project::with_plan(&plan(3));
-    let agent = format!("{WORKER}; case $WF_PHASE.$WF_ATTEMPT in 2.1|3.2) touch ok;; 3.1) rm ok;; esac");
-    let output = project.build(&agent, &["--check", "test -f ok"]).code(0).says("was red already");
-    assert_eq!(output.phases(), "1:unverified:1 2:verified:1 3:verified:2");
-}
-
-#[test]
-fn checks_come_from_settings_the_plan_and_detection() {
+fn checks_come_from_settings_and_the_plan() {
     let named = Project::with_plan(&format!("## Validation Commands\n\n- `echo plan >> ../ran`\n\n{}", plan(1)));
     named.write("../home/.config/wf/config.lua", "return { checks = { 'echo setting >> ../ran' } }");
     named.build(WORKER, &[]).code(0);
     assert_eq!(named.notes("ran"), ["setting", "plan"].repeat(3));
-
-    let detected = Project::with_plan(&plan(1));
-    detected.write("Makefile", "test:\n").commit().executable("../bin/make", "echo $1 >> ../ran");
-    assert_eq!(detected.build("rm Makefile", &[]).code(0).phases(), "1:verified:1");
-    assert_eq!(detected.notes("ran"), ["test"; 3]);
 }
 
 #[test]
 fn what_a_check_leaves_behind_is_no_evidence_of_work() {
     let project = Project::with_plan(&plan(1));
     project.build("true", &["--check", "date +%N > check.log"]).code(1).reason("stuck");
-}
-
-#[test]
-fn a_named_check_that_ends_red_is_debugged() {
-    let project = Project::with_plan(&plan(1));
-    let agent = format!("if [ $WF_ROLE = fix ]; then [ $WF_ATTEMPT = 1 ] || touch ok; else {WORKER}; fi");
-    project.build(&agent, &["--check", "test -f ok"]).code(0).says("round 2 of 3").says("only after debugging");
-    assert_eq!(project.sh("git status --short; git log -1 --format=%s"), "Phase debug: Make the project's checks pass");
-    assert!(project.read("plan.md").contains("**Status**: [COMPLETE]"));
-    assert!(project.read(project.run_dir().join("summary.md")).contains("Phase 1, Part 1: **unverified**"));
-}
-
-#[test]
-fn three_rounds_of_debugging_are_the_limit() {
-    let project = Project::with_plan(&plan(1));
-    project
-        .build("echo $WF_ROLE >> ../roles; touch work", &["--check", "false"])
-        .code(1)
-        .reason("error")
-        .says("3 rounds");
-    assert_eq!(project.notes("roles"), ["implement", "fix", "fix", "fix"]);
-    assert!(project.read("plan.md").contains("**Status**: [IN PROGRESS]"));
 }
 
 #[test]

@@ -40,31 +40,6 @@ fn a_missing_tag_is_asked_for_once_more() {
 }
 
 #[test]
-fn no_change_needs_a_check_or_a_person() {
-    let agent = format!("echo It is there already.; {}", claim("no-change"));
-    let checked = Project::with_plan(&plan_of([phase(1, "**Verify**: `test -f README`")]));
-    assert_eq!(checked.build(&agent, &[]).code(0).says("(unchanged): It is there already.").phases(), "1:unchanged:1");
-
-    let unchecked = Project::with_plan(&plan(1));
-    assert_eq!(unchecked.build(&agent, &[]).code(3).phases(), "1:blocked:1");
-    assert_eq!(unchecked.wf(&["answer", "accept", "--json"]).code(0).phases(), "1:unchanged:1");
-}
-
-#[test]
-fn partial_continues_while_files_change() {
-    let project = Project::with_plan(&plan(1));
-    let agent = format!("echo x >> work.txt; [ $(wc -l < work.txt) = 8 ] || {}", claim("partial"));
-    let output = project.build(&agent, &[]).code(0);
-    assert_eq!((output.phases().as_str(), &output.result()["iterations"]), ("1:unverified:1", &2.into()));
-
-    let idle = Project::with_plan(&plan(1));
-    idle.build(&format!("echo x > work.txt; {}", claim("partial")), &[])
-        .code(1)
-        .reason("stuck")
-        .says("no file changed");
-}
-
-#[test]
 fn a_failed_phase_holds_up_only_those_that_depend_on_it() {
     let phases =
         [phase(1, "dependencies: []"), phase(2, "dependencies: [1]"), phase(3, "dependencies: []"), phase(4, "")];

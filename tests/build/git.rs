@@ -42,17 +42,6 @@ fn a_failed_phases_work_is_parked_and_comes_back() {
 }
 
 #[test]
-fn parked_work_that_conflicts_must_be_resolved() {
-    let project = Project::with_plan(&independent(2));
-    let agent = "case $WF_PHASE.$WF_ATTEMPT in 1.[123]) echo one > README; exit 1;; 1.4) touch x;; 1.5) echo both > README;; *) echo two > README;; esac";
-    assert_eq!(
-        project.build(agent, &[]).code(0).says("markers remain in README").phases(),
-        "1:unverified:5 2:unverified:1"
-    );
-    assert_eq!(project.sh("git show HEAD:README"), "both");
-}
-
-#[test]
 fn a_stuck_run_keeps_its_work_under_a_ref_for_the_resume() {
     let project = Project::with_plan(&plan(1));
     project.build("echo half > work; exit 1", &[]).code(1).says("its work is at refs/wf/");
@@ -75,31 +64,6 @@ fn uncommitted_changes_are_refused_or_left_alone() {
     project.build(&agent, &["--allow-dirty"]).code(0);
     assert_eq!(project.sh("echo .; git status --short"), ".\n M README\nA  staged\n?? \"my notes\"");
     assert_eq!(project.sh("git diff --name-only HEAD~2 HEAD | xargs"), "phase-1.txt phase-2.txt plan.md");
-}
-
-#[test]
-fn touching_a_persons_change_pauses_the_run() {
-    let project = Project::with_plan(&plan(1));
-    project.sh("echo mine >> README");
-    project.build(&format!("{WORKER}; echo theirs >> README"), &["--allow-dirty"]).code(3).says("touched README");
-    project.wf(&["resume"]).code(0);
-    assert_eq!(project.sh("git status --short; tail -2 README"), "M README\nmine\ntheirs");
-    assert_eq!(project.notes("calls"), ["1"]);
-}
-
-#[test]
-fn a_hook_that_refuses_the_commit_rejects_the_attempt() {
-    let project = Project::with_plan(&plan(1));
-    project.executable(".git/hooks/pre-commit", "! grep -q 1 work || { echo 'no ones'; exit 1; }");
-    let output = project
-        .build(
-            "cat > ../prompt; git show :plan.md | cmp - plan.md && cp plan.md ../plan-seen; echo $WF_ATTEMPT > work",
-            &[],
-        )
-        .code(0);
-    assert_eq!(output.phases(), "1:unverified:2");
-    assert!(project.read("../prompt").contains("no ones"));
-    assert_eq!(project.read("../plan-seen"), plan(1));
 }
 
 #[test]

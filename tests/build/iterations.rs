@@ -1,8 +1,4 @@
-use std::collections::BTreeSet;
-
 use crate::common::{Project, WORKER, ids, plan};
-
-const HUNGRY: &str = r#"echo x > "phase-$WF_PHASE.txt"; context=$((turn * 80000)); say "$done""#;
 
 #[test]
 fn the_default_costs_give_ten_phases_to_an_iteration() {
@@ -48,46 +44,6 @@ fn halting_at_the_threshold_leaves_a_checkpoint_and_stays_in_force() {
     assert_eq!(project.wf(&["resume", "--json"]).code(0).reason("completion").result()["iterations"], 3);
     assert_eq!((project.notes("calls"), project.committed_phases()), (ids(30), ids(30)));
     assert_eq!(project.sh(&format!("ls {} | grep -c checkpoint", project.run_dir().display())), "3");
-}
-
-#[test]
-fn an_iteration_shares_a_conversation_and_hands_on_its_summary() {
-    let project = Project::with_plan(&plan(12));
-    project.fake_claude(r#"echo x > "phase-$WF_PHASE.txt"; say "Built part-$WF_PHASE. $done""#);
-    project.wf(&["build", "plan.md"]).code(0);
-    let conversations = project.notes("conversations");
-    assert_eq!(conversations.chunk_by(|a, b| a == b).map(<[_]>::len).collect::<Vec<_>>(), [10, 2]);
-    let prompts = project.read("../prompts");
-    let briefed: Vec<_> = prompts.split('\0').filter(|prompt| prompt.contains("<summary>")).collect();
-    assert!(
-        matches!(briefed[..], [prompt] if prompt.starts_with("Implement phase 11") && prompt.contains("Built part-10."))
-    );
-}
-
-#[test]
-fn measured_context_replaces_the_conversation_without_using_an_iteration() {
-    let project = Project::with_plan(&plan(12));
-    project.fake_claude(HUNGRY);
-    let output = project.wf(&["build", "plan.md", "--json"]).code(0).says("a fresh conversation starts");
-    assert_eq!(output.result()["iterations"], 2);
-    assert_eq!(project.notes("conversations").chunk_by(|a, b| a == b).map(<[_]>::len).collect::<Vec<_>>(), [2; 6]);
-}
-
-#[test]
-fn halt_obeys_the_measured_context_too() {
-    let project = Project::with_plan(&plan(4));
-    project.fake_claude(HUNGRY);
-    project.wf(&["build", "plan.md", "--json", "--on-threshold", "halt"]).code(0).reason("context_threshold");
-    assert_eq!(project.committed_phases(), ids(2));
-    let output = project.wf(&["resume", "--json"]).code(0).reason("completion");
-    assert_eq!((&output.result()["iterations"], output.phases().matches(":1").count()), (&1.into(), 4));
-}
-
-#[test]
-fn fresh_gives_each_phase_its_own_conversation() {
-    let project = Project::with_plan(&plan(3));
-    project.fake_claude(r#"echo x > "phase-$WF_PHASE.txt"; say "$done""#).wf(&["build", "plan.md", "--fresh"]).code(0);
-    assert_eq!(BTreeSet::from_iter(project.notes("conversations")).len(), 3);
 }
 
 #[test]

@@ -50,15 +50,6 @@ fn a_start_phase_and_markers_leave_phases_out() {
 }
 
 #[test]
-fn a_plan_that_the_agent_moves_is_followed_and_one_that_it_deletes_is_put_back() {
-    let project = Project::with_plan(&plan(3));
-    let agent = format!("{WORKER}; case $WF_PHASE in 1) rm plan.md;; 2) mkdir done; git mv plan.md done/it.md;; esac");
-    project.build(&agent, &[]).code(0).says("has been put back").says("moved from plan.md to done/it.md");
-    assert_eq!(project.read("done/it.md").matches("[COMPLETE]").count(), 4);
-    assert!(project.sh("git status --short").is_empty() && !project.exists("plan.md"));
-}
-
-#[test]
 #[ignore = "needs WF_SHARED"]
 fn a_real_ten_phase_plan_is_built_in_dependency_order() {
     let seeds = std::fs::read_dir(shared().join("seeds")).unwrap().map(|entry| entry.unwrap().path());

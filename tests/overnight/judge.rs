@@ -108,21 +108,6 @@ fn deleted_tasks_and_changed_tests_are_in_the_summary() {
 }
 
 #[test]
-fn a_phase_that_is_dropped_during_the_run_needs_a_persons_word() {
-    let skipped = plan(2).replace("Part 2 [NOT STARTED]", "Part 2 [SKIPPED]");
-    for edited in [skipped, plan(1)] {
-        let project = Project::with_plan(&plan(2));
-        project.write("../edited.md", edited);
-        project
-            .build(&format!("cp ../edited.md plan.md; {WORKER}"), &[])
-            .code(3)
-            .says("phase 2 was skipped or deleted");
-        project.wf(&["resume"]).code(0);
-        assert_eq!(project.notes("calls"), ["1"]);
-    }
-}
-
-#[test]
 fn an_agent_cannot_skip_its_own_phase() {
     let project = Project::with_plan(&plan(1));
     project.write("../edited.md", plan(1).replace("Part 1 [NOT STARTED]", "Part 1 [SKIPPED]"));

@@ -8,18 +8,6 @@ fn asking() -> (Project, String) {
 }
 
 #[test]
-fn a_blocked_phase_waits_for_its_answer_while_the_others_go_on() {
-    let (project, agent) = asking();
-    let output = project.build(&agent, &[]).code(3).reason("needs_input").says("Which database?").says("wf answer");
-    assert_eq!(output.phases(), "1:blocked:1 2:pending:0 3:unverified:1");
-    assert_eq!(
-        project.wf(&["answer", "postgres", "--json"]).code(0).phases(),
-        "1:unverified:2 2:unverified:1 3:unverified:1"
-    );
-    assert_eq!(project.sh("git log -1 --format=%s -- half"), "Phase 1: Part 1");
-}
-
-#[test]
 fn skipping_is_never_success_and_abort_interrupts() {
     let (project, agent) = asking();
     project.build(&agent, &[]).code(3);
@@ -28,14 +16,6 @@ fn skipping_is_never_success_and_abort_interrupts() {
     project.wf(&["answer", "abort"]).code(130);
     project.wf(&["resume"]).code(3).says("Which database?");
     project.wf(&["answer", "postgres"]).code(0);
-}
-
-#[test]
-fn a_phase_marked_blocked_is_put_to_the_person() {
-    let project = Project::with_plan(&plan(2).replace("Part 2 [NOT STARTED]", "Part 2 [BLOCKED]"));
-    assert_eq!(project.build(WORKER, &[]).code(3).phases(), "1:unverified:1 2:blocked:0");
-    project.wf(&["answer", "continue"]).code(0);
-    assert!(project.read("plan.md").contains("Part 2 [COMPLETE]"));
 }
 
 #[test]

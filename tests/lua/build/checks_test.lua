@@ -53,6 +53,9 @@ test("a named check that is red at the end is debugged, and the fix committed", 
   local run = support.build(t, support.plan(1), nil, "--check", "sh check.sh")
   t.like(run, { status = "done", calls = { { role = "implement" }, { role = "fix", attempt = 1 }, { attempt = 2 } } })
   t.contains(run.output, "debugging changed tests or checks: check.sh")
+  t.contains(run.output, "only after debugging")
+  t.equal(support.outcomes(run), "1:unverified:1")
+  t.contains(wf.fs.read("plan.md"), "**Status**: [COMPLETE]")
   t.equal(t.sh("git log -1 --format=%s; git status --porcelain"), "Phase debug: Make the project's checks pass")
 end)
 
@@ -61,6 +64,7 @@ test("after three rounds of debugging the run fails, and a person's fix finishes
   local run = support.build(t, support.plan(1), nil, "--check", "test -e ok")
   t.equal({ run.code, #run.calls }, { 1, 4 })
   t.contains(run.output, "after the last phase and 3 rounds of debugging")
+  t.contains(wf.fs.read("plan.md"), "**Status**: [IN PROGRESS]")
 
   t.write({ ok = "" })
   t.like(t.resume(), { status = "done", calls = {} })

@@ -62,6 +62,7 @@ test("a hook's objection goes back to the agent, with the plan unmarked", functi
     function(call)
       t.contains(call.prompt, "a git hook refused the commit\nuntidy")
       t.equal(wf.fs.read("plan.md"), support.plan(1))
+      t.equal(t.sh("git diff --cached --name-only plan.md"), "")
       return { text = support.DONE, files = { tidy = "" } }
     end,
   })

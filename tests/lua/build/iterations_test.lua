@@ -8,6 +8,8 @@ test("fourteen phases take two iterations, each with one conversation", function
     t.equal({ call.phase, call.resumed }, { tostring(number), number ~= 1 and number ~= 11 })
   end
   t.contains(run.calls[11].prompt, "10 of the 14 phases of plan.md are done.")
+  t.contains(run.calls[11].prompt, "Did it.")
+  t.lacks(run.calls[12].prompt, "<summary>")
   t.equal(support.committed(t), support.called(run))
   t.lacks(wf.fs.read("plan.md"), "NOT STARTED")
   t.equal(t.sh("git status --porcelain"), "")
