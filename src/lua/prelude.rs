@@ -8,11 +8,12 @@ use crate::scripts::Embedded;
 static FILES: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
 
 /// In order: each may use what the earlier ones put in `wf` and `kernel`.
-const PARTS: [&str; 12] = [
+const PARTS: [&str; 13] = [
     "errors",
     "scope",
     "modules",
     "settings",
+    "overrides",
     "steps",
     "recorder",
     "exec",

@@ -109,3 +109,39 @@ fn the_options_of_a_call_last_only_until_it_returns() {
         "return { wf.call('inner', { '--n', 2, '--item=b', '--item=c' }), wf.call('inner', {}, { key = 'again' }) }";
     assert_eq!(project.lua(calls).code(0).result(), json!(["2bc", "1a"]));
 }
+
+#[test]
+fn calls_that_run_at_once_each_keep_their_own_settings() {
+    let project = Project::new().env("WF_TRUST", "1");
+    project.write(
+        ".wf/lib/seen.lua",
+        "local s, l = wf.settings('seen', { n = 0, m = 0 }), wf.settings('items', { 'a', 'b' }, 'list')
+        return function() return s.n .. s.m .. table.concat(l) end",
+    );
+    // It waits in each way: for its branches, for a program, and until another branch's failure cancels it.
+    project.write(
+        ".wf/workflows/inner.lua",
+        "local seen = require('seen')
+        return { args = { { '--n', type = 'integer', setting = 'seen.n' }, { '--deeper', type = 'flag' } }, run = function(args)
+          local log = { seen() }
+          local function note() table.insert(log, seen()) end
+          pcall(wf.parallel, {
+            function() local _ <close> = setmetatable({}, { __close = note }) wf.sleep(600) end,
+            function() wf.exec({ 'echo' }, { on_line = note }) wf.fail('enough') end,
+          })
+          local inner = args.deeper and wf.call('inner', { '--set', 'seen.m=7' })
+          note()
+          return table.concat(log, ' ') .. (inner and ' / ' .. inner or '')
+        end }",
+    );
+    let calls = "local seen = require('seen')
+        local results = wf.parallel({
+          function() return wf.call('inner', { '--n', 1, '--deeper' }, { key = 'one', settings = { items = { 'x' } } }) end,
+          function() return wf.call('inner', { '--n', 2, '--set', 'seen.m=5' }, { key = 'two' }) end,
+          function() local before = seen() wf.exec({ 'true' }) return before .. ' ' .. seen() end,
+        })
+        pcall(wf.call, 'inner', { '--set', 'seen.n=3', '--set', 'seen.m=many' })
+        return { results, seen() }";
+    let each = ["10x 10x 10x 10x / 17x 17x 17x 17x", "25ab 25ab 25ab 25ab", "00ab 00ab"];
+    assert_eq!(project.lua(calls).code(0).result(), json!([each, "00ab"]));
+}

@@ -87,8 +87,12 @@ impl<'a> Module<'a> {
     ) -> mlua::Result<&Self> {
         let host = Rc::clone(self.host);
         let function = self.lua.create_async_function(move |lua, args| {
-            let future = function(lua, Rc::clone(&host), args);
-            async move { Ok(future.await?) }
+            let future = function(lua.clone(), Rc::clone(&host), args);
+            async move {
+                let outcome = future.await;
+                tasks::end_wait(&lua)?;
+                Ok(outcome?)
+            }
         })?;
         self.table.set(name, function)?;
         Ok(self)

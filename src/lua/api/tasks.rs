@@ -16,6 +16,9 @@ use crate::lua::{Host, cancellation, scope};
 /// In real time, even under a test's clock, since it is people and programs that are waited for.
 const TICK: Duration = Duration::from_millis(200);
 
+/// Names, in the registry, the function that was given to `kernel.after_each_wait`.
+const AFTER_WAIT: &str = "wf.after_each_wait";
+
 struct Signal(Rc<Notify>);
 
 impl UserData for Signal {}
@@ -30,6 +33,9 @@ pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()>
         .function("name_scope", |_, _, name: Option<LuaString>| {
             scope::set_name(name.map(|name| name.to_string_lossy()));
             Ok(())
+        })?
+        .function("after_each_wait", |lua, _, function: Function| {
+            Ok(lua.set_named_registry_value(AFTER_WAIT, function)?)
         })?
         .async_function("await_tick", |_, host, ()| async move {
             cancellation::wait(&host, async {
@@ -51,6 +57,11 @@ pub(super) fn register(wf: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()>
             .await
         })?;
     Ok(())
+}
+
+/// Tells the prelude that the calling branch goes on, since others may have run while it waited.
+pub(super) fn end_wait(lua: &Lua) -> mlua::Result<()> {
+    lua.named_registry_value::<Function>(AFTER_WAIT)?.call(())
 }
 
 fn pause_requested(host: &Host) -> bool {

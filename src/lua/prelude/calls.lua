@@ -147,12 +147,10 @@ local function call(name, words, options, is_impatient)
   local key = options.key or name
   return (
     wf.step(key, function()
-      local overrides <close> = kernel.overrides()
-      for _, layer in ipairs(layers) do
-        overrides.add(layer)
-      end
-      local args = kernel.complete(workflow, given, overrides)
       return kernel.within(key, name, function()
+        local args = kernel.override(layers, function()
+          return kernel.complete(workflow, given)
+        end)
         local scope = kernel.scope()
         scope.reference, scope.given, scope.sets = name, given, sets
         scope.is_impatient = is_impatient or caller.is_impatient

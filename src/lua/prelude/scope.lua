@@ -24,6 +24,7 @@ api.scope = kernel.scope
 function kernel.enter(scope)
   entered[running()] = scope
   kernel.name_scope(scope.parent and scope.name)
+  kernel.follow_scope()
 end
 
 ---What stands before the journal keys of the caller's scope.

@@ -323,12 +323,19 @@ function api.settings(name, defaults, kinds)
   return defaults
 end
 
+---Gives its values to the sections that have been declared so far.
 ---@param layer kernel.Layer
-local function add_layer(layer)
-  layers[#layers + 1] = layer
+function kernel.apply_layer(layer)
   for name in pairs(layer.values) do
     apply(name, layer)
   end
+end
+
+---Gives its values to those that are declared later, too.
+---@param layer kernel.Layer
+local function add_layer(layer)
+  table.insert(layers, layer)
+  kernel.apply_layer(layer)
 end
 
 ---@param name string Dotted.
@@ -342,121 +349,22 @@ end
 ---@param name string Dotted.
 ---@return any value
 ---@return boolean declared
----@return table? parent The table that holds it, unless it is a whole section.
 function kernel.setting(name)
   local section = sections[name:match("^[^.]*")]
-  local value, parent = section and section.value, nil
+  local value = section and section.value
   for key in name:gmatch("%.([^.]+)") do
-    parent = type(value) == "table" and value or {}
+    local parent = type(value) == "table" and value or {}
     value = parent[key]
   end
-  return value, value ~= nil or section ~= nil and section.kinds[name] ~= nil, parent
+  return value, value ~= nil or section ~= nil and section.kinds[name] ~= nil
 end
 
 ---Gives a declared setting the value of an argument.
 ---@param name string Dotted.
 ---@param value any
 ---@param origin string
----@return fun() undo
 function kernel.set(name, value, origin)
-  local old, _, parent = kernel.setting(name)
-  local items = not parent and { table.unpack(old) }
-  apply(name:match("^[^.]*"), { origin = origin, values = nest(name, value) })
-  return function()
-    if parent then
-      parent[name:match("[^.]*$")] = old
-    elseif items then
-      table.move(items, 1, math.max(#items, #old), 1, old)
-    end
-  end
-end
-
----@class kernel.Overrides
----@field set fun(name: string, value: any, origin: string)
----@field add fun(layer: kernel.Layer)
-
----Notes how to put back the members of `current` that `values` would change.
----@param current table
----@param values table
----@param undo fun()[]
-local function remember(current, values, undo)
-  for key, value in pairs(values) do
-    local old = current[key]
-    table.insert(undo, function()
-      current[key] = old
-    end)
-    if type(old) == "table" and type(value) == "table" and not is_list(value) then
-      remember(old, value, undo)
-    end
-  end
-end
-
----@param layer kernel.Layer
----@param undo fun()[]
-local function override(layer, undo)
-  for name, values in pairs(layer.values) do
-    for _, library in ipairs(sections[name] and {} or kernel.declaring("lib", name)) do
-      require(library)
-    end
-    if not sections[name] then
-      kernel.refuse_setting(layer, name, kernel.keys(sections))
-    elseif sections[name].kinds[name] == "list" then
-      table.insert(undo, kernel.set(name, layer.textual and from_text(values, "list") or values, layer.origin))
-    else
-      remember(sections[name].value, type(values) == "table" and values or {}, undo)
-      apply(name, layer)
-    end
-  end
-end
-
----@alias kernel.Override { owner: kernel.Overrides, make: fun(undo: fun()[]), undo: fun()[] }
-
-local in_force = {} ---@type kernel.Override[] Oldest first.
-
----@param owner kernel.Overrides
----@param make fun(undo: fun()[])
-local function enforce(owner, make)
-  local made = { owner = owner, make = make, undo = {} }
-  table.insert(in_force, made)
-  make(made.undo)
-end
-
----Calls that run at once may end in any order, so later overrides are taken back too, and then made again.
----@param owner kernel.Overrides
-local function withdraw(owner)
-  local first, later = 1, {}
-  while in_force[first] and in_force[first].owner ~= owner do
-    first = first + 1
-  end
-  while in_force[first] do
-    local last = table.remove(in_force)
-    for index = #last.undo, 1, -1 do
-      last.undo[index]()
-    end
-    table.insert(later, 1, last)
-  end
-  for _, other in ipairs(later) do
-    if other.owner ~= owner then
-      enforce(other.owner, other.make)
-    end
-  end
-end
-
----Settings that hold until the result is closed.
----@return kernel.Overrides
-function kernel.overrides()
-  local overrides = {}
-  function overrides.set(name, value, origin)
-    enforce(overrides, function(undo)
-      table.insert(undo, kernel.set(name, value, origin))
-    end)
-  end
-  function overrides.add(layer)
-    enforce(overrides, function(undo)
-      override(layer, undo)
-    end)
-  end
-  return setmetatable(overrides, { __close = withdraw })
+  kernel.apply_layer({ origin = origin, values = nest(name, value) })
 end
 
 ---@param set string `KEY=VALUE`.

@@ -155,19 +155,18 @@ local function load_workflow(reference)
   return loaded[script.file] or error(broken[script.file])
 end
 
----The table that `run` gets: what was given, then settings, then defaults.
+---The table that `run` gets: what was given, then settings, then defaults. What was given changes its setting.
 ---@param workflow kernel.Workflow
 ---@param given table<string, any>
----@param overrides kernel.Overrides
 ---@return table args
-function kernel.complete(workflow, given, overrides)
+function kernel.complete(workflow, given)
   local args = {}
   for _, arg in ipairs(workflow.declaration.args) do
     local key = kernel.key_of(arg)
     local value = given[key]
     if arg.setting then
       if value ~= nil then
-        overrides.set(arg.setting, value, arg.name)
+        kernel.set(arg.setting, value, arg.name)
       end
       value = kernel.setting(arg.setting)
     end
@@ -279,7 +278,7 @@ end
 ---@param given table<string, any>
 ---@return { ephemeral: boolean, beside: boolean, subject: string? }
 function kernel.prepare(given)
-  typed, main_args = given, kernel.complete(main, given, kernel.overrides())
+  typed, main_args = given, kernel.complete(main, given)
   kernel.scope().given = given
   local definition = main.definition
   local intent = { ephemeral = holds(definition.ephemeral), beside = holds(definition.beside) }
