@@ -167,11 +167,18 @@ fn has_header(script: &Script, header: &str) -> bool {
 /// Whether `script` has at least half of the telling lines of `original`.
 fn shares_lines(script: &Script, original: &Script) -> bool {
     fn telling_lines(script: &Script) -> BTreeSet<&str> {
-        script.text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_TELLING_LINE).collect()
+        script.text.lines().map(without_prose).filter(|line| line.len() >= SHORTEST_TELLING_LINE).collect()
     }
     let original = telling_lines(original);
     let shared = telling_lines(script).intersection(&original).count();
     shared > 0 && shared * 2 >= original.len()
+}
+
+/// A line without its comment, which any release may reword. Of an annotation, the tag, the name and the type remain.
+fn without_prose(line: &str) -> &str {
+    let line = line.trim();
+    let end = if line.starts_with("---@") { line.match_indices(' ').nth(2).map(|(at, _)| at) } else { line.find("--") };
+    line[..end.unwrap_or(line.len())].trim_end()
 }
 
 /// Those of `suspects` that none of the user's other scripts loads, directly or through another suspect.

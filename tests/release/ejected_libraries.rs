@@ -14,6 +14,26 @@ fn assert_builds_with(path: &str, jobs: &str) {
     assert_landed(&project, &["1", "2", "3"], "");
 }
 
+#[test]
+fn a_copy_of_settings_is_known_without_its_first_comment() {
+    for (file, setting) in [
+        ("agent/settings", "agent.backoff"),
+        ("build/settings", "build.attempts"),
+        ("cycle/settings", "failures.backoff"),
+        ("ralph/settings", "ralph.attempts"),
+    ] {
+        let project = planned_project();
+        let path = format!("lib/{file}.lua");
+        eject(&project, &path);
+        let released = project.read(format!(".wf/{path}"));
+        let body = released.split_once('\n').unwrap().1;
+        let edited = body.replace("backoff = 5", "backoff = 7").replace("attempts = 3", "attempts = 7");
+        project.write(&format!(".wf/{path}"), edited);
+        let output = project.wf(&["config", setting, "--json"]).code(0).never_says("has no effect");
+        assert_eq!(output.json()[0]["value"].as_f64(), Some(7.0), "{file}");
+    }
+}
+
 macro_rules! libraries {
     ($($name:ident: $path:literal, jobs $jobs:literal;)*) => {$(
         #[test]
