@@ -18,6 +18,7 @@ fn each_value_is_shown_with_its_origin() {
         ("checks", json!(["make"]), "--set"),
         ("hooks.after_phase", json!(null), "default"),
         ("claude.args", json!([]), "default"),
+        ("agent.prices", json!({}), "default"),
     ] {
         let row = rows.as_array().unwrap().iter().find(|row| row["name"] == name);
         assert_eq!(row, Some(&json!({ "name": name, "value": value, "origin": origin })));

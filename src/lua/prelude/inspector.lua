@@ -37,7 +37,9 @@ end
 local function add_rows(section, name, rows)
   local value = kernel.setting(name)
   local kind = section.kinds[name] or settings.kind_of(value)
-  if kind == "section" or kind == "map" or kind == "roster" then
+  if kind == "map" and not settings.members(section, name, value or {})[1] then
+    kind = "table" -- It has no keys to be listed by.
+  elseif kind == "section" or kind == "map" or kind == "roster" then
     for _, member in ipairs(settings.members(section, name, value or {})) do
       add_rows(section, member, rows)
     end
