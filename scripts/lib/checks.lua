@@ -10,21 +10,25 @@ local checks = {}
 ---Internal. A copy of this library from wf 0.1 does not.
 checks.uses_places = true
 
----The project's checks, when no `--check` is given.
+---The project's checks: shell commands that must pass before a phase is accepted. `--check` replaces them.
 ---@type string[]
 checks.configured = wf.settings("checks", {}, "list")
 
+---How checks are found and run. See docs/checks.md.
 checks.settings = wf.settings("check", {
+  ---The time limit for one run of one check.
   timeout = "30m",
-  detect = true, -- with no check named, use the project's usual test command
-  waive = {}, -- ids of phases whose illustrative blocks `--plan-checks` leaves out
+  ---When no check is named, use the project's usual test command.
+  detect = true,
+  ---The ids of phases whose `**Testing**:` blocks are not to be run, even with `--plan-checks`.
+  waive = {},
 }, { timeout = "duration" })
 
 local OUTPUT_KEPT = 6000
 
 ---@class checks.Result
----@field command string
----@field ok boolean
+---@field command string The shell command.
+---@field ok boolean Whether it passed.
 ---@field kind string? How it failed: `exit_code`, `not_found`, `timeout`, `signal` or `fail_marker`.
 ---@field failure string? The same in words.
 ---@field output string The end of what it printed.
@@ -47,8 +51,8 @@ function checks.name(command)
 end
 
 ---@class checks.Options
----@field cwd string?
----@field env table<string, string|integer>?
+---@field cwd string? The directory to run in; the project's root by default.
+---@field env table<string, string|integer>? More environment variables.
 ---@field task string? The phase that it judges.
 ---@field illustrative boolean? A block that is judged by the FAIL markers that it echoes, if it has any.
 ---@field folder string? Internal. What `cwd` is called in the project, if that is not the root.

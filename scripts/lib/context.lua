@@ -3,17 +3,24 @@
 
 ---@class context
 local context = {
-  base = 20000, -- the system prompt, the standards and the plan
-  per_completed = 15000, -- each phase that this iteration has finished
-  per_remaining = 12000, -- each phase about to start
-  continuation = 5000, -- the summary of the iteration before
-  window = 200000, -- until the agent reports its own
-  threshold = 0.9, -- the share of the window that may fill; 90 means the same
+  ---Tokens for the system prompt, the standards and the plan.
+  base = 20000,
+  ---Tokens for each phase that this iteration has finished.
+  per_completed = 15000,
+  ---Tokens for each phase that is about to start.
+  per_remaining = 12000,
+  ---Tokens for the summary of the iteration before.
+  continuation = 5000,
+  ---The size of the model's context window. Unless you set it, the size that the agent reports takes its place.
+  window = 200000,
+  ---The share of the window that may fill: 0.9, or 90.
+  threshold = 0.9,
 }
 
 -- Whether a person has given the window, above or in a setting.
 local is_window_chosen = context.window ~= 200000
 
+---The formula: how many tokens the conversation is thought to hold.
 ---@param completed integer Phases finished in this iteration.
 ---@param remaining integer Phases about to start.
 ---@param continuing boolean Whether the iteration began from a summary.
@@ -27,7 +34,7 @@ end
 
 local own_estimate = context.estimate
 
----Takes the window that an agent reports, unless a setting gives one.
+---Internal. Takes the window that an agent reports, unless a setting gives one.
 ---@param window integer
 function context.adopt(window)
   if not is_window_chosen then
@@ -59,8 +66,8 @@ function context.is_crowded(live, phase_cost)
 end
 
 ---@class context.Sample
----@field completed integer
----@field continuing boolean
+---@field completed integer Phases that the iteration had finished.
+---@field continuing boolean Whether it began from a summary.
 ---@field measured integer The size of the conversation at the end of a phase.
 
 -- Points of error that advice must save to be worth giving.
@@ -82,8 +89,8 @@ local function determined(samples)
   return free
 end
 
----Settings that would have estimated these conversations better, for the report. Nil if there are none, or if
----`estimate` has been replaced, so that they might mean nothing.
+---For the report: settings with which the formula would have matched the measured sizes better. Nil if there are none,
+---or if `estimate` has been replaced, so that they might mean nothing.
 ---@param samples context.Sample[]
 ---@return { settings: string, mean_error: number }?
 function context.advise(samples)
@@ -109,6 +116,7 @@ function context.advise(samples)
   return helps and { settings = table.concat(flags, " "), mean_error = mean_error } or nil
 end
 
+---The formula that estimates how full an agent's conversation is, in tokens. See docs/build.md.
 return wf.settings("context", context, {
   base = "count",
   per_completed = "count",

@@ -8,8 +8,10 @@ local git = {}
 ---Internal. A copy of this library from wf 0.1 does not.
 git.uses_places = true
 
+---How wf runs git. See docs/git.md.
 local settings = wf.settings("git", {
-  timeout = "30m", -- for one command, its hooks included
+  ---The time limit for one git command, its hooks included.
+  timeout = "30m",
 }, { timeout = "duration" })
 
 ---Internal.
@@ -20,8 +22,8 @@ local GIT = { "git", "-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "c
 local OUTPUT_LIMIT = 32 << 20
 
 ---@class git.Options
----@field stdin string?
----@field env table<string, string>?
+---@field stdin string? Git's standard input.
+---@field env table<string, string>? More environment variables.
 
 local OPTIONS = { stdin = "string", env = "table" }
 
@@ -103,12 +105,12 @@ end
 
 ---@class git.Status
 ---@field output string? As git printed it.
----@field head string? Absent before the first commit.
----@field branch string? Absent when HEAD is detached.
+---@field head string? The commit; absent before the first one.
+---@field branch string? The branch; absent when HEAD is detached.
 ---@field paths string[] Everything that differs from HEAD and is not ignored.
 ---@field untracked table<string, true> Those of them that git does not know.
 ---@field submodules string[] Those that have uncommitted changes inside.
----@field unmerged boolean
+---@field unmerged boolean Whether some file has a merge conflict.
 
 local FIELDS_BEFORE_PATH = { ["1"] = 8, u = 10, ["?"] = 1 }
 

@@ -15,6 +15,7 @@ function list.map(items, fn)
   return results
 end
 
+---The items for which `test` returns a true value.
 ---@generic T
 ---@param items T[]
 ---@param test fun(item: T): any
@@ -25,6 +26,7 @@ function list.filter(items, test)
   end)
 end
 
+---The first item for which `test` returns a true value.
 ---@generic T
 ---@param items T[]
 ---@param test fun(item: T): any
@@ -47,6 +49,7 @@ function list.pluck(items, name)
   end)
 end
 
+---A new list with the items of all the lists, in order.
 ---@generic T
 ---@param ... T[]
 ---@return T[]
@@ -58,6 +61,7 @@ function list.concat(...)
   return all
 end
 
+---A table that has `true` under each item.
 ---@generic T
 ---@param items T[]
 ---@return table<T, true>
@@ -69,6 +73,7 @@ function list.set(items)
   return set
 end
 
+---The keys of a table, sorted.
 ---@param map table<string, any>
 ---@return string[] sorted
 function list.keys(map)

@@ -2,6 +2,7 @@
 
 ---@class machine
 local machine = {
+  ---For each state, the states that may follow it.
   ---@type table<string, string[]>
   transitions = {
     initialize = { "research", "implement" },
@@ -13,13 +14,13 @@ local machine = {
     document = { "complete" },
     complete = {},
   },
-  ---Your own states of a build, by name; see docs/change-the-build.md.
+  ---Your own states, as functions by name.
   ---@type table<string, build.StateFunction>
   states = {},
 }
 
 ---@class machine.Position
----@field state string
+---@field state string The name of the current state.
 
 ---A position in the state `initialize`.
 ---@return machine.Position
@@ -70,6 +71,7 @@ function machine.go(position, to)
   })
 end
 
+---The states of a build, and their order. See docs/change-the-build.md.
 wf.settings(
   "machine",
   { transitions = machine.transitions, states = machine.states },

@@ -1,6 +1,6 @@
 //! Reads the LuaLS annotations of a file, as far as this project uses them.
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Item {
     pub kind: Kind,
     /// Such as `wf.fs.read` or `wf.ExecOptions`.
@@ -23,6 +23,7 @@ pub enum Kind {
     Alias,
 }
 
+#[derive(Clone)]
 pub struct Member {
     pub name: String,
     pub type_: String,
@@ -38,7 +39,10 @@ pub fn parse(source: &str) -> Vec<Item> {
         }
         let mut item = std::mem::take(&mut item);
         let assigned = line.split_once(" = ").map(|(name, _)| name).filter(|name| !name.contains([' ', '[']));
-        if let Some((name, rest)) = line.strip_prefix("function ").and_then(|line| line.split_once('(')) {
+        // In a file of definitions, a local function is what the module returns.
+        let local = line.strip_prefix("local function ").filter(|_| source.starts_with("---@meta"));
+        let function = line.strip_prefix("function ").or(local);
+        if let Some((name, rest)) = function.and_then(|line| line.split_once('(')) {
             let parameters = rest.split(')').next().unwrap().split(", ").filter(|name| !name.is_empty());
             (item.kind, item.name) = (Kind::Function, name.to_owned());
             item.parameters = parameters.map(str::to_owned).collect();
@@ -60,6 +64,10 @@ pub fn parse(source: &str) -> Vec<Item> {
 }
 
 impl Item {
+    pub fn is_type(&self) -> bool {
+        matches!(self.kind, Kind::Class | Kind::Alias)
+    }
+
     fn annotate(&mut self, comment: &str) {
         let (tag, rest) = comment.split_once(' ').unwrap_or((comment, ""));
         let (first, after) = rest.split_once(' ').unwrap_or((rest, ""));

@@ -6,6 +6,7 @@ mod completions;
 mod config;
 mod definitions;
 mod doctor;
+mod links;
 mod overrides;
 mod pages;
 mod reference;

@@ -7,7 +7,7 @@ use super::source;
 use crate::common::{Output, Project};
 
 /// Saves each `lua` block in the file named last before it, and runs the commands of each `console` block.
-/// In their output, `...` stands for any text and a run of spaces for any other.
+/// A settings file must pass `wf check`. In the commands' output, `...` stands for any text and a run of spaces for any other.
 pub fn follow(project: &Project, page: &str) {
     let text = source(page);
     let (mut named, mut language, mut commands) = (String::new(), None, 0);
@@ -19,6 +19,9 @@ pub fn follow(project: &Project, page: &str) {
             (Event::Text(code), Some("lua")) => {
                 assert!(named.ends_with(".lua"), "{page}: name the file of this block just before it:\n{code}");
                 project.write(&named, code.as_bytes());
+                if named == ".wf/config.lua" {
+                    project.wf(&["check"]).code(0);
+                }
             }
             (Event::Text(session), Some("console")) => {
                 for exchange in format!("\n{session}").split("\n$ ").skip(1) {
@@ -78,14 +81,18 @@ fn the_pages_on_tasks_and_changing_the_build_are_true() {
 }
 
 #[test]
-fn the_settings_page_is_true() {
-    let project = Project::with_plan(&crate::common::plan(1));
-    follow(&project, "docs/settings.md");
+fn the_hook_on_the_page_tags_each_phase() {
+    let page = source("docs/change-the-build.md");
+    let hook = page.split("```").find(|block| block.contains("function after_phase")).unwrap();
+    let project = Project::with_plan(&crate::common::plan(1)).env("WF_TRUST", "1");
+    project.write(".wf/config.lua", hook.strip_prefix("lua").unwrap()).commit();
     project.build(crate::common::WORKER, &[]).code(0);
     assert_eq!(project.sh("git tag"), "phase-1");
 }
 
 #[test]
-fn the_scripting_page_is_true() {
-    follow(&Project::new(), "docs/scripting.md");
+fn the_pages_that_need_no_agent_are_true() {
+    for page in ["settings", "scripting", "libraries", "agent-calls", "testing", "new-dialect", "events"] {
+        follow(&Project::new(), &format!("docs/{page}.md"));
+    }
 }

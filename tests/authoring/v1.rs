@@ -64,8 +64,7 @@ fn a_copy_of_a_moved_library_stands_in_for_its_successor() {
 #[test]
 fn the_settings_of_a_copy_are_declared_once() {
     let project = trusted();
-    let copy =
-        source("scripts/lib/wf/consult/settings.lua").replace("{ max_iterations = 3 }", "{ max_iterations = 9 }");
+    let copy = source("scripts/lib/wf/consult/settings.lua").replace("max_iterations = 3", "max_iterations = 9");
     project.write(".wf/lib/cycle/settings.lua", copy);
     project.write(".wf/config.lua", "return { planning = { attempts = 2 } }");
     assert_eq!(project.wf(&["config", "verify.max_iterations", "--json"]).code(0).json()[0]["value"], 9);

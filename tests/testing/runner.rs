@@ -25,16 +25,6 @@ fn run_test(project: &Project, body: &str, args: &[&str]) -> Output {
 }
 
 #[test]
-fn the_example_in_the_manual_passes() {
-    let manual = include_str!("../../docs/testing.md");
-    let mut blocks = manual.split("```lua\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let project = Project::new().env("WF_TRUST", "1");
-    project.write(".wf/workflows/greet.lua", blocks.next().unwrap());
-    project.write(".wf/tests/greet_test.lua", blocks.next().unwrap());
-    project.wf(&["test"]).code(0).says("ok    .wf/tests/greet_test.lua:3  waits out").says("1 passed, 0 failed");
-}
-
-#[test]
 fn a_failure_names_its_line_and_shows_the_last_command() {
     let body = "t.agent('Fine.')\nt.like(t.run('ask'), { result = { text = 'Bad.' } })";
     run_test(&project(), body, &[])

@@ -21,16 +21,18 @@ local agent = {}
 ---Internal. A copy of this library from wf 0.1 does not.
 agent.uses_places = true
 
+---An agent, as `agent.choose` returns it.
 ---@class agent.Agent
----@field name string
+---@field name string Such as `claude`.
 ---@field adapter agent.Adapter
----@field model string?
+---@field model string? The model that it is asked for, if any.
 ---@field command string? For `--agent-cmd` and `acp:COMMAND`.
 ---@field stands_in boolean? It is a fallback with another program, to which a call's `args` mean nothing.
 
----What an agent remembers from one call to the next. `agent.call` updates it; it can be stored as JSON.
+---What an agent remembers from one call to the next. Begin with `{}`, which `agent.call` updates. It can be stored as
+---JSON.
 ---@class agent.Conversation
----@field id string?
+---@field id string? The agent's own id for the conversation.
 ---@field agent string?
 ---@field context integer? Its size in tokens, as last reported.
 ---@field cost number? What it has cost in all.
@@ -40,23 +42,23 @@ agent.uses_places = true
 ---@field system string? A fingerprint of the system prompt that it began with.
 
 ---@class agent.Call
----@field role string Becomes WF_ROLE.
----@field prompt string
----@field system string? Added to the agent's system prompt; where it has no flag for that, put before the prompt.
+---@field role string The kind of call, such as `implement` or `review`. The agent finds it in `WF_ROLE`.
+---@field prompt string What the agent is asked.
+---@field system string? Added to the system prompt of Claude Code and Codex. For other agents, past 48 KiB, and when it changes within a conversation, it goes before the prompt.
 ---@field briefing string|(fun(): string?)|nil Follows the prompt when the conversation is new; a function is called only then.
----@field conversation agent.Conversation? Without one, the call stands alone.
+---@field conversation agent.Conversation? The conversation to continue. Without one, the call stands alone.
 ---@field read_only boolean? The agent cannot change files. With `--agent-cmd`, that is up to the command.
----@field max_turns integer? The call fails once the model has asked for tools this many times without answering.
+---@field max_turns integer? The call fails once the model has asked for tools this many times without answering. For Codex, each tool call counts.
 ---@field tools wf.Tool[]? Served over MCP during the call, to an agent that can take them.
 ---@field schema table? A JSON Schema that the answer must fit. It is asked for again, twice, if it does not.
 ---@field inbox agent.Inbox? Messages for the agent, which may be sent while the call runs.
----@field args string[]? More words for the agent's command line.
+---@field args string[]? More words for the agent's command line; `"$@"` in `--agent-cmd`. A fallback with another program does not get them.
 ---@field statuses workspace.SharedStatus? Internal.
 ---@field patient boolean? With `false`, a usage limit, an outage or a refusal comes back at once in `error`.
----@field cwd string?
----@field env table<string, string|integer>?
----@field timeout number?
----@field task string? What the call is for, in events.
+---@field cwd string? The directory to run in; the project's root by default.
+---@field env table<string, string|integer>? More environment variables.
+---@field timeout number? The time limit in seconds; `agent.timeout` by default.
+---@field task string? The id of the task that the call is for, so that displays show it there.
 ---@field lane integer?
 ---@field lanes integer? Internal. How many calls may be sharing the budget.
 ---@field blocks string[]? Shell blocks, for an agent that has no model.

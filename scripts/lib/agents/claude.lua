@@ -11,21 +11,32 @@ local function share(value)
   return is_valid and (value > 1 and value / 100 or value) or nil, "a share such as 0.8, or a percentage such as 80"
 end
 
+---Claude Code. See docs/agents.md.
 local settings = wf.settings("claude", {
+  ---The program to start: a name on PATH, or a path.
   program = "claude",
-  allowed_tools = { "Bash", "WebFetch", "WebSearch", "Skill" }, -- besides reading and editing files
-  read_only_tools = {}, -- besides reading files, such as "WebSearch"
-  permission_mode = "acceptEdits", -- for calls that may write; it keeps them out of .claude/
-  background_timeout = 20 * 60, -- how long a command may go on in the background once the turn has ended
+  ---Tools that a call which may write can use, besides those that read and edit files.
+  allowed_tools = { "Bash", "WebFetch", "WebSearch", "Skill" },
+  ---Tools that a read-only call may use besides those that read files, such as `"WebSearch"`.
+  read_only_tools = {},
+  ---For calls that may write: `acceptEdits`, `auto`, `bypassPermissions` or `dontAsk`. The first keeps them out of
+  ---`.claude/`.
+  permission_mode = "acceptEdits",
+  ---How long to wait for a command that is still running in the background when the agent's turn ends.
+  background_timeout = 20 * 60,
   ---@type { five_hour: number?, weekly: number? }
   allowance = {}, -- the share of a subscription past which the run waits
-  args = {}, -- added to every call
-  price = 5, -- dollars for a million input tokens, to estimate a call that ends without reporting its cost
+  ---Words to add to its command line in every call.
+  args = {},
+  ---Dollars for a million input tokens. It is used to estimate a call that ends without reporting its cost.
+  price = 5,
 }, {
   permission_mode = { "acceptEdits", "auto", "bypassPermissions", "dontAsk" },
   background_timeout = "duration",
   allowance = "section",
+  ---Once this share of a subscription's five-hour allowance is used, such as 0.8, the run waits for the reset.
   ["allowance.five_hour"] = share,
+  ---Once this share of a subscription's weekly allowance is used, the run waits for the reset.
   ["allowance.weekly"] = share,
 })
 

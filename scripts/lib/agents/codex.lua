@@ -5,11 +5,16 @@ local failures = require("wf.agent.failures")
 local list = require("list")
 local places = require("wf.places")
 
+---Codex. See docs/agents.md.
 local settings = wf.settings("codex", {
+  ---The program to start: a name on PATH, or a path.
   program = "codex",
-  sandbox = "workspace-write", -- for calls that may write; it shuts out .git
-  network = false, -- whether commands in that sandbox may open sockets, even on this machine
-  args = {}, -- added to every call
+  ---Codex's own sandbox for calls that may write: `workspace-write`, which shuts out `.git`, or `danger-full-access`.
+  sandbox = "workspace-write",
+  ---Whether commands in the sandbox `workspace-write` may open sockets, even to this machine.
+  network = false,
+  ---Words to add to its command line in every call.
+  args = {},
 }, { sandbox = { "workspace-write", "danger-full-access" } })
 
 -- What a command says when the sandbox has refused it a socket.

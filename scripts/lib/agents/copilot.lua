@@ -3,10 +3,14 @@
 local failures = require("wf.agent.failures")
 local list = require("list")
 
+---Copilot CLI. See docs/agents.md.
 local settings = wf.settings("copilot", {
+  ---The program to start: a name on PATH, or a path.
   program = "copilot",
-  read_only_tools = {}, -- besides reading files, such as "web_fetch"
-  args = {}, -- added to every call
+  ---Tools that a read-only call may use besides those that read files, such as `"web_fetch"`.
+  read_only_tools = {},
+  ---Words to add to its command line in every call.
+  args = {},
 })
 
 local READING = { "view", "grep", "rg", "glob" }

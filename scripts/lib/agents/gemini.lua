@@ -4,10 +4,14 @@ local failures = require("wf.agent.failures")
 local list = require("list")
 local places = require("wf.places")
 
+---Gemini CLI. See docs/agents.md.
 local settings = wf.settings("gemini", {
+  ---The program to start: a name on PATH, or a path.
   program = "gemini",
-  read_only_tools = {}, -- besides reading files, such as "google_web_search"
-  args = {}, -- added to every call
+  ---Tools that a read-only call may use besides those that read files, such as `"google_web_search"`.
+  read_only_tools = {},
+  ---Words to add to its command line in every call.
+  args = {},
 })
 
 local READING = { "read_file", "read_many_files", "list_directory", "glob", "grep_search", "update_topic" }

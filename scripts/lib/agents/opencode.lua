@@ -3,10 +3,14 @@
 local failures = require("wf.agent.failures")
 local list = require("list")
 
+---OpenCode. See docs/agents.md.
 local settings = wf.settings("opencode", {
+  ---The program to start: a name on PATH, or a path.
   program = "opencode",
-  read_only_tools = {}, -- besides reading files, such as "webfetch"
-  args = {}, -- added to every call
+  ---Tools that a read-only call may use besides those that read files, such as `"webfetch"`.
+  read_only_tools = {},
+  ---Words to add to its command line in every call.
+  args = {},
 })
 
 local READING = { "read", "grep", "glob", "list" }

@@ -2,10 +2,14 @@
 
 local list = require("list")
 
+---Kubernetes, for `--on k8s:IMAGE`. See docs/machines.md.
 local settings = wf.settings("k8s", {
-  args = {}, -- more options for `kubectl`, such as --namespace=builds
-  spec = {}, -- merged into each Pod's spec; `containers[1]` is wf's
-  start_timeout = 300, -- for a Pod to be scheduled and its image pulled
+  ---More options for `kubectl`, such as `"--namespace=builds"`.
+  args = {},
+  ---Merged into each Pod's spec. The first of `containers` is the one that wf uses.
+  spec = {},
+  ---How long to wait for a Pod to be scheduled and its image pulled.
+  start_timeout = 300,
 }, { spec = "table", start_timeout = "duration" })
 
 local IDLE = "trap exit TERM; while :; do sleep 3600 & wait; done"

@@ -3,8 +3,10 @@
 local choice = require("wf.places.choice")
 local list = require("list")
 
+---For `--on ssh:HOST`. See docs/machines.md.
 local settings = wf.settings("ssh", {
-  args = {}, -- more options for `ssh`; ~/.ssh/config applies too
+  ---More options for `ssh`. Your `~/.ssh/config` applies too.
+  args = {},
 })
 
 -- Nobody is there to answer a prompt, and an agent is to get none of the person's keys or ports.

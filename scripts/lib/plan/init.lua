@@ -15,10 +15,10 @@ local plans = {}
 ---Bytes that record progress. `to` is one less than `from` where a mark could stand but does not.
 ---@class plan.Mark
 ---@field key string The same from one reading of the plan to the next. A task's begins with "task:".
----@field path string
----@field from integer
----@field to integer
----@field text string As it was read.
+---@field path string The file that they are in.
+---@field from integer The first byte.
+---@field to integer The last byte.
+---@field text string The bytes as they were read.
 ---@field done string|(fun(completion: plan.Completion): string)|nil What it reads once its phase is done.
 ---@field now (fun(finished: boolean): string)? For a mark of the whole plan: what it should read now.
 ---@field blank string? What it reads when nothing is done, for a mark that an agent may have added.
@@ -26,19 +26,19 @@ local plans = {}
 ---@alias plan.Status "open"|"done"|"skipped"|"blocked"
 
 ---@class plan.Phase
----@field id string As written.
----@field title string
----@field path string
----@field line integer
+---@field id string Its number or name, as written.
+---@field title string Its title.
+---@field path string The file that it is in.
+---@field line integer The line on which it starts.
 ---@field body string What the agent is shown.
----@field status plan.Status
+---@field status plan.Status As the plan records it.
 ---@field depends_on string[]? Absent if the plan states none; the phase then follows all earlier ones.
 ---@field depends_line integer?
 ---@field needs string[]? The phases to wait for, where those are not just `depends_on`.
 ---@field waits_for string[]? More that the plan's layout implies. They give way rather than form a cycle.
 ---@field unsure boolean? It follows all earlier phases as well as those that it names.
----@field tasks { text: string, done: boolean }[]
----@field marks plan.Mark[]
+---@field tasks { text: string, done: boolean }[] Its check boxes.
+---@field marks plan.Mark[] The bytes that record its progress.
 ---@field checks string[] Its own checks.
 ---@field examples string[] Illustrative blocks, which run only with `--plan-checks`.
 ---@field blocks string[] Its other shell blocks.
@@ -47,20 +47,20 @@ local plans = {}
 ---@field unfinished string? Internal. The text of a `proof` file which says that the work stopped short.
 ---@field obstacle string? Internal. Why it is blocked.
 ---@field is_tracked boolean? Internal. A list or a table elsewhere in the plan has an entry for it.
----@field index integer? Set by `plan.graph`, as are the next two.
----@field after plan.Phase[]?
+---@field index integer? Its position among the phases.
+---@field after plan.Phase[]? The phases that it waits for.
 ---@field follows_all boolean?
 
 ---@class plan.Plan
----@field path string
----@field dialect string
+---@field path string Its file or folder.
+---@field dialect string The name of the format that it was read in.
 ---@field reading string Internal. The `dialect` option that reads it this way again.
----@field phases plan.Phase[]
+---@field phases plan.Phase[] Its phases.
 ---@field order plan.Phase[] The same phases, in the order in which they are taken when several are ready.
----@field by_id table<string, plan.Phase>
+---@field by_id table<string, plan.Phase> The same, by their ids.
 ---@field checks string[] Commands that the plan gives for the whole project.
 ---@field marks plan.Mark[] Those of the plan as a whole, such as a status line.
----@field warnings { path: string, line: integer, message: string }[]
+---@field warnings { path: string, line: integer, message: string }[] What is doubtful in it.
 ---@field remarks { path: string, line: integer, message: string }[] Internal. The warnings that only `lenient` adds.
 ---@field uncommitted string[]? Internal. Files that are never to be committed.
 ---@field paths string[] Every file in which it records progress. A change to one is no evidence of work.
@@ -73,18 +73,19 @@ local plans = {}
 
 ---What a dialect is given to fill in a plan with.
 ---@class plan.Reader
----@field plan plan.Plan
+---@field plan plan.Plan The plan so far.
 ---@field variant string? What follows the colon in `--dialect NAME:VARIANT`.
 ---@field is_v1 boolean Internal. The plan is to be read as wf 0.1 read it.
 ---@field open fun(path: string, optional: boolean?): plan.Source Makes another file part of the plan.
----@field add fun(phase: table): plan.Phase Only `id` is required.
----@field warn fun(line: integer, message: string, path: string?)
+---@field add (fun(phase: table): plan.Phase) Adds a phase, with the fields of `plan.Phase`. Only `id` is required.
+---@field warn fun(line: integer, message: string, path: string?) Adds a warning about a line.
 ---@field remark fun(line: integer, message: string) A warning about what is too usual to repeat at every build.
 
+---What a file in `lib/plan/dialects/` returns.
 ---@class plan.Dialect
 ---@field detect fun(source: plan.Source): number? How sure it is. The highest wins; the bundled ones stay below 100.
----@field read fun(source: plan.Source, reader: plan.Reader)
----@field proof (fun(phase: plan.Phase, completion: plan.Completion): string)? For a phase whose agent wrote none.
+---@field read fun(source: plan.Source, reader: plan.Reader) Adds the phases of `source` to the plan.
+---@field proof (fun(phase: plan.Phase, completion: plan.Completion): string)? Gives the text of a phase's `proof` file, if its agent wrote none.
 
 ---The options of every workflow that reads a plan.
 ---@type wf.Argument[]

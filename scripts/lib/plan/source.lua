@@ -2,9 +2,10 @@
 
 local sources = {}
 
+---A file or a folder of a plan.
 ---@class plan.Source
----@field path string
----@field text string Empty for a directory.
+---@field path string Its path.
+---@field text string Its content; empty for a directory.
 ---@field names string[]? What a directory holds.
 ---@field blocks wf.Block[] Its CommonMark outline, made when it is first asked for.
 
@@ -21,6 +22,7 @@ local lazy = {
   end,
 }
 
+---Refuses the plan, with a message and a remedy.
 ---@param message string
 ---@param hint string
 ---@return any
@@ -28,6 +30,7 @@ function sources.refuse(message, hint)
   return wf.fail({ kind = "plan", message = message, hint = hint })
 end
 
+---The number of the line that has the byte at `position`.
 ---@param text string
 ---@param position integer
 ---@return integer

@@ -9,8 +9,8 @@
 
 ---The program that an MCP client starts to reach the tools. It needs no environment.
 ---@class wf.ToolServer
----@field command string
----@field args string[]
+---@field command string The program.
+---@field args string[] Its arguments.
 
 wf.mcp = {}
 

@@ -12,30 +12,31 @@
 ---@field context integer? The size of the conversation; Claude and ACP agents report it.
 ---@field cost number? Of this call, in US dollars; Claude, OpenCode and ACP agents report it.
 ---@field takes number|string? How far the call moves the clock.
----@field error "usage_limit"|"unavailable"|"credentials"|"account"|"model"|"overflow"|"lost_conversation"|"budget"|"timeout"|"crash"|"failed"|nil
+---@field error "usage_limit"|"unavailable"|"credentials"|"account"|"model"|"overflow"|"lost_conversation"|"budget"|"timeout"|"crash"|"failed"|nil It fails in this way.
 ---@field resets_in number|string? When a usage limit ends.
 ---@field events (table|string)[]|string? Its whole standard output instead: lines, with tables as JSON.
----@field stderr string?
+---@field stderr string? Its standard error.
 ---@field code integer? The exit code.
 ---@field answers (fun(line: string): string?)? For a program started by `wf.spawn`: what it says to each line, until its input ends.
 ---@field hang boolean? It never answers.
 ---@field interrupt "INT"|"TERM"|"HUP"|"KILL"|nil It sends `wf` this signal instead of answering.
 
+---One call of a scripted agent or program.
 ---@class test.Call
 ---@field number integer Its place in `t.calls`.
----@field program string
----@field argv string[]
+---@field program string The program's name.
+---@field argv string[] Its command line.
 ---@field prompt string Its standard input.
 ---@field lines string[]? What it has read from an input that stays open.
 ---@field tool_results { ok: boolean, text: string }[]? What the reply's `tools` gave.
----@field cwd string
----@field env table<string, string>
----@field time number
----@field role string?
----@field phase string?
----@field attempt integer?
----@field model string?
----@field conversation string?
+---@field cwd string Its working directory.
+---@field env table<string, string> Its environment.
+---@field time number When it was called, by the test's clock.
+---@field role string? The role of an agent call.
+---@field phase string? The id of the phase or task.
+---@field attempt integer? The number of the attempt, from 1.
+---@field model string? The model that was asked for.
+---@field conversation string? The id of the conversation.
 ---@field resumed boolean It continues an earlier conversation.
 
 ---A string is short for `{ text = ... }`.
@@ -46,15 +47,15 @@
 
 ---How a `wf` command ended.
 ---@class test.Run
----@field code integer? Absent if it was killed.
----@field status "done"|"paused"|"failed"|nil
----@field reason string?
----@field result any
----@field error wf.Error?
----@field id string?
+---@field code integer? The exit code; absent if it was killed.
+---@field status "done"|"paused"|"failed"|nil As `--json` reports it.
+---@field reason string? Why the run stopped, as `--json` reports it.
+---@field result any What the workflow returned.
+---@field error wf.Error? Why it failed.
+---@field id string? The run's id.
 ---@field dir string? The run's directory.
 ---@field output string What a person would have read.
----@field stdout string
+---@field stdout string Standard output alone.
 ---@field json any Standard output, if it is JSON.
 ---@field calls test.Call[] Those made during this command.
 ---@field events table[] The run's event stream.

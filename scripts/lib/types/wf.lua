@@ -3,24 +3,24 @@
 
 ---Every error has this shape, whoever raised it. It can be concatenated and passed to `tostring`.
 ---@class wf.Error
----@field kind string
----@field message string
+---@field kind string A word for the kind of failure, such as `usage` or `script`.
+---@field message string What went wrong.
 ---@field hint string? What to do about it.
----@field traceback string
+---@field traceback string The calls that led to it.
 ---@field file string? The script that raised it.
----@field line integer?
+---@field line integer? The line in that script.
 ---@field reason string? Why the run stops, as `--json` reports it.
 
 ---A workflow's argument. The first item is its name: `"plan"` is positional, `"--max-cost"` is `args.max_cost`.
 ---@class wf.Argument
 ---@field [1] string Its name.
 ---@field help string? Its line in `--help`.
----@field type "string"|"path"|"integer"|"number"|"duration"|"flag"|nil A `path` is opened to `wf.fs`; a `duration` is in seconds.
+---@field type "string"|"path"|"integer"|"number"|"duration"|"flag"|nil What its text is read as; `string` by default. A `path` is opened to `wf.fs`, and a `duration` becomes seconds.
 ---@field value string? The placeholder in `--help`.
 ---@field choices string[]? The only values that it takes.
 ---@field default any As it would be once parsed; a duration may be text.
 ---@field many boolean? Repeatable; the value is a list.
----@field optional boolean? For a positional argument.
+---@field optional boolean? A positional argument may be left out.
 ---@field setting string? The setting that it overrides, and takes its default from.
 ---@field conflicts string? An option that cannot be given with it.
 ---@field once boolean? Not carried over to a resume.
@@ -34,10 +34,10 @@
 ---@field description string? Its line in `wf list`.
 ---@field args (string|wf.Argument|wf.Argument[])[]? Its command line. A string is a positional argument's name.
 ---@field needs string[]? Programs that must be on PATH.
----@field run fun(args: table): any What it returns is the run's `result`.
+---@field run (fun(args: table): any) Does the work. What it returns is the run's `result`.
 ---@field subject (fun(args: table): string?)? What it works on. An unfinished run with the same subject is continued.
 ---@field ephemeral boolean|(fun(args: table): boolean)|nil Record no run and take no lock.
----@field beside boolean|(fun(args: table): boolean)|nil It works only in [work trees](worktree.md), so other runs may use the checkout meanwhile.
+---@field beside boolean|(fun(args: table): boolean)|nil It works only in work trees of its own, so other runs may use the checkout meanwhile. See docs/worktree.md.
 ---@field calls string[]? Workflows whose options it takes and passes on, besides those that its `wf.call`s name outright.
 ---@field validate fun()? Raises an error if the settings cannot work. It is called before `run`, and by `wf check`.
 
@@ -60,14 +60,14 @@ function wf.check_options(name, options, types) end
 
 ---The run in progress. Its fields are set once `run` has been called.
 ---@class wf.Run
----@field id string? Absent for an ephemeral workflow, as is `dir`.
+---@field id string? The run's id. It is absent for an ephemeral workflow, as is `dir`.
 ---@field dir string? The run's own directory, outside the project.
----@field workflow string
+---@field workflow string The workflow's name.
 ---@field project string The project's root, or that of the work tree which the caller has entered.
 ---@field beside boolean Internal. The run does not hold the checkout.
 ---@field started_in string The folder that the run was started in, from the project's root, which is `.`. A resume keeps it.
 ---@field program string The path of the `wf` binary.
----@field resumed boolean
+---@field resumed boolean Whether the run has been started before.
 ---@field follows_failure boolean Internal. The session before ended by failing.
 ---@field stopped_at number? When the last program of the session before ended, if that is known.
 wf.run = {}
@@ -77,15 +77,15 @@ wf.run = {}
 function wf.run.elapsed() end
 
 ---@class wf.ExecOptions
----@field cwd string? The project's root by default.
+---@field cwd string? The directory to run in; the project's root by default.
 ---@field env table<string, string|number|false>? Added to the environment; `false` removes a variable.
----@field stdin string? Without it, standard input is empty.
----@field timeout number|string? Seconds, or text such as `"15m"`; 0 is no limit.
+---@field stdin string? Its standard input, which is otherwise empty.
+---@field timeout number|string? The time limit: seconds, or text such as `"15m"`; 0 is no limit.
 ---@field idle_timeout number|string? The longest time without output.
 ---@field on_line (fun(line: string): "finished"|"stop"|nil)? Each line of standard output. `"finished"` gives the program `linger` to exit; `"stop"` ends it now.
 ---@field on_json (fun(value: table): "finished"|"stop"|nil)? Each such line that is a JSON object or array.
 ---@field on_stderr (fun(line: string): "finished"|"stop"|nil)? Each line of standard error, likewise.
----@field linger number|string? 5 seconds by default.
+---@field linger number|string? How long a program may go on after a callback has returned `"finished"`; 5 seconds by default.
 ---@field notice_after number|string? Warn, once, if it takes this long.
 ---@field label string? Names it in warnings and in its log's file name.
 ---@field log boolean? `false` keeps no log.
@@ -97,16 +97,16 @@ function wf.run.elapsed() end
 
 ---@class wf.ExecResult
 ---@field ok boolean It exited with 0, in time.
----@field code integer?
----@field signal integer?
----@field timed_out boolean
+---@field code integer? Its exit code, if it exited.
+---@field signal integer? The number of the signal that ended it, if one did.
+---@field timed_out boolean It was ended for passing `timeout` or `idle_timeout`.
 ---@field deadline "total"|"idle"|nil Which limit it passed.
 ---@field lingered boolean It was ended after a callback had called it finished, or by `end_after`.
----@field stdout string
----@field stderr string
+---@field stdout string Its standard output.
+---@field stderr string Its standard error.
 ---@field truncated boolean Only the end of the output is here; all of it is in the log.
 ---@field log string? The file with its standard output. Input and standard error are beside it, as `.in` and `.err`.
----@field seconds number
+---@field seconds number How long it ran.
 
 ---Runs a program, with no shell. Nothing that it starts outlives it. A non-zero exit is a result; a failed start raises.
 ---@param argv (string|number)[]
@@ -217,9 +217,9 @@ function wf.on_return(fn) end
 function wf.scope() end
 
 ---@class wf.Question
----@field question string
+---@field question string The text to show.
 ---@field key wf.Key? What the answer is remembered by; the question itself by default.
----@field choices string[]?
+---@field choices string[]? The answers to offer.
 ---@field free_text boolean? Take an answer that is not one of the choices.
 
 ---Asks a person. With no terminal the run pauses, and `wf answer` continues it.
@@ -266,6 +266,7 @@ wf.checkpoint = {}
 ---@param options { sync: boolean? }?
 function wf.checkpoint.save(values, options) end
 
+---The value that was last saved under `key` in this run, or nil.
 ---@param key string
 ---@return any
 function wf.checkpoint.get(key) end
@@ -283,10 +284,12 @@ function wf.checkpoint.export(document) end
 ---@class wf.memory
 wf.memory = {}
 
+---The value that some run in this project last kept under `key`, or nil.
 ---@param key string
 ---@return any
 function wf.memory.get(key) end
 
+---Keeps a value, which must be JSON, for later runs in this project.
 ---@param key string
 ---@param value any
 function wf.memory.set(key, value) end
@@ -299,6 +302,7 @@ function wf.memory.set(key, value) end
 ---@param fields table?
 function wf.emit(kind, fields) end
 
+---Shows a message, and keeps it in the run's events.
 ---@param message string
 ---@param level wf.Level? `info` by default; `print` uses `output`.
 function wf.log(message, level) end
@@ -333,6 +337,7 @@ function wf.modules(prefix) end
 ---@class wf.fs
 wf.fs = {}
 
+---The content of a file. It is an error if the file cannot be read.
 ---@param path string
 ---@return string
 function wf.fs.read(path) end
@@ -353,10 +358,12 @@ function wf.fs.write(path, text) end
 ---@param to string
 function wf.fs.copy(from, to) end
 
+---Whether there is a file or a directory at the path.
 ---@param path string
 ---@return boolean
 function wf.fs.exists(path) end
 
+---Describes a file or a directory; nil if there is none.
 ---@param path string
 ---@return { kind: "file"|"directory", size: integer, modified: number, executable: boolean }?
 function wf.fs.stat(path) end
@@ -381,6 +388,7 @@ function wf.fs.walk(path, options) end
 ---@param path string
 function wf.fs.remove(path) end
 
+---The absolute form of a path.
 ---@param path string
 ---@return string
 function wf.fs.absolute(path) end
@@ -398,11 +406,13 @@ wf.json = {}
 ---@type userdata
 wf.json.null = nil
 
+---The value as JSON text.
 ---@param value any
 ---@param options { pretty: boolean? }?
 ---@return string
 function wf.json.encode(value, options) end
 
+---The value that JSON text stands for.
 ---@param text string
 ---@return any
 function wf.json.decode(text) end
@@ -421,22 +431,22 @@ function wf.json.array(list) end
 ---@class wf.yaml
 wf.yaml = {}
 
----A number with a leading zero, such as `02`, stays a string.
+---The value that YAML text stands for. A number with a leading zero, such as `02`, stays a string.
 ---@param text string
 ---@return any
 function wf.yaml.decode(text) end
 
----Positions are as `string.sub` takes them.
+---A part of a Markdown document. Positions are in bytes, as `string.sub` takes them.
 ---@class wf.Block
----@field kind "heading"|"paragraph"|"item"|"code"|"html"|"front_matter"
----@field line integer
----@field from integer
----@field to integer
+---@field kind "heading"|"paragraph"|"item"|"code"|"html"|"front_matter" What it is.
+---@field line integer The line on which it starts.
+---@field from integer Its first byte.
+---@field to integer Its last byte.
 ---@field text string As written for a heading, a paragraph or an item's first paragraph; the content for the rest.
 ---@field text_from integer? Where that text stands in the source.
----@field text_to integer?
+---@field text_to integer? Where that text ends.
 ---@field depth integer How many list items enclose it.
----@field quoted boolean?
+---@field quoted boolean? It is inside a block quote.
 ---@field level integer? A heading's.
 ---@field info string? A fence's info string.
 
@@ -454,21 +464,24 @@ function wf.markdown.outline(text) end
 ---@return string
 function wf.render(template, values) end
 
+---One match of a regular expression.
 ---@class wf.Match
----@field text string
----@field from integer
----@field to integer
+---@field text string The text that matched.
+---@field from integer Its first byte.
+---@field to integer Its last byte.
 ---@field [integer] string|false The groups.
 
 ---Regular expressions, in the syntax of Rust's regex crate. Unlike Lua's patterns they are fast on any text.
 ---@class wf.re
 wf.re = {}
 
+---The first match, or nil.
 ---@param text string
 ---@param pattern string
 ---@return wf.Match?
 function wf.re.find(text, pattern) end
 
+---Every match, in order.
 ---@param text string
 ---@param pattern string
 ---@return wf.Match[]
@@ -481,6 +494,7 @@ function wf.re.find_all(text, pattern) end
 ---@return string
 function wf.re.replace(text, pattern, replacement) end
 
+---A pattern that matches exactly this text.
 ---@param text string
 ---@return string
 function wf.re.escape(text) end
@@ -498,6 +512,7 @@ function wf.text.hash(text) end
 ---@return string
 function wf.text.quote(words) end
 
+---The text without white space at either end.
 ---@param text string
 ---@return string
 function wf.text.trim(text) end
@@ -523,6 +538,7 @@ function wf.text.tail(text, bytes) end
 ---@return number
 function wf.now() end
 
+---Waits for some seconds, or for a duration such as `"5m"`.
 ---@param seconds number|string
 function wf.sleep(seconds) end
 
@@ -556,6 +572,7 @@ function wf.time.span(seconds) end
 ---@return number?
 function wf.time.seconds(text) end
 
+---The value of an environment variable, or nil.
 ---@param name string
 ---@return string?
 function wf.env(name) end

@@ -5,22 +5,23 @@ local list = require("list")
 
 local errors = {}
 
+---Entries of the error log that are alike.
 ---@class errors.Group
----@field error_type string
+---@field error_type string Their type.
 ---@field pattern string The message, with what varies from one time to the next left out.
----@field count integer
+---@field count integer How many there are.
 ---@field keys string[]? Those of its entries.
----@field commands string[]
----@field first string
----@field last string
+---@field commands string[] The commands that logged them.
+---@field first string The time of the earliest.
+---@field last string The time of the latest.
 ---@field example table The latest entry.
 
 ---@class errors.Survey
----@field total integer
+---@field total integer How many entries match.
 ---@field entries table[] The latest, oldest first.
 ---@field groups errors.Group[] The largest first.
----@field by table<"type"|"command"|"status"|"day", table<string, integer>>
----@field unreadable integer
+---@field by table<"type"|"command"|"status"|"day", table<string, integer>> Their counts by type, command, status and day.
+---@field unreadable integer How many lines of the log could not be read.
 
 ---The options that select entries.
 ---@type wf.Argument[]

@@ -21,7 +21,7 @@ local workspaces = require("wf.workspace")
 local verification = {}
 
 ---@class verify.Job
----@field path string
+---@field path string The plan's path.
 ---@field text string The plan as it was at the start, as are the checks: a fixer cannot change what it is judged by.
 ---@field checks { command: string, phase: string? }[]
 ---@field verifier consult.Seat
@@ -29,9 +29,9 @@ local verification = {}
 ---@field limit integer
 
 ---@class verify.Finding
----@field verdict "approve"|"reject"
----@field findings string
----@field report string Its path.
+---@field verdict "approve"|"reject" Whether the plan has been carried out.
+---@field findings string What is missing or wrong.
+---@field report string The path of the round's report.
 
 ---@param plan plan.Plan
 ---@param given string[]

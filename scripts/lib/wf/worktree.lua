@@ -11,12 +11,12 @@ local worktree = {}
 ---@class worktree.Spec
 ---@field id string|integer Its key for a resume. It may be used once in a run.
 ---@field title string The subject of its commit.
----@field checks string[]?
----@field judges (fun(change: task.Change): string?)[]?
----@field attempts integer? 1 by default.
+---@field checks string[]? Shell commands that must pass.
+---@field judges (fun(change: task.Change): string?)[]? Called after the checks. Text that one returns rejects the work.
+---@field attempts integer? How often `work` may be called; 1 by default.
 
 ---@class worktree.Tree
----@field dir string
+---@field dir string The directory to work in.
 ---@field base string The commit that it starts from.
 ---@field problem string? Why the work that is in it was sent back, or which files have conflicts.
 

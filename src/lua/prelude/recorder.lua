@@ -5,8 +5,10 @@
 ---@type table<string, any>
 local kernel = ...
 
+---What a run keeps for `wf test --from-run`. See docs/testing.md.
 local settings = wf.settings("recording", {
-  files = true, -- keep a run's uncommitted files and its agents' changes, for `wf test --from-run`
+  ---Keep the run's uncommitted files, and the changes that its agents make.
+  files = true,
 })
 
 local STATUS = {

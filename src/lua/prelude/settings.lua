@@ -391,12 +391,15 @@ local function require_plain_folders(layer, listed)
   end
 end
 
+---More folders that have a `workflows/` or a `lib/`. See docs/libraries.md.
 wf.settings("script_folders", {}, "list")
-local limits = wf.settings(
-  "limits",
-  { compute = "10s", memory_mb = 256 },
-  { compute = "duration", memory_mb = "count" }
-)
+---Limits on Lua scripts, which stop one that has run away. See docs/scripting.md.
+local limits = wf.settings("limits", {
+  ---How long a script may compute without waiting for anything.
+  compute = "10s",
+  ---The most memory that scripts may use, in MiB.
+  memory_mb = 256,
+}, { compute = "duration", memory_mb = "count" })
 
 ---Reads the settings files, then `sets`.
 ---@param sets string[] Each `KEY=VALUE`.

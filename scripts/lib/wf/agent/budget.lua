@@ -2,12 +2,16 @@
 
 local budget = {}
 
+---Limits on a whole run, over all its resumes. Reaching one pauses the run. See docs/agents.md.
 ---@type { max_cost: number?, max_tokens: integer?, max_time: number? }
 local limits = wf.settings("budget", {}, {
+  ---The most that the agents may cost, in US dollars.
   max_cost = function(value)
     return type(value) == "number" and value >= 0 and value or nil, "an amount in US dollars, 0 or more"
   end,
+  ---The most tokens that the agents may use.
   max_tokens = "count",
+  ---The longest that the run may take.
   max_time = "duration",
 })
 

@@ -18,38 +18,39 @@ local process = { takes_inbox = true }
 ---@alias agent.Send fun(message: table): boolean
 
 ---@class agent.Command
----@field argv string[]
+---@field argv string[] The program and its arguments.
 ---@field stdin string? Its whole input.
 ---@field opening table? Instead of that, the first line of JSON on an input that stays open until the reply is complete.
 ---@field opening_patience number? Internal. The input is closed if the program says nothing for this many seconds.
----@field env table<string, string|false>?
+---@field env table<string, string|false>? More environment variables; `false` removes one.
 ---@field facts table? What the reply's `facts` begin as.
 
 ---What an adapter can be given.
 ---@class agent.Takes
----@field system boolean?
----@field tools boolean?
----@field directory boolean?
+---@field system boolean? It has a flag for a system prompt, so `request.system` is set.
+---@field tools boolean? It can use an MCP server, so `request.server` is set when the call has tools.
+---@field directory boolean? It needs a private directory, which it gets as `request.directory`.
 ---@field read_only boolean? `false` if it cannot enforce that, so that such a call is refused.
 ---@field any_id boolean? A conversation's id never reaches a command line, so it may be any text.
 
+---What a file in `lib/agents/` returns. See docs/adapters.md.
 ---@class agent.Adapter
----@field command fun(request: agent.Request): agent.Command
+---@field command (fun(request: agent.Request): agent.Command) Says how to start the program for one call.
 ---@field read fun(event: table, reply: agent.Reply, report: agent.Report, send: agent.Send)? Takes each JSON line. Without it, the output is the answer.
 ---@field tell (fun(text: string, reply: agent.Reply, send: agent.Send): boolean)? Gives a running turn a message, if it can now.
 ---@field cancel fun(reply: agent.Reply, send: agent.Send)? Asks the program to end its turn, before it is stopped.
----@field read_stderr fun(line: string, reply: agent.Reply, report: agent.Report)?
----@field finish fun(result: wf.ExecResult, reply: agent.Reply)? Called once the program has ended.
+---@field read_stderr fun(line: string, reply: agent.Reply, report: agent.Report)? Takes each line of standard error.
+---@field finish fun(result: wf.ExecResult, reply: agent.Reply)? Called once the program has ended, so that it can set `reply.error` from the exit code.
 ---@field interactive (fun(conversation_id: string): string[])? The command that opens a conversation for a person.
----@field takes agent.Takes?
----@field reports "cost"|"tokens"|"nothing"|"unknown"|nil The most that it tells of its usage.
+---@field takes agent.Takes? What more its requests may hold.
+---@field reports "cost"|"tokens"|"nothing"|"unknown"|nil The most that it tells of its usage, so that wf can warn of a budget that it cannot count.
 ---@field slash_commands boolean? Its program would run a prompt that starts with `/` as a command.
----@field program string? Must be on PATH.
+---@field program string? The program, which must be on PATH.
 ---@field needs_command boolean? It is chosen as `acp:COMMAND`.
 ---@field install string? A command that installs it.
 ---@field login string? The remedy for bad credentials.
----@field api_key string? The variable whose presence displaces a subscription.
----@field implies_done boolean? Success with no claim means "done".
+---@field api_key string? The environment variable that the setting `agent.api_key` applies to.
+---@field implies_done boolean? In a build, a call that succeeds with no `<phase-status>` tag counts as `done`.
 ---@field scripted boolean? It runs the plan's own commands, so it can debug nothing and need change no file.
 
 -- A flood of output must not become a flood of events.

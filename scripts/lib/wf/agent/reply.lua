@@ -8,22 +8,22 @@ local replies = {}
 ---@alias agent.ErrorKind
 ---| "usage_limit" # Waited out, until `reset_at` if that is known.
 ---| "unavailable" # The service is overloaded or out of reach; waited out.
----| "credentials"
+---| "credentials" # It is not logged in, or its key is refused.
 ---| "account" # It is out of credit, at a spending cap, disabled or not entitled.
 ---| "model" # There is no such model for this account.
 ---| "broken" # It has failed several times in the same way without doing anything.
----| "overflow"
+---| "overflow" # The conversation no longer fits in the context window.
 ---| "lost_conversation" # It is gone, or the service refuses its history.
----| "budget"
----| "timeout"
+---| "budget" # It has used its share of the run's budget.
+---| "timeout" # It took too long, or was silent for too long.
 ---| "crash" # The program died, or ended without a result.
 ---| "invalid" # Its answers did not fit the call's `schema`.
----| "failed"
+---| "failed" # Any other failure.
 
 ---@class agent.Error
----@field kind agent.ErrorKind
----@field message string
----@field reset_at number?
+---@field kind agent.ErrorKind Decides what wf does about it.
+---@field message string What the agent or its program said.
+---@field reset_at number? When a usage limit ends, in seconds since the Unix epoch.
 ---@field reason string? What to call a wait for it, if not a usage limit or an outage.
 
 ---@class agent.Denial
@@ -36,8 +36,8 @@ local replies = {}
 ---@field earlier_texts string[]? Internal. Those of its earlier turns, if something made it take another.
 ---@field value any The same as data, for a call with a `schema`.
 ---@field model string? The one that answered, if the program says.
----@field error agent.Error?
----@field complete boolean? The terminal event has come.
+---@field error agent.Error? Set if the call failed.
+---@field complete boolean? For an adapter to set, once the last event of the call has come.
 ---@field lost "link"|"work"|nil Internal. Its link to another machine failed, and perhaps its work there is gone.
 ---@field hopeless boolean? There is no point in letting the program go on.
 ---@field wait_until number? When to end the program, complete or not, unless this has been cleared by then.
@@ -48,20 +48,20 @@ local replies = {}
 ---@field is_acting boolean? Internal. The event in hand is a tool call.
 ---@field turns integer? How often the model has asked for tools, for a program with no limit of its own.
 ---@field resumed string? The conversation that the program was asked to resume.
----@field conversation_id string?
+---@field conversation_id string? The agent's own id for the conversation.
 ---@field context integer? The live size of the conversation, in tokens.
 ---@field window integer? The most that the model can hold.
 ---@field growth integer? How much this call added to it.
----@field tokens integer? Used by this call.
+---@field tokens integer? The tokens that this call used.
 ---@field usage agent.Usage? The same by kind, for pricing.
----@field cost number? Of this call, in US dollars.
+---@field cost number? What this call cost, in US dollars.
 ---@field estimated_cost number? Of this call so far. The budget uses it if no cost is reported.
----@field conversation_cost number? Of the whole conversation so far.
----@field conversation_tokens integer? Likewise.
+---@field conversation_cost number? For an adapter to set instead of `cost`, if its program reports only the total of the conversation.
+---@field conversation_tokens integer? Likewise, instead of `tokens`.
 ---@field conversation_usage agent.Usage? Likewise.
----@field facts table The adapter's own notes.
----@field stderr string?
----@field log string?
+---@field facts table For an adapter's own notes during the call.
+---@field stderr string? What it printed on standard error.
+---@field log string? The file that has its output.
 ---@field agent agent.Agent? The one that answered, which may be the fallback.
 
 ---Settles what the program's end means, given what it had said.

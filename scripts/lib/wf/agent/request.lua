@@ -4,16 +4,17 @@ local list = require("list")
 
 local requests = { takes_inbox = true }
 
+---A call as an adapter gets it.
 ---@class agent.Request: agent.Call
 ---@field system string? Set only for an adapter with `takes.system`.
----@field args string[]
----@field model string?
+---@field args string[] More words for the command line.
+---@field model string? The model to ask for, if any.
 ---@field command string?
 ---@field conversation_id string? The conversation to resume.
 ---@field budget number? The dollars that it may spend.
 ---@field tokens integer? The tokens that it may use.
 ---@field is_confined boolean? It runs in a sandbox, a container or a Pod, so it need ask for no permission.
----@field server wf.ToolServer? The MCP server that has the call's tools.
+---@field server wf.ToolServer? The MCP server that has the call's tools; for an adapter with `takes.tools`.
 ---@field directory string? Private, and removed after the call; for an adapter with `takes.directory`.
 
 local FIELDS = {

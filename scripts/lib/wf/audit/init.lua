@@ -1,12 +1,12 @@
 -- The rules of `wf audit`.
 
 ---@class audit.Finding
----@field rule string
----@field line integer
----@field message string
----@field mendable boolean
----@field path string?
----@field fixed boolean?
+---@field rule string The name of the rule.
+---@field line integer The line that breaks it.
+---@field message string What is wrong.
+---@field mendable boolean Whether the rule can mend it.
+---@field path string? The file, which `wf audit` fills in.
+---@field fixed boolean? Whether `wf audit` has mended it.
 
 ---@class audit.Rule
 ---@field applies fun(path: string): boolean The path starts with a slash, at the root of its project.

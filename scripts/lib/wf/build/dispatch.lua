@@ -8,7 +8,7 @@ local dispatch = {}
 
 ---@class build.Crew
 ---@field next fun(build: build.Build): plan.Phase? The phase to start now, if any.
----@field work fun(build: build.Build, phase: plan.Phase, space: any)
+---@field work fun(build: build.Build, phase: plan.Phase, space: any) Builds that phase; usually `builds.implement`.
 
 ---@param build build.Build
 ---@param crew build.Crew

@@ -26,8 +26,8 @@ local workspaces = require("wf.workspace")
 local phases = {}
 
 ---@class build.Change: task.Change
----@field phase plan.Phase
----@field attempt integer
+---@field phase plan.Phase The phase that made it.
+---@field attempt integer The number of the attempt, from 1.
 ---@field proof string? What the agent wrote in the phase's `proof` file.
 ---@field space workspace.Workspace
 

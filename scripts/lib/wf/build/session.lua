@@ -39,10 +39,10 @@ local sessions = {}
 ---@field question (fun(phase: plan.Phase): string?)? What to ask before a phase starts.
 
 ---@class build.Build
----@field args table The workflow's.
+---@field args table The workflow's arguments.
 ---@field options build.Options
 ---@field jobs integer
----@field agent agent.Agent
+---@field agent agent.Agent The agent that builds the phases.
 ---@field judges build.Judge[] Further conditions on each phase.
 ---@field before_start table<string, boolean> The phases before the start phase, or beside those that are built again.
 ---@field again table<string, true> The phases to build even if the plan says that they are done.

@@ -12,7 +12,7 @@ local consult = {}
 
 ---An agent, and how it is to be called.
 ---@class consult.Seat
----@field agent agent.Agent
+---@field agent agent.Agent The agent.
 ---@field args string[]? Further words for its command line.
 ---@field max_turns integer?
 ---@field stateless boolean? Never resume its conversations.

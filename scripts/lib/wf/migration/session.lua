@@ -8,8 +8,9 @@ local verdicts = require("wf.review.verdict")
 
 local import = {}
 
+---A session of planning-agent's.
 ---@class migration.Session
----@field objective string?
+---@field objective string? What it was to plan.
 ---@field name string?
 ---@field plan string?
 ---@field feedback { name: string, text: string }[]

@@ -37,17 +37,26 @@ local function at_least_a_second(value)
   return seconds and seconds >= 1 and seconds or nil, 'a second or more, such as 15 or "1m"'
 end
 
+---Where agents and checks run. See docs/machines.md.
 choice.settings = wf.settings("places", {
-  on = nil, -- as for --on
-  env = {}, -- the variables that go to a container or another machine: NAME, or NAME=VALUE
-  patience = 15, -- seconds of silence after which another machine is given up, and ends its commands
+  ---The place to use, such as `"ssh:one,two"` or `"podman:IMAGE"`.
+  on = nil,
+  ---The environment variables to send to a container or another machine, each as `NAME` or `NAME=VALUE`.
+  env = {},
+  ---After this many seconds of silence, another machine is given up and ends its commands.
+  patience = 15,
 }, { on = "string", patience = at_least_a_second })
 
+---Confining agents and checks on this machine. See docs/sandbox.md.
 choice.sandbox = wf.settings("sandbox", {
+  ---Run agents and checks in the sandbox.
   enabled = false,
-  read = {}, -- more paths that commands may read, in a container too
-  write = {}, -- and that they may write
-  check_network = true, -- whether checks may use the network
+  ---More paths that commands may read, in the sandbox or a container.
+  read = {},
+  ---More paths that commands may write, in the sandbox or a container.
+  write = {},
+  ---Whether checks may use the network.
+  check_network = true,
 })
 
 ---@type wf.Argument[]

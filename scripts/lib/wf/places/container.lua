@@ -5,8 +5,10 @@ local logins = require("wf.places.logins")
 
 local containers = {}
 
+---For `--on podman:IMAGE` and `--on docker:IMAGE`. See docs/sandbox.md.
 local settings = wf.settings("container", {
-  args = {}, -- more options for `podman run` or `docker run`
+  ---More options for `podman run` or `docker run`, such as `"--memory=8g"`.
+  args = {},
 })
 
 ---@param mount places.Mount

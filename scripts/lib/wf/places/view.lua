@@ -8,13 +8,14 @@ local scope = require("wf.scope")
 local views = {}
 
 ---@class places.Mount
----@field path string It exists.
----@field is_writable boolean?
+---@field path string A file or a folder that exists.
+---@field is_writable boolean? The command may write there.
 ---@field follows_home boolean? It belongs at the same spot in whichever folder is the home there.
 
+---What a command may see of this machine.
 ---@class places.View
----@field mounts places.Mount[] Outer ones first.
----@field is_offline boolean?
+---@field mounts places.Mount[] The paths to mount, outer ones first.
+---@field is_offline boolean? The command must have no network.
 ---@field caches string? A folder of the work tree's own, for what its tools download.
 ---@field is_crowded boolean? Another command is using that folder.
 ---@field home string? The home folder there, once that is known.

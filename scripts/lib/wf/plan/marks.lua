@@ -20,6 +20,7 @@ function marks.is_current(plan)
   end)
 end
 
+---The circumstances in which a phase is marked as done.
 ---@class plan.Completion
 ---@field finished boolean Whether the whole plan is done with this.
 ---@field proof string? What the agent wrote in the phase's `proof` file.

@@ -15,7 +15,7 @@ local drafts = {}
 ---@class planning.Draft
 ---@field seat consult.Seat
 ---@field topic planning.Topic
----@field path string
+---@field path string The file that it is written to.
 ---@field conversation agent.Conversation
 ---@field feedback table<integer, string> By round, for the later rounds. Round 0 is that of an imported session.
 

@@ -69,7 +69,7 @@ function planning.ask(key, seat, request)
 end
 
 ---@class planning.TopicOptions
----@field objective string
+---@field objective string What is to be planned.
 ---@field request string? The person's own words, which a resume keeps.
 ---@field name string? Any text to name the folder after.
 ---@field namer consult.Seat? Is asked for a name, if there is none.

@@ -14,15 +14,15 @@ local workspaces = require("wf.workspace")
 local jobs = {}
 
 ---@class planning.Job
----@field args table
----@field objective string
+---@field args table The workflow's arguments.
+---@field objective string What is to be planned.
 ---@field name string? The topic's, if no agent need be asked for one.
----@field imported migration.Session?
----@field planner consult.Seat
+---@field imported migration.Session? Set with `--from`.
+---@field planner consult.Seat Writes and revises the plan.
 ---@field namer consult.Seat
----@field researcher consult.Seat
+---@field researcher consult.Seat Researches the project.
 ---@field panel review.Panel
----@field limit integer
+---@field limit integer The most rounds of review.
 ---@field verifies boolean? Verification follows the build.
 
 ---The reviewers: those of the flags, else of the YAML file, else of the settings, else the planner's agent.

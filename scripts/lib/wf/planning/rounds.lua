@@ -9,7 +9,7 @@ local watch = require("wf.consult.watch")
 local rounds = {}
 
 ---@class planning.Decision
----@field action "accept"|"build"|"revise"|"review"
+---@field action "accept"|"build"|"revise"|"review" What to do next.
 ---@field feedback string? For `revise`.
 ---@field renews boolean? The count towards the limit starts again.
 

@@ -10,10 +10,11 @@ local watch = require("wf.consult.watch")
 
 local topics = {}
 
+---A numbered folder that holds a plan and its reports.
 ---@class planning.Topic
----@field dir string
+---@field dir string Its path.
 ---@field name string
----@field objective string?
+---@field objective string? What is to be planned.
 ---@field reports { path: string, text: string }[] Those that this run has written.
 
 local LONGEST_TEXT = 1 << 20

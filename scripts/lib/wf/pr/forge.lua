@@ -7,16 +7,16 @@ local forges = {}
 
 ---A pull request, or GitLab's merge request.
 ---@class pr.Request
----@field number integer
----@field url string
+---@field number integer Its number on the forge.
+---@field url string Its web page.
 ---@field body string
 ---@field base string? The branch that it would be merged into.
 
 ---One check of CI.
 ---@class pr.Check
----@field name string
+---@field name string As the forge shows it.
 ---@field state "passed"|"failed"|"pending"|"skipped"|"stalled" One that is stalled was cancelled, or awaits a person.
----@field url string?
+---@field url string? Its web page.
 ---@field job string|integer|nil The id by which the forge gives its log.
 
 ---@class pr.Status

@@ -11,7 +11,7 @@ local settings = require("wf.pr.settings")
 local publishing = {}
 
 ---@class pr.Job
----@field branch string
+---@field branch string The branch to push.
 ---@field commit string What is to be published.
 ---@field request pr.Request? The open one, once there is one.
 ---@field remote pr.Remote
@@ -23,13 +23,13 @@ local publishing = {}
 ---@field watch pr.Watch
 
 ---@class pr.Result
----@field url string
----@field number integer
----@field branch string
----@field base string
----@field commit string
----@field verified boolean
----@field ci "passed"|"failed"|"pending"|"stalled"|"none"|nil With `--watch`.
+---@field url string The pull request's web page.
+---@field number integer Its number on the forge.
+---@field branch string The branch that was pushed.
+---@field base string The branch that it is to be merged into.
+---@field commit string The commit that was pushed.
+---@field verified boolean Whether that commit has passed the checks here.
+---@field ci "passed"|"failed"|"pending"|"stalled"|"none"|nil How CI ended, with `--watch`.
 ---@field fixes integer? With `--watch`: how many have landed.
 
 ---The remote's branch that a build was told to start from. That may also have been a tag or a commit.

@@ -21,15 +21,26 @@ Reproduce the failure here if you can. Do not weaken or skip a test, or the conf
 If the cause is not in this branch, such as an outage or a flaky test, change nothing and say so.
 ]]
 
+---`wf pr`. See docs/pull-requests.md.
 return wf.settings("pr", {
-  max_fixes = 3, -- rounds of mending what CI finds
-  poll = 60, -- the longest wait between two looks at CI
-  grace = 3 * 60, -- for the first check to appear
-  timeout = 2 * 3600, -- for CI on one commit
+  ---The most fixes to make for a CI that fails.
+  max_fixes = 3,
+  ---The longest wait between two looks at CI.
+  poll = 60,
+  ---How long to wait for CI's first check to appear.
+  grace = 3 * 60,
+  ---How long to wait for CI to finish on one commit.
+  timeout = 2 * 3600,
+  ---Asks an agent to mend a failing CI.
+  --- - `failed`: up to five checks that failed, each with a `name` and a `log`.
+  --- - `earlier`: a list of what the agent said about each earlier fix.
   mend_prompt = MEND,
 }, {
+  ---`github` or `gitlab`. Unset, it is told from the remote's address.
   forge = { "github", "gitlab" },
+  ---The remote to push to. Unset, it is where `git push` would go.
   remote = "string",
+  ---The branch to merge into. Unset, it is the build's `--base`, or else the forge's default branch.
   base = "string",
   max_fixes = "count",
   poll = "duration",

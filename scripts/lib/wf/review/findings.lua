@@ -9,13 +9,13 @@ local watch = require("wf.consult.watch")
 local findings = {}
 
 ---@class review.Finding
----@field id string Of the task that mends it.
----@field title string
+---@field id string The id of the task that mends it.
+---@field title string The finding in one line.
 ---@field file string Empty if it is about no one file.
----@field problem string
+---@field problem string What is wrong.
 ---@field reason string What was seen in the code, or why it is not mended.
 ---@field status "confirmed"|"unchecked"|"dismissed"|"mended"|"open" The first two await their task.
----@field commit string? That mends it.
+---@field commit string? The commit that mends it.
 
 local FINDING = {
   type = "object",

@@ -20,7 +20,7 @@ local jobs = {}
 ---@field fixer agent.Agent
 
 ---@class review.Job: review.Crew
----@field branch string
+---@field branch string The branch under review.
 ---@field base string The commit that the branch starts from.
 ---@field limit integer The most rounds.
 ---@field findings review.Finding[] Of all the rounds so far.
@@ -33,12 +33,12 @@ local jobs = {}
 ---@field is_unreviewed boolean? In the latest round, every reviewer of some part failed.
 
 ---@class review.Result
----@field branch string
----@field base string
+---@field branch string The branch that was reviewed.
+---@field base string The commit that it starts from.
 ---@field commit string The branch's tip.
----@field rounds integer
+---@field rounds integer How many rounds there were.
 ---@field verdict "approve"|"reject"|"unreviewed" It is `reject` if a finding is open.
----@field findings review.Finding[]
+---@field findings review.Finding[] Those of all the rounds.
 
 ---Chooses the agents, and fails now if one is not installed.
 ---@param lead consult.Seat

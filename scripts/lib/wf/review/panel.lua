@@ -34,7 +34,7 @@ local panels = {}
 ---@field label string|integer Tells its feedback files from those of other matters.
 
 ---@class review.Outcome
----@field verdict "approve"|"reject"|"unreviewed"
+---@field verdict "approve"|"reject"|"unreviewed" The reviewers' verdicts, taken together.
 ---@field feedback string From every reviewer, rejections first.
 ---@field reviews { reviewer: string, verdict: string, path: string? }[] The verdict of one that gave none is `failed`.
 ---@field failed string[]

@@ -89,17 +89,44 @@ This is what the branch is for:
 </objective>
 ]]
 
+---`wf review`, and `wf build --review-branch`. See docs/review.md.
 return wf.settings("branch_review", {
-  in_build = false, -- review the branch as a state of every build, once its tests pass
-  max_iterations = 3, -- rounds of review; the last mends nothing
-  max_fixes = 10, -- in one round
-  part_bytes = 200000, -- a longer diff is reviewed in parts
+  ---Review the branch in every build, once its tests pass.
+  in_build = false,
+  ---The most rounds of review. The last one mends nothing.
+  max_iterations = 3,
+  ---The most findings to mend in one round, the most serious first.
+  max_fixes = 10,
+  ---A diff that is longer than this is reviewed in parts.
+  part_bytes = 200000,
+  ---A diff that needs more parts of `part_bytes` than this is refused.
   max_parts = 10,
-  leave_out = { "*.lock", "*package-lock.json", "*pnpm-lock.yaml", "*go.sum" }, -- listed, but not shown
+  ---Git pathspecs of files that reviewers are told of, but not shown.
+  leave_out = { "*.lock", "*package-lock.json", "*pnpm-lock.yaml", "*go.sum" },
+  ---Asks a reviewer to review the branch.
+  --- - `branch`: its name.
+  --- - `objective`: what the branch is for, which is usually its plan.
+  --- - `commits`: the messages of its commits, as text.
+  --- - `files`: the changed files, as text.
+  --- - `diff`: the diff, or one part of it.
+  --- - `part`, `parts`: the number of that part, and how many there are.
+  --- - `earlier`: the findings of earlier rounds, each with `title`, `file`, `status`, `problem` and `reason`.
   review_prompt = REVIEW,
+  ---Asks another agent to confirm or dismiss each of the reviewers' findings.
+  --- - `branch`, `base`: the branch, and the commit that it starts from.
+  --- - `objective`: what the branch is for, which is usually its plan.
+  --- - `commits`: the messages of its commits, as text.
+  --- - `reviews`: what the reviewers wrote.
+  --- - `earlier`: the findings of earlier rounds, each with `title`, `file`, `status`, `problem` and `reason`.
   check_prompt = CHECK,
+  ---Asks an agent to mend one confirmed finding.
+  --- - `problem`: what is wrong.
+  --- - `file`: where; empty if it is about no one file.
+  --- - `reason`: what the agent that confirmed it saw in the code.
+  --- - `objective`: what the branch is for, which is usually its plan.
   mend_prompt = MEND,
 }, {
+  ---The commit or branch to compare with, as `BASE` in `wf review BASE`. It applies in a build too.
   base = "string",
   max_iterations = at_least_one,
   max_fixes = at_least_one,

@@ -6,38 +6,40 @@ local specs = require("wf.task.spec")
 
 local task = {}
 
+---One piece of work for an agent.
 ---@class task.Spec
----@field id string|integer Its key for a resume, and `WF_PHASE`. It may be used once in a run.
+---@field id string|integer Names the task, for a resume and in `WF_PHASE`. It may be used once in a run.
 ---@field title string The subject of its commit.
----@field prompt string
+---@field prompt string What the agent is to do.
 ---@field checks string[]? Shell commands that must pass. With none, it is `unverified` at best.
 ---@field judges (fun(change: task.Change): string?)[]? Called after the checks. Text goes back to the agent.
----@field agent agent.Agent|string|nil The run's, by default.
+---@field agent agent.Agent|string|nil The agent or its name; the run's by default.
 ---@field role string? Selects `agent.roles`; `implement` by default.
----@field attempts integer? `build.attempts` by default.
+---@field attempts integer? How many attempts it gets; `build.attempts` by default.
 ---@field after (string|integer)[]? Tasks that must have landed first.
 
 ---What a task has done so far, its agent's own commits included.
 ---@class task.Change
----@field id string
+---@field id string The task's id.
 ---@field dir string The work tree that holds it.
 ---@field base string? The commit that it starts from.
----@field files string[]
----@field added integer Lines.
----@field removed integer
----@field diff fun(): string? Gives nil outside git.
+---@field files string[] The paths that it has added, changed or removed.
+---@field added integer How many lines it has added.
+---@field removed integer How many lines it has removed.
+---@field diff (fun(): string?) Gives the diff as text, or nil outside git.
 
+---How a task has ended.
 ---@class task.Result
----@field id string
----@field outcome "verified"|"unverified"|"unchanged"|"failed"|"blocked"|"skipped"|"parked"
+---@field id string The task's id.
+---@field outcome "verified"|"unverified"|"unchanged"|"failed"|"blocked"|"skipped"|"parked" See docs/tasks.md.
 ---@field ok boolean The outcome is one of the first three.
----@field commit string?
----@field files string[]
----@field attempts integer
----@field cost_usd number?
+---@field commit string? The commit that holds its work.
+---@field files string[] The paths that it changed.
+---@field attempts integer How many attempts it took.
+---@field cost_usd number? What its agent calls cost, if that is known.
 ---@field summary string What the agent said that it did, or why the work did not land.
 ---@field parked string? The git ref that has work which did not land.
----@field score number? From `task.best`.
+---@field score number? Its score in `task.best`.
 
 ---@class task.Options
 ---@field jobs integer? How many run at once, each in a lane. With 1 they take turns in the checkout.

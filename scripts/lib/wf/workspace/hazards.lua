@@ -7,10 +7,14 @@ local list = require("list")
 
 local hazards = {}
 
+---Which new files are kept out of commits. See docs/verified.md.
 local settings = wf.settings("commit", {
-  allow = {}, -- patterns, as in .gitignore, of files that may land whatever they hold
-  max_file_mb = 50, -- a new file above this size is withheld; 0 is no limit
-  working_papers = true, -- whether the research, feedback and backups that wf writes may land
+  ---Patterns, as in `.gitignore`, of files that may be committed whatever they hold.
+  allow = {},
+  ---A new file above this many megabytes is kept out; 0 is no limit.
+  max_file_mb = 50,
+  ---Whether the research, feedback and backups that wf writes may be committed.
+  working_papers = true,
 })
 
 ---@alias workspace.Hazard "secret"|"dependencies"|"large"|"cache"|"paper"

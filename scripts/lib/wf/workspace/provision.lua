@@ -15,9 +15,13 @@ local surveys = require("wf.workspace.survey")
 
 local provision = {}
 
+---Setting up each new work tree of `--jobs` or `--worktree`. See docs/lane-setup.md.
 local settings = wf.settings("lanes", {
-  copy = {}, -- files and folders that git does not track; globs are allowed
-  setup = nil, -- a shell command, run in each new lane and again when its dependencies change
+  ---Untracked files and folders to copy into each, such as `".env*"`.
+  copy = {},
+  ---A shell command to run in each, such as `"npm ci"`. It runs again when the dependencies change.
+  setup = nil,
+  ---The time limit for `copy`, and for `setup`.
   setup_timeout = "30m",
 }, { setup = "string", setup_timeout = "duration" })
 
