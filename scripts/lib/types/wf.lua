@@ -310,12 +310,24 @@ function wf.log(message, level) end
 ---What a settings file returns. `wf init` gives the editor its fields, and `wf config` lists them.
 ---@class (partial) wf.Settings
 
----A `count` is a whole number, 0 or more; a `list` holds strings; a `section` holds more settings, and a `map` any keys.
----A `roster` is a map that refuses a key which looks like a misspelling. A `hook` is a function that each layer adds to.
----A `template` is text for `wf.render`, which may use the variables that its default uses;
----`{ template_like = TEXT }` is one that may use those of TEXT.
----A list of strings gives the choices. A function returns the value to use, or nil and what it expected.
----@alias wf.SettingKind "string"|"template"|"number"|"count"|"boolean"|"duration"|"list"|"function"|"hook"|"table"|"section"|"map"|"roster"|string[]|{ template_like: string }|fun(value: any): any, string?
+---What values a setting takes, where the type of its default does not say enough.
+---@alias wf.SettingKind
+---| "string" # Any text.
+---| "number" # Any number.
+---| "count" # A whole number, 0 or more.
+---| "boolean" # `true` or `false`.
+---| "duration" # Seconds, or text such as `"15m"`. The script gets seconds.
+---| "list" # A list of strings.
+---| string[] # One of these choices.
+---| "template" # Text for `wf.render`, which may use the variables that its default uses.
+---| { template_like: string } # A template that may use the variables of this text instead.
+---| "function" # A function, which only a settings file can give.
+---| "hook" # A function that is called after the one that an earlier settings file gave.
+---| "table" # Any table, which replaces the one before.
+---| "section" # A table of more settings, whose kinds are given by dotted names such as `"limit.most"`.
+---| "map" # A table with any keys, which are merged.
+---| "roster" # A map that refuses a new key which looks like a misspelling.
+---| (fun(value: any): any, string?) # Your own test. It returns the value to use, or nil and what it expected.
 
 ---Declares a section of settings, at the top of a script.
 ---`defaults` is changed in place by settings files, `--set` and flags, and returned.

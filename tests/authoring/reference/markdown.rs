@@ -68,16 +68,16 @@ fn describe(item: &Item) -> Option<String> {
     match item.kind {
         Kind::Function => {
             let parameters: Vec<_> = item.members.iter().map(|one| format!("{}: {}", one.name, one.type_)).collect();
-            let results = if types.is_empty() { types } else { format!(" -> {types}") };
+            let results = if types.is_empty() { String::new() } else { format!(" -> {types}") };
             paragraphs.push(format!("`{}({}){results}`", item.name, parameters.join(", ")));
-        }
-        Kind::Class if ADDRESSES.contains_key(&types) => {
-            paragraphs.push(format!("It also has the fields of {}.", link(&types, "")));
         }
         Kind::Alias | Kind::Value if !types.is_empty() => paragraphs.push(format!("`{types}`")),
         _ => {}
     }
     paragraphs.push(item.text.join("\n"));
+    if item.kind == Kind::Class && ADDRESSES.contains_key(&types) {
+        paragraphs.push(format!("It also has the fields of {}.", link(&types, "")));
+    }
     paragraphs.push(if item.kind == Kind::Class { table(&item.members) } else { list(&item.members) });
     let links: Vec<_> = types_in(item).into_iter().map(|name| link(name, "")).collect();
     if !links.is_empty() {

@@ -55,7 +55,7 @@ pub const PAGES: [Page; 9] = [
     Page {
         file: "agent.md",
         title: "Calling an agent",
-        introduction: "One call, with no checks and no commit. The [tutorial](../tutorial.md) has an example.",
+        introduction: "One call, with no checks and no commit. [Calling an agent from a script](../agent-calls.md) has examples.",
         parts: &[Library(
             "agent",
             "agent",
@@ -138,7 +138,7 @@ pub const PAGES: [Page; 9] = [
     Page {
         file: "extensions.md",
         title: "Adapters, dialects and places",
-        introduction: "What one file must return to add [an agent](../adapters.md), [a format of plans](../plans.md) or \
+        introduction: "What one file must return to add [an agent](../adapters.md), [a format of plans](../new-dialect.md) or \
                        [somewhere to run commands](../new-place.md).",
         parts: &[
             Types(
