@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::History;
+use super::{History, Project};
 use crate::error::{Error, IoContext, Result, kind};
 use crate::{clock, files, text};
 
@@ -85,17 +85,19 @@ struct OtherLogs {
 pub struct ErrorLog {
     pub path: PathBuf,
     environment: &'static str,
+    /// Runs beside each other take turns, or marking an entry could lose one that is added meanwhile.
+    project: Project,
 }
 
 impl ErrorLog {
-    pub(super) fn in_directory(directory: &Path) -> Self {
+    pub(super) fn of(project: &Project) -> Self {
         let is_on = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
         let (file, environment) = if is_on("WF_TEST_MODE") || is_on("CLAUDE_TEST_MODE") {
             ("test-errors.jsonl", "test")
         } else {
             ("errors.jsonl", "production")
         };
-        Self { path: directory.join(file), environment }
+        Self { path: project.state.join(file), environment, project: project.clone() }
     }
 
     pub fn append(&self, run: &History, failure: &Failure) -> Result<()> {
@@ -115,6 +117,7 @@ impl ErrorLog {
             repair_plan_path: None,
             version: VERSION,
         };
+        let _turn = self.project.take_turn()?;
         self.rotate()?;
         files::open_lines(&self.path)?.write_all(&files::json_line(&line)).during("write", &self.path)
     }
@@ -132,6 +135,7 @@ impl ErrorLog {
 
     /// Marks the lines with these keys as waiting for `plan`. Returns how many there were.
     pub fn plan_fix(&self, other: Option<&Path>, keys: &HashSet<String>, plan: &str) -> Result<usize> {
+        let _turn = self.project.take_turn()?;
         if let Some(other) = other {
             let mut paths = files::read_state::<OtherLogs>(&self.others_path())?.paths;
             paths.insert(other.to_owned());
@@ -153,6 +157,7 @@ impl ErrorLog {
             let fields = parse(line).filter(|fields| fields["status"] == PLANNED)?;
             is_built(fields.get("repair_plan_path")?.as_str()?).then(|| with_status(fields, RESOLVED))
         };
+        let _turn = self.project.state.exists().then(|| self.project.take_turn()).transpose()?;
         let others = files::read_state::<OtherLogs>(&self.others_path())?.paths;
         let mut changed = Vec::new();
         for path in self.files(None).into_iter().chain(others.into_iter().filter(|path| path.is_file())) {

@@ -91,7 +91,7 @@ impl Project {
     }
 
     pub fn error_log(&self) -> ErrorLog {
-        ErrorLog::in_directory(&self.state)
+        ErrorLog::of(self)
     }
 
     pub fn memory(&self) -> Result<Map<String, Value>> {

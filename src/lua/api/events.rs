@@ -81,7 +81,6 @@ fn entries(lua: &Lua, host: &Host, path: Option<String>) -> Result<Function> {
 
 fn plan_fix(_: &Lua, host: &Host, (plan, keys, path): (String, Vec<String>, Option<String>)) -> Result<usize> {
     host.run_state()?;
-    host.project.create_state()?;
     let keys = HashSet::from_iter(keys);
     host.project.error_log().plan_fix(other_log(host, path)?.as_deref(), &keys, &host.confine(&plan)?.to_string_lossy())
 }
