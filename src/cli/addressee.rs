@@ -1,6 +1,6 @@
 //! Which run `wf answer` and `wf tell` speak to.
 
-use crate::store::{Status, Summary};
+use crate::store::Summary;
 
 /// Takes the run off the front of `[RUN] TEXT`. Text may begin with any word, so only a whole id or its last part counts.
 pub fn take_named(runs: &[Summary], words: &mut Vec<String>) -> Option<Summary> {
@@ -8,9 +8,4 @@ pub fn take_named(runs: &[Summary], words: &mut Vec<String>) -> Option<Summary> 
     let run = runs.iter().find(|run| run.id == *first || run.id.rsplit('-').next() == Some(first))?;
     words.remove(0);
     Some(run.clone())
-}
-
-/// Whether it is running, or can be resumed.
-pub fn is_open(run: &Summary, runs: &[Summary]) -> bool {
-    run.status == Status::Running || (run.status != Status::Done && run.replaced_by(runs).is_none())
 }

@@ -23,7 +23,7 @@ pub fn run(Args { mut words, no_resume, options }: Args) -> Result<Exit> {
     let project = Project::current()?;
     let all = project.runs();
     let candidates = addressee::take_named(&all, &mut words).map_or_else(|| project.near_runs(), |run| vec![run]);
-    let mut open = candidates.iter().filter(|run| addressee::is_open(run, &all));
+    let mut open = candidates.iter().filter(|run| run.is_open(&all));
     let Some((run, question)) = open.find_map(|run| Some((run, run.dir.history().ok()?.question?))) else {
         return Err(Error::new(kind::USAGE, "no run is waiting for an answer")
             .hint("`wf status` says how the latest run stands"));

@@ -29,7 +29,7 @@ pub fn run(Args { mut words, phase }: Args) -> Result<Exit> {
         None => project.run_to_steer(None)?,
     };
     let message = Message::new(&words.join(" "), phase)?;
-    if !addressee::is_open(&run, &all) {
+    if !run.is_open(&all) {
         return Err(Error::new(kind::USAGE, format!("run {} is over, so no agent would get the message", run.id))
             .hint(
                 "for a build that is still to start, write it in the plan; `wf redo PHASE WHY` builds a phase again",

@@ -44,6 +44,11 @@ impl Summary {
         later.find(|run| run.is_about(&self.workflow, subject))
     }
 
+    /// Whether it is running, or can be resumed. `runs` are all that there are.
+    pub fn is_open(&self, runs: &[Self]) -> bool {
+        self.status == Status::Running || (self.status != Status::Done && self.replaced_by(runs).is_none())
+    }
+
     /// Such as "build plan.md".
     pub fn title(&self) -> String {
         self.subject.as_ref().map_or_else(|| self.workflow.clone(), |subject| format!("{} {subject}", self.workflow))

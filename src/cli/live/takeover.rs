@@ -20,7 +20,7 @@ use crate::cli::request;
 use crate::control::Control;
 use crate::error::{Error, IoContext, Result, kind};
 use crate::process::Ledger;
-use crate::store::{Lock, Project, RunDir, Status};
+use crate::store::{Lock, Project, RunDir};
 use crate::text;
 use crate::ui::{Stream, tui};
 
@@ -49,7 +49,7 @@ pub fn run(args: &Args) -> Result<Exit> {
     let conversation = account.feeds.conversation(args.task.as_deref()).ok_or_else(|| {
         let about = args.task.as_ref().map(|task| format!(" about task {task}")).unwrap_or_default();
         Error::new(kind::USAGE, format!("run {} has no conversation{about} to take over", run.id))
-            .hint("there is one once claude, codex or gemini has begun to work; `wf watch` shows what is going on")
+            .hint("there is one once an agent has begun to work; `wf watch` shows what is going on")
     })?;
     tui::require_terminal(Stream::Stdout, "`wf takeover`", "the agent's own program is interactive")?;
     let control = catch_signals()?;
@@ -96,7 +96,7 @@ pub fn converse(
     }
     let is_over = || {
         let runs = project.runs();
-        runs.iter().any(|run| run.id == id && (run.status == Status::Done || run.replaced_by(&runs).is_some()))
+        runs.iter().any(|run| run.id == id && !run.is_open(&runs))
     };
     let words = text::shell_words(conversation.command.iter().map(String::as_str));
     let sequel = if is_over() { "" } else { "\nWhen you leave it, the run goes on and checks the result." };

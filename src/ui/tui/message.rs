@@ -40,7 +40,9 @@ impl App {
         if !self.run.is_recorded() {
             return Err(refusal("this workflow records no run, so it takes no messages"));
         }
-        if self.run.standing == Standing::Ended(Status::Done) {
+        let runs = self.project.runs();
+        let is_closed = runs.iter().any(|run| run.id == self.run.dir.id() && !run.is_open(&runs));
+        if is_closed || self.run.standing == Standing::Ended(Status::Done) {
             return Err(refusal("the run is over, so no agent would get the message"));
         }
         Ok(())

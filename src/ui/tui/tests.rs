@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::{App, Watched, Wish, view};
 use crate::event::{Event, Level, Writer};
+use crate::files;
 use crate::store::{Journal, Project, Request, RunDir, Start};
 
 /// 22:00 UTC.
@@ -287,4 +288,14 @@ fn a_message_goes_to_all_the_agents_or_to_the_selected_one() {
     let sent: Vec<_> = sent.iter().map(|message| (message.text.as_str(), message.task.as_deref())).collect();
     assert_eq!(sent, [("quit using pandas 1", None), ("tabs", Some("2"))]);
     assert_eq!(scene.answer(), None);
+}
+
+#[test]
+fn a_run_that_a_later_one_has_replaced_takes_no_message() {
+    let mut scene = Scene::new("build plan.md");
+    for (time, id) in [(EVENING, scene.app.run.dir.id()), (EVENING + 60.0, "later".to_owned())] {
+        let start = json!({ "time": time, "type": "start", "version": 1, "run_id": id, "workflow": "build", "subject": "plan.md" });
+        files::write(&scene.app.project.run_dir(&id).journal_path(), &files::json_line(&start)).unwrap();
+    }
+    assert!(scene.press("m").screen().contains("the run is over"));
 }
