@@ -1,5 +1,5 @@
 //! The folders of the work trees in which runs build beside the checkout. They outlive a run, so that the next one on
-//! the same branch finds them. Scripts decide what is in them.
+//! the same branch finds them. The places that `wf gc` relies on are named here; scripts decide on the rest.
 
 use std::fs;
 use std::path::PathBuf;
@@ -31,9 +31,14 @@ impl TreeDir {
         self.path.join("work")
     }
 
+    /// Holds the files that were brought along from the checkout, as they were then.
+    pub fn given_path(&self) -> PathBuf {
+        self.path.join("given")
+    }
+
     /// Whether a file of the work tree is just as it was brought along from the checkout.
     pub fn is_as_given(&self, path: &str) -> bool {
-        let given = fs::read(self.path.join("given").join(path));
+        let given = fs::read(self.given_path().join(path));
         given.is_ok_and(|given| fs::read(self.work_path().join(path)).is_ok_and(|now| now == given))
     }
 

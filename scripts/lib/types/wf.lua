@@ -183,6 +183,7 @@ function wf.suggest(text) end
 ---@class wf.Reservation
 ---@field folder string It outlives the run.
 ---@field work string Where in it the work tree belongs.
+---@field given string Where in it files are kept as the checkout had them. `wf gc` takes their unchanged copies for no work.
 
 ---Internal. Takes the folder that is kept for the work tree of a branch.
 ---@param branch string

@@ -18,6 +18,7 @@ impl UserData for Reservation {
     fn add_fields<F: UserDataFields<Self>>(fields: &mut F) {
         fields.add_field_method_get("folder", |_, this| Ok(this.folder.path.clone()));
         fields.add_field_method_get("work", |_, this| Ok(this.folder.work_path()));
+        fields.add_field_method_get("given", |_, this| Ok(this.folder.given_path()));
     }
 
     fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {

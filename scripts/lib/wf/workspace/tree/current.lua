@@ -6,6 +6,7 @@ local current = {}
 ---@field branch string
 ---@field dir string
 ---@field folder string Holds the tree, and what is kept of it from one run to the next.
+---@field given_folder string Holds the files that were brought along, as the checkout had them.
 ---@field lane workspace.Workspace The tree as the person's checkout sees it. It is set up and emptied as a lane is.
 ---@field record workspace.TreeRecord
 ---@field private_files string[] The files that were brought along, and that the person's checkout ignores.

@@ -87,6 +87,7 @@ local function load(options, reservation)
     branch = options.branch,
     dir = reservation.work,
     folder = reservation.folder,
+    given_folder = reservation.given,
     lane = lane,
     record = records.read(reservation.folder),
     private_files = {},

@@ -24,7 +24,7 @@ end
 ---@param path string
 ---@return string
 local function given_copy(tree, path)
-  return ("%s/given/%s"):format(tree.folder, path)
+  return ("%s/%s"):format(tree.given_folder, path)
 end
 
 ---Where the file is kept as the last tree had it, if no commit has it so.
@@ -138,7 +138,7 @@ end
 ---Forgets the progress of a branch that a person has deleted.
 ---@param tree workspace.Tree
 function luggage.forget(tree)
-  wf.fs.remove(tree.folder .. "/given")
+  wf.fs.remove(tree.given_folder)
   wf.fs.remove(tree.folder .. "/left")
   tree.record.given = {}
 end
