@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 use crate::error::{Error, IoContext, Result, kind};
 
 /// The largest file that is read into memory.
-pub const READ_LIMIT: u64 = 32 << 20;
+const READ_LIMIT: u64 = 32 << 20;
 
 /// The places that a script may touch.
 pub struct Roots {

@@ -23,9 +23,6 @@ impl Advice {
 pub struct Sample {
     pub task: String,
     pub iteration: usize,
-    /// The tasks that the conversation had finished before this one.
-    pub completed: usize,
-    pub continuing: bool,
     pub estimated: f64,
     pub measured: Option<f64>,
     /// In per cent of `measured`; positive for an estimate that was too high.
@@ -38,15 +35,9 @@ impl Sample {
         Some(Self {
             task: fields.label("task").unwrap_or_default(),
             iteration: fields.count("iteration").unwrap_or(1),
-            completed: fields.count("completed").unwrap_or_default(),
-            continuing: fields.flag("continuing"),
             estimated,
             measured,
-            error: measured.map(|measured| Self::error_of(estimated, measured)),
+            error: measured.map(|measured| (estimated - measured) / measured * 100.0),
         })
-    }
-
-    pub fn error_of(estimated: f64, measured: f64) -> f64 {
-        (estimated - measured) / measured * 100.0
     }
 }

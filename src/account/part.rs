@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::fields::Fields;
 use super::for_person::ForPerson;
-use super::task::RUNNING;
+use super::task::{FAILED, RUNNING};
 use super::{Advice, Check, Sample, Task, Tasks};
 use crate::event::{Event, Level};
 
@@ -108,7 +108,7 @@ impl Part {
         self.workflow = fields.label("workflow");
         match fields.label("status").as_deref() {
             Some(RUNNING) => (self.summary, self.failure) = (None, None),
-            Some("failed") => self.failure = Some(fields.message().unwrap_or_default()),
+            Some(FAILED) => self.failure = Some(fields.message().unwrap_or_default()),
             _ => {}
         }
     }

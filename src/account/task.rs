@@ -12,6 +12,10 @@ pub const PENDING: &str = "pending";
 pub const INTERRUPTED: &str = "interrupted";
 pub const DONE: &str = "done";
 pub const VERIFIED: &str = "verified";
+pub const UNVERIFIED: &str = "unverified";
+pub const UNCHANGED: &str = "unchanged";
+pub const BLOCKED: &str = "blocked";
+pub const FAILED: &str = "failed";
 pub const APPROVED: &str = "approved";
 pub const REJECTED: &str = "rejected";
 /// Ends a turn that the next one followed at once.
@@ -132,7 +136,7 @@ impl Task {
     }
 
     pub fn is_complete(&self) -> bool {
-        matches!(self.status.as_str(), DONE | APPROVED | VERIFIED | "unverified" | "unchanged")
+        matches!(self.status.as_str(), DONE | APPROVED | VERIFIED | UNVERIFIED | UNCHANGED)
     }
 
     pub fn landing(&self) -> Option<Landing> {

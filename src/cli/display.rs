@@ -7,8 +7,7 @@ use std::sync::Arc;
 use super::exit::Exit;
 use super::live::{self, Hooks};
 use super::options::Options;
-use super::output::say_last_words;
-use super::output::{print_error, print_json};
+use super::output::{print_error, print_json, say_last_words};
 use super::runtime::block_on;
 use crate::control::Control;
 use crate::error::{Error, Result, kind};
@@ -17,7 +16,7 @@ use crate::store::{Project, RunDir, Status};
 use crate::ui::{self, Occasion, tui};
 
 /// What a command asks to have done, once it has loaded what it needs.
-pub enum Task {
+pub enum Prepared {
     Run(Box<Session>),
     /// There is nothing to run; report this.
     Report(Outcome),
@@ -49,7 +48,7 @@ fn watched_context(project: Project, options: &Options, hooks: Arc<Hooks>) -> Re
 }
 
 /// Does what `prepare` asks for, and reports how it ended in the form that `options` choose.
-pub fn drive(options: &Options, prepare: impl AsyncFnOnce(&mut Context) -> Result<Task>) -> Result<Exit> {
+pub fn drive(options: &Options, prepare: impl AsyncFnOnce(&mut Context) -> Result<Prepared>) -> Result<Exit> {
     let hooks = Arc::new(Hooks::default());
     let outcome = block_on(async {
         if options.tui {
@@ -57,9 +56,9 @@ pub fn drive(options: &Options, prepare: impl AsyncFnOnce(&mut Context) -> Resul
         }
         let mut context = watched_context(Project::current()?, options, Arc::clone(&hooks))?;
         match prepare(&mut context).await? {
-            Task::Run(session) => live::present(*session, &context, options, &hooks).await.map(Some),
-            Task::Report(outcome) => Ok(Some(outcome)),
-            Task::Nothing => Ok(None),
+            Prepared::Run(session) => live::present(*session, &context, options, &hooks).await.map(Some),
+            Prepared::Report(outcome) => Ok(Some(outcome)),
+            Prepared::Nothing => Ok(None),
         }
     });
     Ok(outcome

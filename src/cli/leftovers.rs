@@ -5,8 +5,8 @@ use serde_json::{Map, json};
 
 use super::authoring::silent_context;
 use super::runtime::block_on;
-use crate::error::{Error, Result, kind};
-use crate::runner::{Launch, Session, Workflow};
+use crate::error::Result;
+use crate::runner::{Session, Workflow};
 use crate::store::{Status, Summary};
 use crate::ui::Stream;
 
@@ -32,9 +32,7 @@ pub fn collect(runs: &[Summary], is_dry_run: bool) -> Result<Vec<String>> {
     let context = silent_context()?;
     let leftovers: Vec<Leftover> = block_on(async {
         let workflow = Workflow::load(context.host(None)?, COLLECTOR, &[]).await?;
-        let outcome = Session::start(workflow, Launch { args, ..Launch::default() }).await?.run().await;
-        let unreadable = |cause| Error::new(kind::SCRIPT, format!("{COLLECTOR} returned no list: {cause}"));
-        outcome.finish.error.map_or_else(|| serde_json::from_value(outcome.result).map_err(unreadable), Err)
+        Session::consult(workflow, args).await
     })?;
     let mut kept = Vec::new();
     for Leftover { run, place, is_gone } in leftovers {

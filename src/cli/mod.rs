@@ -33,7 +33,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use self::exit::Exit;
 use self::output::print_error;
 use crate::error::Result;
-use crate::process::link;
+use crate::process::{self, link};
 use crate::scripts::Scripts;
 use crate::store::{Project, Request};
 
@@ -92,7 +92,7 @@ enum Command {
 /// Runs `wf` with the arguments of this process.
 pub fn main() -> ExitCode {
     match std::env::args_os().nth(1).unwrap_or_default().to_str() {
-        Some("__guard") => return crate::process::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
+        Some(process::GUARD_COMMAND) => return process::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
         Some(link::NEAR_COMMAND) => return link::serve_near(),
         Some(link::FAR_COMMAND) => return link::serve_far(),
         _ => {}

@@ -6,7 +6,7 @@ use std::path::Path;
 use clap::{Arg, ArgAction};
 use serde_json::{Value, json};
 
-use super::display::{self, Task};
+use super::display::{self, Prepared};
 use super::exit::Exit;
 use super::options::Options;
 use super::output::print_json;
@@ -71,7 +71,7 @@ fn find(project: &Project, target: Option<&str>) -> Result<Option<Summary>> {
     Ok(run)
 }
 
-async fn prepare(context: &Context, run: &Summary, words: &[String], options: &Options) -> Result<Task> {
+async fn prepare(context: &Context, run: &Summary, words: &[String], options: &Options) -> Result<Prepared> {
     if let Some(later) = run.replaced_by(&context.project.runs()) {
         return Err(Error::new(kind::USAGE, format!("run {} has taken the place of run {}", later.id, run.id))
             .hint(format!("run `wf resume {}`", later.id)));
@@ -84,7 +84,7 @@ async fn prepare(context: &Context, run: &Summary, words: &[String], options: &O
     }
     let dry_run = words.iter().any(|word| word == "--dry-run");
     let host = context.host(Some(&script));
-    if let (true, Err(error)) = (dry_run, &host) {
+    if dry_run && let Err(error) = &host {
         describe(&context.project, run, &history, &[], options)?;
         return Err(error.clone());
     }
@@ -95,7 +95,7 @@ async fn prepare(context: &Context, run: &Summary, words: &[String], options: &O
     if !declaration.args.iter().any(|arg| arg.name == "--dry-run") {
         command = command.arg(Arg::new("dry_run").long("dry-run").action(ArgAction::SetTrue));
     }
-    let Some(matches) = run::parse(command, words)? else { return Ok(Task::Nothing) };
+    let Some(matches) = run::parse(command, words)? else { return Ok(Prepared::Nothing) };
     let launch = Launch {
         args: declaration.given(&matches, &context.project, &run::working_directory()?)?,
         sets: options.set.clone(),
@@ -107,26 +107,26 @@ async fn prepare(context: &Context, run: &Summary, words: &[String], options: &O
         describe(&context.project, run, &history, &launch.redo, options)?;
         let rehearses = launch.args.contains_key("dry_run") && !options.json;
         let session = if rehearses { Session::rehearse(workflow, launch, history).await? } else { None };
-        return Ok(session.map_or(Task::Nothing, |session| Task::Run(Box::new(session))));
+        return Ok(session.map_or(Prepared::Nothing, |session| Prepared::Run(Box::new(session))));
     }
     if let Some(finish) = run.finish.clone().filter(|finish| finish.status == Status::Done && launch.redo.is_empty()) {
-        return Ok(Task::Report(Outcome {
+        return Ok(Prepared::Report(Outcome {
             run_id: Some(run.id.clone()),
             finish,
             result: history.result,
             refused: false,
         }));
     }
-    Ok(Task::Run(Box::new(Session::resume(workflow, launch, run).await?)))
+    Ok(Prepared::Run(Box::new(Session::resume(workflow, launch, run).await?)))
 }
 
 /// A script that needs confirming leaves the run paused for a person, rather than refused.
-fn wait_for_confirmation(error: Error, run: &Summary) -> Result<Task> {
+fn wait_for_confirmation(error: Error, run: &Summary) -> Result<Prepared> {
     if error.kind != kind::TRUST || error.reason.is_none() {
         return Err(error);
     }
     let finish = Finish { status: Status::Paused, ..Finish::new(Some(error)) };
-    Ok(Task::Report(Outcome {
+    Ok(Prepared::Report(Outcome {
         run_id: Some(run.id.clone()),
         finish,
         result: run.dir.history()?.result,

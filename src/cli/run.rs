@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::{Arg, ArgAction, ArgMatches, CommandFactory};
 
-use super::display::{self, Task};
+use super::display::{self, Prepared};
 use super::exit::Exit;
 use super::grammar::Cli;
 use super::options::Options;
@@ -29,12 +29,12 @@ pub fn run(words: &[String]) -> Result<Exit> {
     display::drive(&options, async |context| prepare(context, &name, &words, &options).await)
 }
 
-pub async fn prepare(context: &Context, typed: &str, words: &[String], options: &Options) -> Result<Task> {
+pub async fn prepare(context: &Context, typed: &str, words: &[String], options: &Options) -> Result<Prepared> {
     let reference = scripts::reference(&context.project, typed)?;
     let host = context.host(Some(&reference))?;
     host.scripts.workflow(&reference).map_err(|error| suggest_command(error, typed, &host.scripts))?;
     let workflow = Workflow::load(host, &reference, &options.set).await?;
-    let Some(matches) = parse(command(&workflow), words)? else { return Ok(Task::Nothing) };
+    let Some(matches) = parse(command(&workflow), words)? else { return Ok(Prepared::Nothing) };
     let launch = Launch {
         args: workflow.declaration.given(&matches, &context.project, &working_directory()?)?,
         sets: options.set.clone(),
@@ -42,7 +42,7 @@ pub async fn prepare(context: &Context, typed: &str, words: &[String], options: 
         restart: matches.get_flag("restart"),
         redo: Vec::new(),
     };
-    Ok(Task::Run(Box::new(Session::start(workflow, launch).await?)))
+    Ok(Prepared::Run(Box::new(Session::start(workflow, launch).await?)))
 }
 
 /// A word that names no workflow may be a misspelt command.

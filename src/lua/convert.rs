@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 
 use super::decode::{decode, unmetered};
 use crate::error::{Error, Result, kind};
+use crate::text;
 
 /// Well under the 128 levels that serde_json will read back, with room for the record around a value.
 const DEEPEST: usize = 100;
@@ -133,12 +134,9 @@ pub fn options<T: DeserializeOwned>(lua: &Lua, function: &str, value: &Value) ->
         match problem.strip_prefix("unknown field `").and_then(|rest| rest.split_once('`')) {
             Some((unknown, known)) => {
                 let known: Vec<_> = known.split('`').skip(1).step_by(2).collect();
-                invalid(format!("unknown option `{unknown}`")).hint(
-                    match crate::text::nearest(unknown, known.iter().copied()) {
-                        Some(guess) => format!("did you mean `{guess}`?"),
-                        None => format!("the options are {}", known.join(", ")),
-                    },
-                )
+                let hint = text::did_you_mean(unknown, known.iter().copied())
+                    .unwrap_or_else(|| format!("the options are {}", known.join(", ")));
+                invalid(format!("unknown option `{unknown}`")).hint(hint)
             }
             None if cause.path().iter().len() == 0 => invalid(problem),
             None => invalid(format!("option `{}`: {problem}", cause.path())),

@@ -21,6 +21,7 @@ use crate::error::{Error, IoContext, Result, kind};
 
 const CHUNK: usize = 64 << 10;
 
+#[derive(Default)]
 pub struct Spec {
     pub argv: Vec<String>,
     pub cwd: PathBuf,

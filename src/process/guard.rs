@@ -21,6 +21,8 @@ use super::ledger::Entry;
 use super::protocol::{self, Reply, Request};
 use crate::files;
 
+pub const GUARD_COMMAND: &str = "__guard";
+
 pub fn serve() -> io::Result<()> {
     // Out of reach of the terminal's signals and of a kill aimed at the process group of `wf`.
     rustix::process::setsid()?;

@@ -18,7 +18,7 @@ mod protocol;
 pub use awake::Awake;
 pub use child::{Child, Ending, Progress, Spec};
 pub use descendants::end_guards;
-pub use guard::serve;
+pub use guard::{GUARD_COMMAND, serve};
 pub use handle::Handle;
 pub use identity::{identity, shell_command};
 pub use ledger::Ledger;

@@ -8,7 +8,7 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use super::Ledger;
+use super::{GUARD_COMMAND, Ledger};
 
 #[derive(Default)]
 pub struct Pool {
@@ -33,7 +33,7 @@ impl Pool {
         let ledger = self.ledger.as_ref().map(Ledger::share).transpose()?;
         let guard = Command::new(own_executable()?)
             .arg0("wf")
-            .arg("__guard")
+            .arg(GUARD_COMMAND)
             .stdin(OwnedFd::from(theirs))
             .stdout(ledger.map_or_else(Stdio::null, Stdio::from))
             .stderr(Stdio::null())

@@ -5,8 +5,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::git;
-use super::render::clip;
 use crate::account::task::Landing;
+use crate::text::clip;
 
 // In bytes of the patch. With a share for each file, a lock file cannot crowd out the code.
 const LONGEST_PAGE: usize = 4_000_000;

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::git::Branch;
 use super::section::Section;
-use crate::account::task::{DONE, Landing};
+use crate::account::task::{DONE, Landing, UNCHANGED};
 use crate::account::{Account, Answer, Extent, Message, Part, Task};
 use crate::store::{Project, Summary};
 
@@ -89,7 +89,7 @@ impl<'a> Search<'a> {
                     run.tasks.push(task.id.clone());
                 }
                 // A redo has found that its earlier work still holds.
-                Some(landed @ Bearing::Landed(_)) if task.status == "unchanged" && task.commit.is_none() => {
+                Some(landed @ Bearing::Landed(_)) if task.status == UNCHANGED && task.commit.is_none() => {
                     *task = inherit(old, run_id, landed);
                     run.tasks.push(task.id.clone());
                 }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::section::Section;
+use crate::account::task::{BLOCKED, FAILED};
 use crate::account::{Account, Message, Part};
 
 #[derive(Serialize)]
@@ -46,10 +47,10 @@ pub fn gather(account: &Account, sections: &[Section], is_over: bool) -> Vec<Ite
             items.extend(origin.questions_to_come(section, &asked));
             items.extend(origin.earlier_messages(section));
         }
-        let left = &part.for_person;
-        items.extend(left.messages.iter().map(|message| origin.message(message)));
-        items.extend(left.questions.iter().map(|text| origin.item(Kind::PlanQuestion, None, text)));
-        for criterion in &left.criteria {
+        let for_person = &part.for_person;
+        items.extend(for_person.messages.iter().map(|message| origin.message(message)));
+        items.extend(for_person.questions.iter().map(|text| origin.item(Kind::PlanQuestion, None, text)));
+        for criterion in &for_person.criteria {
             items.push(Item { done: criterion.done, ..origin.item(Kind::Criterion, None, &criterion.text) });
         }
     }
@@ -76,7 +77,7 @@ impl Origin<'_> {
     fn item(&self, kind: Kind, task: Option<&str>, text: &str) -> Item {
         let of_task = task.map(|id| match self.part.tasks.get(id) {
             // What its agent says may be of work that never landed.
-            Some(task) if task.status == "failed" => format!("Failed {} {id}", self.part.noun()),
+            Some(task) if task.status == FAILED => format!("Failed {} {id}", self.part.noun()),
             Some(_) => format!("{} {id}", capitalized(self.part.noun())),
             None => id.to_owned(),
         });
@@ -93,7 +94,7 @@ impl Origin<'_> {
 
     /// A run asks about one blocked task at a time. These are the questions of the others.
     fn questions_to_come(&self, section: &Section, asked: &[&String]) -> Vec<Item> {
-        let blocked = section.tasks.iter().filter(|task| task.status == "blocked");
+        let blocked = section.tasks.iter().filter(|task| task.status == BLOCKED);
         let questions = blocked.filter_map(|task| Some((task, task.note.as_deref()?)));
         let unasked = questions.filter(|(_, question)| !asked.iter().any(|asked| asked.contains(question)));
         unasked.map(|(task, question)| self.item(Kind::Question, Some(&task.id), question)).collect()

@@ -86,7 +86,7 @@ impl Report {
         Ok(Self {
             root: project.root.clone(),
             id: run.id.clone(),
-            title: format!("wf {} {}", run.workflow, run.subject.as_deref().unwrap_or_default()).trim_end().to_owned(),
+            title: format!("wf {}", run.title()),
             started: clock::timestamp(run.started).strftime("%Y-%m-%d %H:%M UTC").to_string(),
             trust: Trust::of_run(&sections, &notices, ending),
             standing,

@@ -8,7 +8,7 @@ use super::section::Section;
 use super::{Report, markup, tone};
 use crate::clock;
 use crate::error::{Error, Result, kind};
-use crate::text::{count, printable};
+use crate::text::{clip, count, printable};
 
 /// GitHub refuses a description of more than 65,536 characters; this leaves room for some words of one's own.
 const LONGEST_MARKDOWN: usize = 60_000;
@@ -83,11 +83,6 @@ fn thousands(number: f64) -> String {
 /// The first line, cut to `limit` characters.
 fn head(text: &str, limit: usize) -> String {
     clip(text.trim().lines().next().unwrap_or_default(), limit)
-}
-
-/// The first `limit` characters.
-pub(super) fn clip(text: &str, limit: usize) -> String {
-    text.char_indices().nth(limit).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// The last `limit` characters.

@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::account::task::{APPROVED, DONE, INTERRUPTED, PENDING, REJECTED, RUNNING, VERIFIED};
+use crate::account::task::{
+    APPROVED, BLOCKED, DONE, FAILED, INTERRUPTED, PENDING, REJECTED, RUNNING, UNCHANGED, UNVERIFIED, VERIFIED,
+};
 
 /// Best first.
 #[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd, Serialize)]
@@ -20,10 +22,10 @@ pub const STATUSES: [(&str, Tone, &str); 13] = [
     (VERIFIED, Tone::Good, "wf ran the checks on the work, and they passed"),
     (APPROVED, Tone::Good, "the reviewer found nothing that must change"),
     (REJECTED, Tone::Bad, "the reviewer asked for changes"),
-    ("failed", Tone::Bad, "no attempt was accepted"),
-    ("blocked", Tone::Bad, "waiting for a person's answer"),
-    ("unverified", Tone::Doubt, "accepted on the agent's word, with no check behind it"),
-    ("unchanged", Tone::Doubt, "the agent said that nothing needed changing"),
+    (FAILED, Tone::Bad, "no attempt was accepted"),
+    (BLOCKED, Tone::Bad, "waiting for a person's answer"),
+    (UNVERIFIED, Tone::Doubt, "accepted on the agent's word, with no check behind it"),
+    (UNCHANGED, Tone::Doubt, "the agent said that nothing needed changing"),
     (INTERRUPTED, Tone::Doubt, "under way when the run stopped"),
     ("skipped", Tone::Doubt, "left out"),
     ("parked", Tone::Neutral, "not chosen to land"),

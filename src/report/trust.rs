@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::section::Section;
 use super::tone::{STATUSES, Tone, tone};
-use crate::account::task::{APPROVED, DONE, REJECTED, VERIFIED};
+use crate::account::task::{APPROVED, DONE, FAILED, REJECTED, VERIFIED};
 use crate::account::{self, Check, Task};
 use crate::store::{Status, Summary};
 use crate::text::count;
@@ -141,7 +141,7 @@ fn groups(tasks: &[Task]) -> Vec<Group> {
         });
         let group = &mut groups[position];
         if task.is_revoked() {
-            group.meaning = if task.status == "failed" { FAILED_OR_REVOKED } else { UNVERIFIED_OR_REVOKED };
+            group.meaning = if task.status == FAILED { FAILED_OR_REVOKED } else { UNVERIFIED_OR_REVOKED };
         }
         group.count += 1;
         group.ids.extend((group.count <= IDS_SHOWN).then(|| task.id.clone()));

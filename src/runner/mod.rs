@@ -6,4 +6,4 @@ mod workflow;
 
 pub use outcome::Outcome;
 pub use session::{Launch, Session, check_steps};
-pub use workflow::{Context, Workflow};
+pub use workflow::{Context, Workflow, explain};

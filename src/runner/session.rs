@@ -3,10 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use super::Outcome;
-use super::workflow::{Workflow, excerpt};
+use super::workflow::{Workflow, explain};
 use crate::error::{Error, Result, kind};
 use crate::event::{self, Event, Level};
 use crate::lua::RunState;
@@ -69,7 +70,7 @@ impl Session {
         let dir = RunDir::create(&project)?;
         let lock = checkout_lock.map_or_else(|| Lock::of_run(&dir), Ok)?;
         let mut session = Self { beside: intent.beside, ..Self::new(workflow, lock) };
-        let ledger = session.take_over(&dir, &History::default()).inspect_err(|_| _ = files::remove(&dir.path))?;
+        let ledger = session.clear_the_way(&dir, &History::default()).inspect_err(|_| _ = files::remove(&dir.path))?;
         let workflow = session.workflow.name().to_owned();
         let start = Start { run_id: dir.id(), workflow, subject: intent.subject, ..start };
         let journal = Journal::create(&dir.journal_path(), start)?;
@@ -86,6 +87,17 @@ impl Session {
         let args = workflow.declaration.carry_over(&history.session.args, &launch.args);
         let ephemeral = workflow.prepare(&args).await?.ephemeral;
         Ok(ephemeral.then(|| Self { resumed: true, ..Self::unrecorded(workflow, history) }))
+    }
+
+    /// Runs a script that does the work of a command of `wf`, and returns its result.
+    pub async fn consult<T: DeserializeOwned>(workflow: Workflow, args: Map<String, Value>) -> Result<T> {
+        let script = workflow.reference.clone();
+        let outcome = Self::start(workflow, Launch { args, ..Launch::default() }).await?.run().await;
+        if let Some(error) = outcome.finish.error {
+            return Err(error);
+        }
+        serde_json::from_value(outcome.result)
+            .map_err(|cause| Error::new(kind::SCRIPT, format!("{script} returned the wrong thing: {cause}")))
     }
 
     fn new(workflow: Workflow, lock: impl Into<Option<Lock>>) -> Self {
@@ -122,12 +134,12 @@ impl Session {
         let follows_failure = run.status == Status::Failed;
         let mut session = Self { beside: run.beside, resumed: true, follows_failure, ..Self::new(workflow, lock) };
         session.notices.push(Event::log(Level::Info, notice));
-        let ledger = session.take_over(&run.dir, &journal.history)?;
+        let ledger = session.clear_the_way(&run.dir, &journal.history)?;
         session.record(run.dir.clone(), journal, ledger, launch, None)
     }
 
     /// Makes sure that nothing of an earlier session is still at work, or changed a script on its way out.
-    fn take_over(&mut self, dir: &RunDir, history: &History) -> Result<Ledger> {
+    fn clear_the_way(&mut self, dir: &RunDir, history: &History) -> Result<Ledger> {
         let host = &self.workflow.host;
         let path = if self.beside { dir.ledger_path() } else { host.project.ledger_path() };
         let ledger = Ledger::take(&path)?;
@@ -182,7 +194,7 @@ impl Session {
     pub async fn run(self) -> Outcome {
         let host = &self.workflow.host;
         let run_state = host.run_state().expect("every constructor begins the run");
-        let returned = self.execute().await.map_err(|error| excerpt(host, error));
+        let returned = self.execute().await.map_err(|error| explain(host, error));
         run_state.pool.shut_down();
 
         let refused = returned.as_ref().is_err_and(|error| error.is_refusal() && !run_state.worked.get());
@@ -300,10 +312,7 @@ fn was_cut_short(run: &Summary) -> bool {
 
 pub fn check_steps(history: &History, keys: &[String]) -> Result<()> {
     let Some(unknown) = keys.iter().find(|key| !history.steps.contains_key(*key)) else { return Ok(()) };
-    Err(Error::new(kind::USAGE, format!("the run has no step `{unknown}`")).hint(
-        match text::nearest(unknown, history.steps.keys().map(String::as_str)) {
-            Some(guess) => format!("did you mean `{guess}`?"),
-            None => "`wf resume --dry-run` lists its steps".to_owned(),
-        },
-    ))
+    let hint = text::did_you_mean(unknown, history.steps.keys().map(String::as_str))
+        .unwrap_or_else(|| "`wf resume --dry-run` lists its steps".to_owned());
+    Err(Error::new(kind::USAGE, format!("the run has no step `{unknown}`")).hint(hint))
 }

@@ -80,18 +80,13 @@ impl Workflow {
         read(configure_and_call(host, sets, "inspect", (function, argument)).await?.1)
     }
 
-    /// `error`, with the line of the script that it names.
-    pub fn explain(host: &Host, error: Error) -> Error {
-        excerpt(host, error)
-    }
-
     pub fn name(&self) -> &str {
         scripts::workflow_name(&self.reference)
     }
 
     pub(super) async fn prepare(&self, args: &Map<String, Value>) -> Result<Intent> {
         self.declaration.granted(args, &self.host.project).for_each(|path| self.host.allow(&path));
-        read(self.vm.call_loading("prepare", args).await.map_err(|error| excerpt(&self.host, error))?)
+        read(self.vm.call_loading("prepare", args).await.map_err(|error| explain(&self.host, error))?)
     }
 }
 
@@ -102,8 +97,8 @@ async fn configure_and_call(
     argument: impl Serialize,
 ) -> Result<(Vm, Value)> {
     let vm = Vm::new(host)?;
-    vm.call_loading("configure", sets).await.map_err(|error| excerpt(host, error))?;
-    let value = vm.call_loading(function, argument).await.map_err(|error| excerpt(host, error))?;
+    vm.call_loading("configure", sets).await.map_err(|error| explain(host, error))?;
+    let value = vm.call_loading(function, argument).await.map_err(|error| explain(host, error))?;
     Ok((vm, value))
 }
 
@@ -111,8 +106,8 @@ fn read<T: DeserializeOwned>(value: Value) -> Result<T> {
     serde_json::from_value(value).map_err(|cause| Error::new(kind::SCRIPT, cause.to_string()))
 }
 
-/// Attaches the script's line as it was when it ran.
-pub(super) fn excerpt(host: &Host, mut error: Error) -> Error {
+/// Attaches the script's line as it was when it ran, and says where the API is described.
+pub fn explain(host: &Host, mut error: Error) -> Error {
     let script = error.file.as_deref().and_then(|file| host.scripts.named(file));
     let line = script.zip(error.line).and_then(|(script, line)| script.text.lines().nth(line.checked_sub(1)?));
     error.excerpt = line.filter(|_| error.blames_script()).map(str::to_owned);

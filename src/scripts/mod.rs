@@ -184,8 +184,8 @@ impl Scripts {
         }
         v1::library(name).unwrap_or_else(|| {
             let names = self.names("lib");
-            let guess = text::nearest(name, names.iter().map(String::as_str));
-            let guess = guess.map(|guess| format!("did you mean `{guess}`? Otherwise ")).unwrap_or_default();
+            let guess = text::did_you_mean(name, names.iter().map(String::as_str));
+            let guess = guess.map(|guess| guess + " Otherwise ").unwrap_or_default();
             let file = format!(".wf/lib/{}.lua", name.replace('.', "/"));
             Err(Error::new(kind::SCRIPT, format!("there is no library `{name}`"))
                 .hint(format!("{guess}put it in {file}, or in ../lib beside a script that is run by path")))
@@ -210,13 +210,11 @@ impl Scripts {
         let internal = || self.nearest.get(reference.strip_prefix("<wf>/")?);
         given.or_else(by_name).or_else(internal).ok_or_else(|| {
             let names = self.names("workflows");
-            Error::new(kind::USAGE, format!("there is no command or workflow `{reference}`")).hint(match text::nearest(
-                reference,
-                names.iter().map(String::as_str),
-            ) {
+            let hint = match text::nearest(reference, names.iter().map(String::as_str)) {
                 Some(guess) => format!("did you mean `wf {guess}`?"),
                 None => "`wf --help` lists the commands and `wf list` the workflows".to_owned(),
-            })
+            };
+            Error::new(kind::USAGE, format!("there is no command or workflow `{reference}`")).hint(hint)
         })
     }
 

@@ -150,15 +150,8 @@ impl Suite {
             env: scratch.environment(),
             stdin: Some(files::json_line(order)),
             timeout: self.timeout,
-            idle_timeout: None,
-            notice_after: None,
-            log: None,
             keep: 4 << 20,
-            merge_stderr: false,
-            keep_background: false,
-            is_two_way: false,
-            is_linked: false,
-            split_lines: [false; 2],
+            ..Spec::default()
         };
         let mut child = Child::spawn(&self.pool, spec)?;
         while let Some(progress) = self.cancel.run_until_cancelled(child.advance()).await {

@@ -8,7 +8,7 @@ use crate::cli::exit::Exit;
 use crate::cli::output::{print_error, print_json};
 use crate::cli::runtime::block_on;
 use crate::error::{Error, Result, kind};
-use crate::runner::{Context, Workflow};
+use crate::runner::{self, Context, Workflow};
 use crate::scripts::v1::IdleCopy;
 use crate::scripts::{self, Script, Scripts};
 use crate::ui::Stream;
@@ -106,7 +106,7 @@ impl Report {
     async fn ask(&mut self, context: &Context, scripts: &Scripts, request: impl Serialize) -> Result<()> {
         let host = context.host_of(scripts.clone());
         let problems = Workflow::inspect(&host, &[], "check", request).await.unwrap_or_else(|error| vec![error]);
-        problems.into_iter().try_for_each(|problem| self.note(Workflow::explain(&host, problem)))
+        problems.into_iter().try_for_each(|problem| self.note(runner::explain(&host, problem)))
     }
 
     fn mark(&mut self, script: &Script) {

@@ -55,7 +55,7 @@ impl Setting {
             (_, Some(seconds)) if self.kind == "duration" => clock::format_duration(seconds),
             (value, _) => value.to_string(),
         };
-        shown.char_indices().nth(WIDEST_VALUE).map_or_else(|| shown.clone(), |(end, _)| format!("{}…", &shown[..end]))
+        text::clip(&shown, WIDEST_VALUE)
     }
 }
 
@@ -89,7 +89,7 @@ fn select(settings: Vec<Setting>, name: &str) -> Result<Vec<Setting>> {
         return Ok(chosen);
     }
     let names = others.iter().flat_map(|setting| setting.name.split('.').take(1).chain([setting.name.as_str()]));
-    let hint = text::nearest(name, names).map(|guess| format!("did you mean `{guess}`?"));
+    let hint = text::did_you_mean(name, names);
     Err(Error::new(kind::USAGE, format!("there is no setting `{name}`"))
         .hint(hint.unwrap_or_else(|| "`wf config` lists them all".to_owned())))
 }

@@ -1,7 +1,7 @@
 //! `wf doctor`. What it knows of git and of agents is in `scripts/lib/wf/doctor.lua`.
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Map, json};
 
 use super::check::Report;
 use super::{editor, silent_context};
@@ -9,7 +9,7 @@ use crate::cli::exit::Exit;
 use crate::cli::output::{print_json, print_table};
 use crate::cli::runtime::block_on;
 use crate::error::{Error, IoContext, Result, kind};
-use crate::runner::{Context, Launch, Session, Workflow};
+use crate::runner::{Context, Session, Workflow};
 use crate::scripts::Scripts;
 use crate::store::Project;
 
@@ -94,9 +94,7 @@ async fn examine(context: &Context, sets: &[String]) -> Result<Vec<Finding>> {
 
 async fn programs(context: &Context, scripts: Scripts, sets: &[String]) -> Result<Vec<Finding>> {
     let workflow = Workflow::load(context.host_of(scripts), PROGRAMS, sets).await?;
-    let outcome = Session::start(workflow, Launch::default()).await?.run().await;
-    let unreadable = |cause| Error::new(kind::SCRIPT, format!("lib/wf/doctor.lua returned no findings: {cause}"));
-    outcome.finish.error.map_or_else(|| serde_json::from_value(outcome.result).map_err(unreadable), Err)
+    Session::consult(workflow, Map::new()).await
 }
 
 /// Tries a write where the state is, or where it would be created.

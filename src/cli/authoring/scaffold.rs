@@ -86,10 +86,8 @@ fn find_bundled<'a>(bundled: &'a Scripts, typed: &str) -> Result<&'a Script> {
     };
     found.ok_or_else(|| {
         let names = [bundled.names("workflows"), bundled.names("lib")].concat();
-        let hint = match text::nearest(&name, names.iter().map(String::as_str)) {
-            Some(guess) => format!("did you mean `{guess}`?"),
-            None => format!("the names are {}", names.join(", ")),
-        };
+        let hint = text::did_you_mean(&name, names.iter().map(String::as_str))
+            .unwrap_or_else(|| format!("the names are {}", names.join(", ")));
         Error::new(kind::USAGE, format!("there is no bundled script `{typed}`")).hint(hint)
     })
 }

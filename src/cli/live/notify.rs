@@ -84,18 +84,12 @@ impl Notifier {
             argv: ["sh", "-c", &self.settings.command].map(str::to_owned).into(),
             cwd: self.project.clone(),
             env: facts.into_iter().map(|(name, value)| (name.to_owned(), Some(value))).collect(),
-            stdin: None,
             // There is always a limit, so that the command cannot hang `wf`.
             timeout: Some(Duration::from_secs_f64(self.settings.timeout.clamp(0.1, 3600.0))),
-            idle_timeout: None,
-            notice_after: None,
-            log: None,
             keep: 1000,
             merge_stderr: true,
             keep_background: true,
-            is_two_way: false,
-            is_linked: false,
-            split_lines: [false; 2],
+            ..Spec::default()
         }
     }
 

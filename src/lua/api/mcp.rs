@@ -24,7 +24,7 @@ struct Temporary(TempDir);
 
 impl UserData for Temporary {}
 
-pub(super) fn register(_: &Module<'_>, kernel: &Module<'_>) -> mlua::Result<()> {
+pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
     kernel
         .function("serve_tools", serve_tools)?
         .async_function("next_tool_call", next_tool_call)?

@@ -33,7 +33,7 @@ pub fn register(lua: &Lua, host: &Rc<Host>) -> mlua::Result<(Table, Table)> {
     fs::register(&wf.child("fs")?)?;
     journal::register(&wf, &kernel)?;
     loader::register(&kernel)?;
-    mcp::register(&wf, &kernel)?;
+    mcp::register(&kernel)?;
     recorder::register(&kernel)?;
     tasks::register(&wf, &kernel)?;
     template::register(&wf, &kernel)?;

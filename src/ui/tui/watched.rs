@@ -60,7 +60,7 @@ impl Watched {
     }
 
     pub fn stored(run: &Summary) -> Result<Self> {
-        Self::open(run.dir.clone(), title(run))
+        Self::open(run.dir.clone(), run.title())
     }
 
     /// An ephemeral workflow is not, and so cannot be resumed.
@@ -102,8 +102,4 @@ impl Watched {
         }
         news
     }
-}
-
-pub fn title(run: &Summary) -> String {
-    format!("{} {}", run.workflow, run.subject.as_deref().unwrap_or_default()).trim_end().to_owned()
 }

@@ -9,7 +9,6 @@ use super::{badge, inner_width, list, local_time, placeholder, text};
 use crate::account::Document;
 use crate::store::Summary;
 use crate::ui::tui::app::App;
-use crate::ui::tui::watched;
 
 pub fn documents(frame: &mut Frame, area: Rect, app: &mut App) {
     let row = |document: &Document| {
@@ -36,7 +35,7 @@ pub fn runs(frame: &mut Frame, area: Rect, app: &mut App) {
             format!("{}  ", text::fit(&run.id, 20)).dim(),
             local_time(app, run.started, "%a %H:%M  ").into(),
         ]);
-        row.push_span(text::pad(&watched::title(run), inner_width(area).saturating_sub(row.width())));
+        row.push_span(text::pad(&run.title(), inner_width(area).saturating_sub(row.width())));
         row
     };
     let rows: Vec<_> = app.runs.iter().map(row).collect();
