@@ -14,7 +14,7 @@ test("an environment that is not activated serves checks and agents, in lanes to
   t.commit({ [".gitignore"] = ".venv\n" })
   add_venv(t, ".venv")
   for jobs = 1, 2 do
-    local run = support.build(t, support.plan(""), nil, "--check", "env suite", "--jobs", jobs)
+    local run = support.build(t, support.plan(""), nil, "--check", "suite", "--jobs", jobs)
     t.equal(support.outcomes(run), "verified")
     t.equal(run.calls[1].env.VIRTUAL_ENV, wf.fs.absolute(".venv"))
   end

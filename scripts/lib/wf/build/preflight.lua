@@ -3,6 +3,7 @@
 local beside = require("wf.build.beside")
 local checkpoint = require("wf.build.checkpoint")
 local checks = require("checks")
+local environment = require("wf.checks.environment")
 local gates = require("wf.build.gates")
 local git = require("git")
 local list = require("list")
@@ -62,6 +63,7 @@ local function missing_program(command, installed)
   local program = (command .. " "):match("^%s*([%w_][%w_.+-]*)%s+[^(%s]") or command:match("^%s*([%w_][%w_.+-]*)%s*$")
   if program and installed[program] == nil then
     installed[program] = places.has_program(program)
+      or environment.provides(program)
       or wf.exec({ shell.program(), "-c", 'PATH=/dev/null; command -v "$0"', program }, { log = false }).ok
   end
   return not installed[program] and program or nil

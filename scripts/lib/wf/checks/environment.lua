@@ -79,13 +79,21 @@ function environment.variables(space)
   return variables
 end
 
+---Whether `program` is installed in the environment.
+---@param program string
+---@param venv string? The checkout's by default.
+---@return boolean
+function environment.provides(program, venv)
+  venv = venv or environment.find(wf.fs.absolute(".")) or choose({ dir = wf.fs.absolute(".") })
+  return venv ~= nil and folders.first(venv .. "/bin", { program }) ~= nil
+end
+
 ---Whether a check would find `program`, in the environment or on PATH.
 ---@param program string
 ---@param venv string? The checkout's by default.
 ---@return boolean
 function environment.has_program(program, venv)
-  venv = venv or environment.find(wf.fs.absolute(".")) or choose({ dir = wf.fs.absolute(".") })
-  return (venv and folders.first(venv .. "/bin", { program }) or wf.which(program)) ~= nil
+  return environment.provides(program, venv) or wf.which(program) ~= nil
 end
 
 return environment
