@@ -10,7 +10,8 @@ const FAR: &str = r#"local function far(script, options)
   options = options or {}
   local carrier = { "sh", "-c", options.carrier or "echo Welcome; wf __far; exit 0" }
   options.through = { carrier = carrier, cwd = wf.run.project, patience = options.patience or 60 }
-  options.carrier, options.patience = nil, nil
+  options.through.postscript = options.postscript and { argv = { "sh", "-c", options.postscript }, output = "said" }
+  options.carrier, options.patience, options.postscript = nil, nil, nil
   return wf.exec(type(script) == "string" and { "sh", "-c", script } or script, options)
 end"#;
 
@@ -21,6 +22,19 @@ fn a_command_ends_there_as_it_would_here() {
           far({ "absent-program" }).code, far("sleep 600", { timeout = 0.5 }).timed_out }"#;
     let result = Project::new().lua(&format!("{FAR}\n{flow}")).code(0).result();
     assert_eq!(result, json!([3, 600_000, "said\n", 9, 129, 127, true]));
+}
+
+#[test]
+fn a_postscript_comes_whole_or_not_at_all_and_leaves_the_result_alone() {
+    let flow = r#"local results = {}
+        for _, postscript in ipairs({ "echo half; exit 1", "yes", "head -c 1100000 /dev/zero", "echo whole" }) do
+          local ran = far("echo own; exit 3", { postscript = postscript })
+          table.insert(results, { ran.code, ran.stdout, wf.fs.exists("said") and wf.fs.read("said") })
+        end
+        return results"#;
+    let result = Project::new().lua(&format!("{FAR}\n{flow}")).code(0).result();
+    let without = json!([3, "own\n", false]);
+    assert_eq!(result, json!([without, without, without, [3, "own\n", "whole\n"]]));
 }
 
 #[test]

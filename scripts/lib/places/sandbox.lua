@@ -102,6 +102,9 @@ local function mounts(machine, view, can_overlay)
   for _, mount in ipairs(view.mounts) do
     words_for[mount.path] = { mount.is_writable and "--bind-try" or "--ro-bind-try", mount.path, mount.path }
   end
+  for _, path in ipairs(view.disposable or {}) do
+    words_for[path] = can_overlay and { "--overlay-src", path, "--tmp-overlay", path } or { "--tmpfs", path }
+  end
   -- In this order a folder comes before what is in it.
   return list.concat(table.unpack(list.map(list.keys(words_for), function(path)
     return words_for[path]
@@ -113,7 +116,7 @@ function sandbox.open(handle)
   if (machine.home .. "/"):sub(1, #wf.run.project + 1) == wf.run.project .. "/" then
     return "the project holds your whole home folder"
   end
-  local can_overlay = next(machine.has_cache) ~= nil and has_overlays()
+  local can_overlay = has_overlays()
   ---@param view places.View
   function handle.options(view)
     return list.concat(

@@ -144,7 +144,8 @@ end
 ---@return doctor.Finding[]
 local function examine_places()
   local main, here = place_choice.main(), place_choice.here()
-  local findings = examine_place(place_choice.bubblewrap(), here ~= nil and here.name == "sandbox")
+  local findings =
+    examine_place(place_choice.bubblewrap(), here ~= nil and here.name == "sandbox" and not here.is_for_hooks)
   return list.concat(findings, main and main.name ~= "sandbox" and examine_place(main, true) or {})
 end
 

@@ -17,6 +17,7 @@ pub struct Call {
     pub merge_stderr: bool,
     pub patience: Duration,
     pub ledger: Option<PathBuf>,
+    pub postscript: Option<Vec<String>>,
     /// The command names these by their paths at the near end, until [`Self::settle_in`].
     directory: Option<Directory>,
     tools: Option<Tools>,
@@ -46,6 +47,7 @@ impl Call {
             merge_stderr: orders.merge_stderr,
             patience: route.patience(),
             ledger: route.ledger.clone(),
+            postscript: route.postscript.as_ref().map(|postscript| postscript.argv.clone()),
             directory: route.directory.as_deref().map(Directory::read).transpose()?,
             tools: route.socket.clone().map(|socket| Tools { socket, program }),
         })

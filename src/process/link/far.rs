@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::{File, Permissions};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -25,6 +26,8 @@ use crate::process::{Ledger, Pool};
 
 /// The near end sends its call as soon as it is greeted.
 const CALL_WITHIN: Duration = Duration::from_secs(60);
+/// A postscript counts towards the command's time limits, so it must not take long to send.
+const LARGEST_POSTSCRIPT: usize = 1 << 20;
 
 pub fn serve() -> ExitCode {
     match attend() {
@@ -54,7 +57,12 @@ fn attend() -> io::Result<()> {
     let room = call.needs_room().then(|| furnish(&mut call, &speaker, &inputs)).transpose()?;
     let pool = Pool::new(take_ledger(&call)?);
     let guard = pool.take()?;
-    let reply = run(&call, guard, &speaker, frames, inputs);
+    let reply = run(&call, &guard, &speaker, frames, inputs);
+    if let (Ok(_), Some(argv)) = (&reply, &call.postscript)
+        && let Ok(output) = run_postscript(argv, &guard)
+    {
+        speaker.send(&Frame::Postscript(output));
+    }
     pool.shut_down();
     drop(room);
     speaker.send(&Frame::Exit(files::json_line(&reply?)));
@@ -88,16 +96,15 @@ fn furnish(call: &mut Call, speaker: &Speaker, inputs: &Inputs) -> io::Result<Te
 /// Returns when the command's tree is gone and its output has been sent.
 fn run(
     call: &Call,
-    guard: UnixStream,
+    guard: &UnixStream,
     speaker: &Speaker,
     frames: Receiver<Frame>,
     inputs: Inputs,
 ) -> io::Result<Reply> {
     let ((stdin, input), (output, stdout), (errors, stderr)) = (io::pipe()?, io::pipe()?, io::pipe()?);
-    let marker = Some(format!("{:032x}", fastrand::u128(..)));
-    let request = Request { argv: call.argv.clone(), cwd: call.cwd.clone(), env: call.env.clone(), marker };
+    let request = request(&call.argv, call.cwd.clone(), call.env.clone());
     let streams = [stdin.as_fd(), stdout.as_fd(), if call.merge_stderr { stdout.as_fd() } else { stderr.as_fd() }];
-    protocol::send(&guard, &request, &streams)?;
+    protocol::send(guard, &request, &streams)?;
     drop((stdin, stdout, stderr));
 
     // Any news on its socket makes the guard end the tree.
@@ -120,13 +127,36 @@ fn run(
         std::process::exit(1);
     })?;
 
-    let mut reply = Vec::new();
-    BufReader::new(&guard).read_until(b'\n', &mut reply)?;
-    let reply = serde_json::from_slice(&reply).map_err(|_| io::Error::other("the command's guard was killed"))?;
+    let reply = await_reply(guard)?;
     for pump in pumps {
         let _ = pump.join();
     }
     Ok(reply)
+}
+
+/// Returns its output. A guard that has been told to stop runs nothing more, which is an error here.
+fn run_postscript(argv: &[String], guard: &UnixStream) -> io::Result<Vec<u8>> {
+    let nothing = File::options().read(true).write(true).open("/dev/null")?;
+    let (output, stdout) = io::pipe()?;
+    let request = request(argv, "/".into(), BTreeMap::new());
+    protocol::send(guard, &request, &[nothing.as_fd(), stdout.as_fd(), nothing.as_fd()])?;
+    drop(stdout);
+    let mut bytes = Vec::new();
+    output.take(LARGEST_POSTSCRIPT as u64).read_to_end(&mut bytes)?;
+    match await_reply(guard)? {
+        Reply::Ended { code: Some(0), .. } if bytes.len() < LARGEST_POSTSCRIPT => Ok(bytes),
+        _ => Err(io::ErrorKind::InvalidData.into()),
+    }
+}
+
+fn request(argv: &[String], cwd: PathBuf, env: BTreeMap<String, Option<String>>) -> Request {
+    Request { argv: argv.to_vec(), cwd, env, marker: Some(format!("{:032x}", fastrand::u128(..))) }
+}
+
+fn await_reply(guard: &UnixStream) -> io::Result<Reply> {
+    let mut reply = Vec::new();
+    BufReader::new(guard).read_until(b'\n', &mut reply)?;
+    serde_json::from_slice(&reply).map_err(|_| io::Error::other("the command's guard was killed"))
 }
 
 /// Where the data of each channel goes. It is queued, so that a command which does not read holds up no heartbeat.
@@ -149,7 +179,7 @@ impl Inputs {
         match frame {
             Frame::Data(channel, bytes) => drop(self.queues().get(&channel).map(|queue| queue.send(bytes))),
             Frame::End(channel) => drop(self.queues().remove(&channel)),
-            Frame::Call(_) | Frame::Heartbeat | Frame::Exit(_) => {}
+            Frame::Call(_) | Frame::Heartbeat | Frame::Postscript(_) | Frame::Exit(_) => {}
         }
     }
 }

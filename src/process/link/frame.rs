@@ -24,6 +24,8 @@ pub enum Frame {
     /// No more data comes on this channel.
     End(u32),
     Heartbeat,
+    /// All that a [`super::Postscript`] has printed.
+    Postscript(Vec<u8>),
     /// A guard's reply, as JSON. It follows all the output.
     Exit(Vec<u8>),
 }
@@ -45,6 +47,7 @@ impl Frame {
             b"d" => Ok(Self::Data(channel, bytes)),
             b"e" => Ok(Self::End(channel)),
             b"h" => Ok(Self::Heartbeat),
+            b"p" => Ok(Self::Postscript(bytes)),
             b"x" => Ok(Self::Exit(bytes)),
             _ => Err(io::ErrorKind::InvalidData.into()),
         }
@@ -56,6 +59,7 @@ impl Frame {
             Self::Data(channel, bytes) => (b"d", *channel, bytes),
             Self::End(channel) => (b"e", *channel, &[]),
             Self::Heartbeat => (b"h", 0, &[]),
+            Self::Postscript(bytes) => (b"p", 0, bytes),
             Self::Exit(bytes) => (b"x", 0, bytes),
         };
         let length = u32::try_from(bytes.len()).unwrap_or(u32::MAX);

@@ -58,6 +58,16 @@ pub struct Route {
     /// Files here that take the place of standard input and output, for data that is large or is not text.
     input: Option<PathBuf>,
     output: Option<PathBuf>,
+    postscript: Option<Postscript>,
+}
+
+/// A second command, run there when the first has ended, which saves a link of its own. It has no say in the result.
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct Postscript {
+    argv: Vec<String>,
+    /// A file here for its output. It is not written if the command fails, or prints too much to be quick.
+    output: PathBuf,
 }
 
 #[derive(Deserialize, Serialize)]

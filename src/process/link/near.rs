@@ -128,6 +128,10 @@ fn converse(route: &Route, call: &Call, speaker: &Speaker, frames: &Receiver<Fra
             Frame::End(channel) => {
                 let _ = connections.remove(&channel).map(|connection| connection.shutdown(Shutdown::Write));
             }
+            Frame::Postscript(bytes) => {
+                let postscript = route.postscript.as_ref().ok_or(io::ErrorKind::InvalidData)?;
+                std::fs::write(&postscript.output, bytes)?;
+            }
             Frame::Exit(reply) => return Ok(serde_json::from_slice(&reply)?),
             Frame::Heartbeat | Frame::Call(_) => {}
         }

@@ -183,6 +183,21 @@ test("a push that a hook refuses opens nothing", function(t)
   t.contains(ran.output, "NOT-TODAY")
 end)
 
+test("a confined push runs its hook in the sandbox, and uploads for Git LFS outside", function(t)
+  support.github(t)
+  support.build(t)
+  t.write({
+    bwrap = '#!/bin/sh\nwhile [ $# -gt 0 ] && [ "$1" != -- ]; do shift; done; [ $# = 0 ] || shift; BOX=in exec "$@"',
+    ["git-lfs"] = '#!/bin/sh\necho "lfs $* $BOX" >> "$TMPDIR/calls"',
+    [".git/hooks/pre-push"] = '#!/bin/sh\nread -r _ _ ref _; echo "hook $1 $ref $BOX" >> "$TMPDIR/calls"; test -e ../go',
+  })
+  t.sh("mv bwrap git-lfs ../bin; mkdir -p .git/lfs/objects")
+  t.equal({ t.run("pr", "--sandbox").code, support.published(t) }, { 1, "" })
+  t.sh('touch ../go; rm "$TMPDIR/calls"')
+  t.equal({ t.run("pr", "--sandbox").code, support.published(t) }, { 0, support.head(t) })
+  t.equal(t.sh('cat "$TMPDIR/calls"'), "hook origin refs/heads/topic in\nlfs push origin " .. support.head(t))
+end)
+
 test("a stranger's request from a branch of the same name is left alone", function(t)
   local forge = support.github(t)
   forge.requests[1] = { number = 1, body = "Theirs", isCrossRepository = true, headRepositoryOwner = { login = "x" } }

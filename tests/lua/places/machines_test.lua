@@ -35,6 +35,24 @@ test("all that git can hold comes back: commits, deletions, modes, links and a r
   t.sh([[test -x bin -a -L link && printf '\0\377' | cmp - bin]])
 end)
 
+-- One link each makes the copy, fills it, runs the agent and removes it.
+for bytes, links in pairs({ [1000] = "4", [2000000] = "5" }) do
+  test(("a build whose agent writes %d bytes takes %s links"):format(bytes, links), function(t)
+    project(t, 1)
+    build(t, ("head -c %d /dev/urandom > noise"):format(bytes), "--on", "ssh:one")
+    t.equal(t.sh([[git cat-file -s HEAD:noise; grep -c ' __far$' "$TMPDIR/ssh.calls"]]), bytes .. "\n" .. links)
+  end)
+end
+
+test("a host's own Git LFS keeps no file from coming back", function(t)
+  project(t, 1, "", { [".gitattributes"] = "*.bin filter=lfs\n", ["old.bin"] = "pointer" })
+  t.sh(
+    [[mkdir "$TMPDIR/one"; printf '[filter "lfs"]\nclean = echo pointer\nsmudge = false\nrequired\n' > "$TMPDIR/one/.gitconfig"]]
+  )
+  t.equal(outcomes(build(t, "echo content > new.bin", "--on", "ssh:one")), "1:unverified:1")
+  t.equal(t.sh("cat new.bin"), "content")
+end)
+
 test("a lost host costs no attempt, and the next is given the work so far, the copies and the set-up", function(t)
   project(t, 1, "", { [".gitignore"] = ".env\ninstalled\n" })
   t.write({ [".env"] = "copied" })
@@ -54,6 +72,44 @@ test("a lost host costs no attempt, and the next is given the work so far, the c
   t.sh('rm "$TMPDIR/one.down"')
   t.contains(t.wf("gc", "--dry-run").output, "Would remove what")
   t.contains(t.wf("gc").output, "Removed what")
+  t.equal(support.far_trees(t), "")
+end)
+
+-- An agent that writes `first`, and loses its host once a snapshot has that. One may be on its way as it begins.
+local LOSES_ITS_HOST = [[
+  [ $HOST = one ] || { cp first seen; exit; }
+  echo first > first
+  for _ in 1 2; do
+    rm -f "$WF_HOME"/projects/*/runs/*/places/*.snapshot
+    until ls "$WF_HOME"/projects/*/runs/*/places/*.snapshot; do sleep 0.05; done
+  done
+  touch "$FAR/one.down"; %s; sleep 600]]
+
+test("an agent whose host is lost in a long call goes on from a snapshot of that call", function(t)
+  project(t, 1)
+  t.settings({ places = { env = { "WF_HOME" }, snapshot_interval = 1 } })
+  local run = build(t, LOSES_ITS_HOST:format(support.CUT), "--on", "ssh:one,two")
+  t.equal({ outcomes(run), t.sh("git show HEAD:seen") }, { "1:unverified:1", "first" })
+end)
+
+test("a resume that cannot reach the host goes on from the snapshot too", function(t)
+  project(t, 1)
+  t.settings({ places = { env = { "WF_HOME", "WF_TEST_PID" }, snapshot_interval = 1 } })
+  build(t, LOSES_ITS_HOST:format("kill -9 $WF_TEST_PID"), "--on", "ssh:one,two")
+  t.equal({ outcomes(t.resume()), t.sh("git show HEAD:seen") }, { "1:unverified:1", "first" })
+end)
+
+test("the checkout's submodules go there, and what is done in them comes back", function(t)
+  project(t, 2)
+  support.submodules(t)
+  local agent = [[
+    if [ $WF_PHASE = 2 ]; then cat libs/a/file libs/a/b/file > seen
+    elif [ $WF_ATTEMPT = 1 ]; then echo edited > libs/a/file
+    else git -C libs/a commit -qam edited; fi]]
+  local run = build(t, agent, "--on", "ssh:one", "--set", "lanes.setup=git submodule update --init --recursive")
+  t.contains(run.output, "the changes inside the submodule libs/a would be in no commit")
+  t.equal(outcomes(run), "1:unverified:2 2:unverified:1")
+  t.equal(t.sh("cat seen; git -C libs/a log -1 --format=%s $(git rev-parse HEAD:libs/a)"), "edited\nb\nedited")
   t.equal(support.far_trees(t), "")
 end)
 
@@ -115,11 +171,34 @@ test("the lanes of --worktree go there too", function(t)
   t.equal({ t.sh("git show wf/plan:phase-1"), support.far_trees(t) }, { "one", "" })
 end)
 
-test("hooks run here, with a set-up of their own", function(t)
+test("hooks run here in the sandbox, with a set-up of their own", function(t)
   project(t, 1, "", { [".gitignore"] = "installed\n" })
-  t.write({ [".git/hooks/pre-commit"] = '#!/bin/sh\ntest -z "$HOST" -a -e installed\n' })
+  support.bubblewrap(t)
+  t.write({ [".git/hooks/pre-commit"] = '#!/bin/sh\ntest -z "$HOST" -a -e installed -a -n "$WF_SANDBOX_PATH"\n' })
   t.settings({ lanes = { setup = "touch installed" } })
   t.equal(outcomes(build(t, WORK, "--on", "ssh:one", "--check", "test -e installed")), "1:verified:1")
+end)
+
+test("with no sandbox, hooks run only if the person says that they may be unconfined", function(t)
+  project(t, 1)
+  support.program(t, "bwrap", "echo 'no user namespaces' >&2; exit 1")
+  t.write({ [".git/hooks/pre-commit"] = '#!/bin/sh\ntouch "$TMPDIR/hook-ran"\n' })
+  local refused = build(t, WORK, "--on", "ssh:one")
+  t.contains(refused.output, "places.confine_hooks = false")
+  t.equal({ refused.code, support.far_trees(t) }, { 2, "" })
+  t.equal(outcomes(build(t, WORK, "--on", "ssh:one", "--set", "places.confine_hooks=false")), "1:unverified:1")
+  t.sh('test -e "$TMPDIR/hook-ran"')
+end)
+
+test("a hook that an agent adds is not run for want of a sandbox", function(t)
+  project(t, 1)
+  support.program(t, "bwrap", "echo 'no user namespaces' >&2; exit 1")
+  t.sh("git config core.hooksPath hooks")
+  local agent = [[mkdir hooks; echo 'touch "$TMPDIR/hook-ran"' > hooks/pre-commit; chmod +x hooks/pre-commit]]
+  t.contains(build(t, agent, "--on", "ssh:one").output, "places.confine_hooks = false")
+  t.sh('test ! -e "$TMPDIR/hook-ran"')
+  support.bubblewrap(t)
+  t.equal(outcomes(t.resume()), "1:unverified:1")
 end)
 
 test("a script's tasks and checks go there too, and its checkout is only read", function(t)
@@ -172,6 +251,4 @@ test("what cannot work is refused before anything is done", function(t)
   refuses("comes back as commits", "--on", "ssh:one", "--no-commit")
   refuses("`absent`, which is not on PATH in ssh:one", "--on", "ssh:one", "--check", "absent")
   refuses("a second or more", "--on", "ssh:one", "--set", "places.patience=0")
-  t.commit({ [".gitmodules"] = '[submodule "a"]\npath = a\n' })
-  refuses("cannot carry this project's submodules", "--on", "ssh:one")
 end)

@@ -16,7 +16,7 @@ end
 test("the tree and the agent's login are writable, and the repository and the agent's settings are not", function(t)
   support.bubblewrap(t)
   t.commit({ ["plan.md"] = plan(1) })
-  t.sh("mkdir ~/.npm ~/shown ~/.cache")
+  t.sh("mkdir ~/.npm ~/shown ~/.cache .git/lfs")
   t.agent(worker)
   t.settings({ sandbox = { check_network = false, read = { "~/shown" }, write = { "~/.cache" } } })
   local run = t.run("build", "plan.md", "--sandbox", "--agent", "claude", "--check", "true")
@@ -34,6 +34,7 @@ test("the tree and the agent's login are writable, and the repository and the ag
     ("--ro-bind-try %s/.claude/settings.json"):format(home),
     ("--ro-bind-try %s/shown"):format(home),
     ("--overlay-src %s/.npm --overlay "):format(home),
+    ("--tmp-overlay %s/.git/lfs"):format(root),
   }) do
     t.contains(agents, part)
   end
@@ -68,6 +69,15 @@ test("a hook has a repository of its own, from which its staged files and its me
   t.equal(outcomes(build(t, "echo x > work", "--sandbox")), "1:unverified:1")
   t.equal(t.sh("git show HEAD:work; git log -1 --format=%B | grep Seen"), "mended\nSeen: on main")
   t.equal(t.sh('{ git config --list; git branch; ls "$TMPDIR"; } | grep -e stray -e unconfined || true'), "")
+end)
+
+test("a lane finds hooks whose path goes through .git", function(t)
+  support.bubblewrap(t)
+  t.commit({ ["plan.md"] = plan(1) })
+  t.write({ [".git/own-hooks/commit-msg"] = '#!/bin/sh\necho "Seen: yes" >> "$1"\n' })
+  t.sh("git config core.hooksPath .git/own-hooks")
+  t.equal(outcomes(build(t, "echo x > work", "--sandbox", "--jobs", 2)), "1:unverified:1")
+  t.contains(t.sh("git log -1 --format=%B"), "Seen: yes")
 end)
 
 test("a sandbox that does not work is refused with the remedy, and the doctor says the same", function(t)

@@ -1,24 +1,8 @@
 -- Places that need no engine. Each "machine" is a home folder of its own, and is down while a file says so.
 
-local support = {}
+local builds = require("builds") -- A link to ../build/support.lua.
 
-support.DONE = "Did it. <phase-status>done</phase-status>"
-
-function support.plan(count, lines)
-  local phases = {}
-  for id = 1, count do
-    phases[id] = ("### Phase %d: Part %d\n%s\n\n- [ ] Write part %d\n\n"):format(id, id, lines or "", id)
-  end
-  return "# Plan\n\n" .. table.concat(phases)
-end
-
-function support.outcomes(run)
-  local parts = {}
-  for index, phase in ipairs(run.result.phases) do
-    parts[index] = ("%s:%s:%d"):format(phase.id, phase.outcome, phase.attempts)
-  end
-  return table.concat(parts, " ")
-end
+local support = { DONE = builds.DONE, plan = builds.plan, outcomes = builds.outcomes }
 
 -- Puts a program on PATH that notes its arguments in `$TMPDIR/NAME.calls`, and then runs `body`.
 function support.program(t, name, body)
@@ -70,6 +54,16 @@ support.CUT = [[kill -9 "$(ps -o ppid= -p $PPID | tr -d ' ')"; sleep 600]]
 
 function support.build(t, agent, ...)
   return t.run("build", "plan.md", "--agent-cmd", agent, ...)
+end
+
+-- Gives the project the submodule libs/a, which has the submodule b. Only the checkout's copies of them are left.
+function support.submodules(t)
+  t.sh([[
+    git="git -c protocol.file.allow=always"
+    for name in a b; do git init -q ../$name; echo $name > ../$name/file; git -C ../$name add .; done
+    git -C ../b commit -qm b; $git -C ../a submodule -q add ../b; git -C ../a commit -qm a
+    $git submodule -q add ../a libs/a; $git submodule -q update --init --recursive; git commit -qm submodules
+    rm -rf ../a ../b]])
 end
 
 -- The work trees that are on the machines.

@@ -72,7 +72,7 @@ impl Lab {
         let variables =
             variables.map(|name| std::env::var(name).map(|value| format!("'{name}={value}' ")).unwrap_or_default());
         let lab = format!("exec env -i {} '{}' on head", variables.concat(), shared().join("places/lab").display());
-        for command in ["ssh", "kubectl", "salloc", "srun", "scancel", PODMAN] {
+        for command in ["ssh", "kubectl", "salloc", "srun", "squeue", "scancel", PODMAN] {
             let program = command.split(' ').next().unwrap();
             project.executable(&format!("../bin/{program}"), &format!(r#"{lab} {command} "$@""#));
         }
@@ -80,12 +80,10 @@ impl Lab {
         project
     }
 
-    /// Slurm gives no way back to the files on a node that was lost, and is slow to trust that node again.
-    pub fn clear(&self) {
-        for host in ["n1", "n2"] {
-            self.sh(host, "rm -rf /srv/home/.cache/wf/2*");
-        }
-        let is_ready = r#"[ "$(sinfo -h -t idle -o %D)" = 2 ] && kubectl wait --timeout 1s --for condition=Ready nodes --all && echo ready"#;
+    /// The schedulers are slow to trust a node that was cut off.
+    pub fn await_nodes(&self) {
+        self.sh("head", "scontrol update nodename=n1,n2 state=resume || true");
+        let is_ready = r#"[ "$(sinfo -h --responding -t idle -o %D)" = 2 ] && kubectl wait --timeout 1s --for condition=Ready nodes --all && echo ready"#;
         wait_until("both nodes", || self.sh("head", &format!("{is_ready} || true")).ends_with("ready"));
     }
 

@@ -15,8 +15,7 @@ macro_rules! for_each_place {
         fn $name() {
             let lab = super::Lab::take();
             super::$test(&lab, $place);
-            super::wait_until("nothing to be left", || lab.leftovers().is_empty() || $place.starts_with("slurm"));
-            lab.clear();
+            super::wait_until("nothing to be left", || lab.leftovers().is_empty());
         }
     )+};
 }
@@ -67,6 +66,7 @@ fn a_cut_link_costs_no_attempt(lab: &Lab, place: &str) {
     assert_eq!(run.wait().code(0).says("is lost").phases(), "1:verified:1");
     assert_eq!(project.read("made-on").trim(), host);
     lab.heal();
+    lab.await_nodes();
     project.wf(&["gc"]).code(0).never_says("Cannot reach");
 }
 

@@ -29,6 +29,7 @@ local choice = {}
 ---@field kind places.Kind
 ---@field targets string[]
 ---@field flag string As it is typed.
+---@field is_for_hooks boolean? It is the sandbox, which nobody has asked for, beside another machine.
 
 ---@param value any
 ---@return number?, string
@@ -45,7 +46,11 @@ choice.settings = wf.settings("places", {
   env = {},
   ---After this many seconds of silence, another machine is given up and ends its commands.
   patience = 15,
-}, { on = "string", patience = at_least_a_second })
+  ---How often the files of an agent that is at work on another machine are fetched, in case that machine is lost.
+  snapshot_interval = 60,
+  ---Git hooks run on this machine even if the lanes are on others. `false` runs them outside the sandbox.
+  confine_hooks = true,
+}, { on = "string", patience = at_least_a_second, snapshot_interval = at_least_a_second })
 
 ---Confining agents and checks on this machine. See docs/sandbox.md.
 choice.sandbox = wf.settings("sandbox", {
@@ -150,7 +155,13 @@ end
 ---@return places.Place?
 function choice.here()
   local main = choice.main()
-  return main and main.kind.shares_files and main or choice.sandbox.enabled and choice.bubblewrap() or nil
+  if not main or main.kind.shares_files then
+    return main
+  elseif choice.sandbox.enabled or choice.settings.confine_hooks then
+    local sandbox = choice.bubblewrap()
+    sandbox.is_for_hooks = not choice.sandbox.enabled
+    return sandbox
+  end
 end
 
 ---@return boolean

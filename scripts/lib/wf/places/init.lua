@@ -17,7 +17,7 @@ local places = { args = choice.args, is_remote = choice.is_remote }
 
 ---@class places.Result: wf.ExecResult
 ---@field lost boolean? Its link failed, so nothing is known of how it ended.
----@field undone boolean? Its machine is lost too, and with it all that it did.
+---@field undone boolean? Its machine is lost too, and with it what it did since the last snapshot.
 
 ---A work tree, as far as places are concerned.
 ---@class places.Tree
@@ -31,6 +31,7 @@ local places = { args = choice.args, is_remote = choice.is_remote }
 ---@field turn (fun(): table)?
 ---@field post places.Note?
 ---@field is_set_up boolean?
+---@field is_shared boolean? Since it was last idle, two commands have run in it at once.
 ---@field failures integer? Of links, in a row.
 
 local trees = {} ---@type table<string, places.Tree> By folder.
@@ -59,17 +60,31 @@ end
 ---@param tree places.Tree
 function places.attach(tree)
   tree.owner = wf.scope()
-  trees[tree.dir], checkouts[tree.dir] = tree, not tree.lane or nil
+  trees[tree.dir] = tree
+  checkouts[tree.dir] = not tree.lane or nil
 end
 
 ---Removes whatever a place keeps for the work tree.
 ---@param dir string
 function places.detach(dir)
   local tree = trees[dir]
-  trees[dir], checkouts[dir] = nil, nil
+  trees[dir] = nil
+  checkouts[dir] = nil
   if tree and tree.users then
     visits().tidy(tree)
   end
+end
+
+---Gives up the machines of the scope's lanes, all at once, when they are about to be removed one by one.
+function places.vacate_lanes()
+  local lanes = list.filter(choice.is_remote() and list.keys(trees) or {}, function(dir)
+    return trees[dir].lane and trees[dir].users and trees[dir].owner == wf.scope()
+  end)
+  wf.parallel(list.map(lanes, function(dir)
+    return function()
+      visits().tidy(trees[dir])
+    end
+  end))
 end
 
 ---Brings home the work that a killed session left on other machines, and removes what it left there.
@@ -85,6 +100,15 @@ end
 function places.require_working()
   if choice.main() then
     visits().require_working()
+  end
+end
+
+---Gives a new work tree the checkout's submodules, if its set-up will run where it could not fetch them.
+---@param dir string
+---@param checkout string
+function places.provide_submodules(dir, checkout)
+  if choice.main() then
+    require("wf.places.submodules").provide(dir, checkout)
   end
 end
 

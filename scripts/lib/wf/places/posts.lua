@@ -15,16 +15,9 @@ local MARGIN = 3
 
 ---@class places.Note: places.Mirror
 ---@field version integer
----@field run_dir string? Absent if the run is not recorded.
 
 local is_live = {} ---@type table<string, true> The names of this session's handles.
-local known = {} ---@type table<string, places.Facts> Of targets that keep their files.
-
----@param post places.Note
----@return string path With no ending.
-function posts.scratch(post)
-  return ("%s/places/%s"):format(post.run_dir, post.handle.name)
-end
+local known = {} ---@type table<string, places.Facts> Of machines that keep their files, by their names in reports.
 
 ---@param post places.Note
 function posts.save(post)
@@ -32,10 +25,10 @@ function posts.save(post)
     return
   end
   local note = { facts = post.facts and { wf = post.facts.wf } }
-  for _, field in ipairs({ "version", "place", "handle", "dir", "far_dir", "state", "is_ahead" }) do
+  for _, field in ipairs({ "version", "place", "handle", "dir", "far_dir", "state", "submodules", "is_ahead" }) do
     note[field] = post[field]
   end
-  local path, text = posts.scratch(post), wf.json.encode(note) .. "\n"
+  local path, text = mirrors.stem(post), wf.json.encode(note) .. "\n"
   if post.run_dir == wf.run.dir then
     wf.fs.write(path .. ".json", text)
   else
@@ -50,10 +43,10 @@ function posts.describe(post)
   return choice.describe({ name = post.place }, post.handle)
 end
 
----How long after the last word to a machine its commands are sure to have ended.
----@return number seconds
-function posts.time_to_die()
-  return choice.settings.patience + MARGIN
+---Waits until the commands of a machine that is out of reach are sure to have ended.
+---@param cut_off number A time since which it has heard nothing.
+function posts.outwait(cut_off)
+  wf.sleep(math.max(cut_off + choice.settings.patience + MARGIN - wf.now(), 0))
 end
 
 ---Removes its files and closes it. If something is left, so is its note.
@@ -65,8 +58,10 @@ function posts.close(post, is_lost)
   local has_files = post.far_dir ~= nil and (is_lost or mirrors.remove(post) ~= nil)
   local is_closed = not kind.close or kind.close(post.handle, is_lost)
   local is_gone = is_closed and not (has_files and kind.keeps_files)
-  if is_gone and post.run_dir then
-    wf.exec({ "sh", "-c", 'rm -f "$0".*', posts.scratch(post) }, { log = false })
+  if not is_gone then
+    posts.save(post)
+  elseif post.run_dir then
+    wf.exec({ "sh", "-c", 'rm -f "$0".*', mirrors.stem(post) }, { log = false })
   end
   return is_gone
 end
@@ -77,7 +72,7 @@ end
 ---@return string? problem
 ---@return string? remedy
 function posts.open(place, target)
-  local kind, key = place.kind, ("%s:%s"):format(place.name, target)
+  local kind = place.kind
   local handle = { target = target, name = ("wf-%012x"):format(math.random(0) >> 16) }
   local post = { version = VERSION, place = place.name, handle = handle, run_dir = wf.run.dir }
   is_live[handle.name] = true
@@ -94,10 +89,11 @@ function posts.open(place, target)
     return nil, wf.text.tail(wf.text.trim(wf.text.printable(problem)), 600)
   end
   posts.save(post)
-  post.facts = known[key]
+  local machine = posts.describe(post)
+  post.facts = known[machine]
   if not post.facts then
     post.facts, problem, remedy = surveys.take(kind, handle, { mounts = {} })
-    known[key] = kind.keeps_files and post.facts or nil
+    known[machine] = kind.keeps_files and post.facts or nil
   end
   return post.facts and post, problem, remedy
 end
@@ -126,16 +122,19 @@ local function release(post, goes_on)
   local has_lane = post.is_ahead and wf.exec({ "test", "-e", post.dir .. "/.git" }, { log = false }).ok
   local problem ---@type string?
   if has_lane then
-    problem = mirrors.pull(post, posts.scratch(post))
+    problem = mirrors.pull(post)
   elseif post.is_ahead then
-    problem = mirrors.remove(post) -- Either waits for the command's end.
+    problem = mirrors.remove(post) -- Like a pull, this waits for the command's end.
   end
   if problem and kind.keeps_files and not goes_on then
     return false
   elseif problem and goes_on then
     local message = "%s is out of reach (%s), so its lane goes on from its last snapshot"
     wf.emit("notice", { level = "warn", message = message:format(posts.describe(post), problem) })
-    wf.sleep(math.max(began + posts.time_to_die() - wf.now(), 0))
+    posts.outwait(began)
+  end
+  if problem and has_lane then
+    mirrors.restore_snapshot(post)
   end
   post.is_ahead = nil
   posts.save(post)

@@ -89,6 +89,14 @@ function probes.require(place)
   local makes_do = wf.run.resumed and not place.kind.shares_files
   if not failed or makes_do and working[1] then
     return working
+  elseif place.is_for_hooks then
+    wf.fail({
+      kind = "needs",
+      message = "git hooks run on this machine, in the sandbox, and that does not work: " .. failed.problem,
+      hint = ("set places.confine_hooks = false to run them, and what an agent makes of them, as you; or else %s"):format(
+        failed.remedy
+      ),
+    })
   end
   local message = ("%s does not work: %s"):format(
     failed.name == "sandbox" and "the sandbox" or failed.name,

@@ -1,5 +1,5 @@
 -- A work tree's stay on another machine. The tree here is the truth: it is sent before a command and brought back after
--- it, so a machine that is lost takes only that command's work with it, and parking and landing never leave this one.
+-- it, so a machine that is lost takes only the work since the last snapshot, and parking and landing stay on this one.
 
 local choice = require("wf.places.choice")
 local list = require("list")
@@ -44,10 +44,7 @@ local function furnish(tree, post)
   local folder = ("%s-%s"):format(wf.run.id, wf.text.hash(tree.dir):sub(1, 8))
   post.dir, post.far_dir = tree.dir, ("%s/%s"):format(post.facts.root, folder)
   posts.save(post)
-  local scratch = posts.scratch(post)
-  return mirrors.create(post)
-    or mirrors.push(post, scratch)
-    or mirrors.send_ignored(post, scratch, tree.ignored and tree.ignored() or {})
+  return mirrors.push(post) or mirrors.send_ignored(post, tree.ignored and tree.ignored() or {})
 end
 
 ---@param tree places.Tree
@@ -56,7 +53,8 @@ local function settle(tree)
   local problems = {}
   for _, target in ipairs(targets_for(place, tree.lane or 1)) do
     local post, problem = posts.open(place, target)
-    tree.post, tree.is_set_up = post, false
+    tree.post = post
+    tree.is_set_up = false
     problem = post and furnish(tree, post) or problem
     is_suspect[target] = problem ~= nil
     if post and not problem then
@@ -88,7 +86,11 @@ end
 ---@param problem string
 local function lose(tree, post, problem)
   is_suspect[post.handle.target] = true
-  tree.post, post.is_ahead = nil, nil
+  tree.post = nil
+  if post.is_ahead then
+    mirrors.restore_snapshot(post)
+  end
+  post.is_ahead = nil
   posts.save(post)
   scope.notice("%s is lost (%s); %s goes on from its last snapshot", posts.describe(post), problem, name_of(tree))
   posts.close(post, true)
@@ -102,12 +104,12 @@ end
 local function regain(post)
   local began = wf.now()
   while post.is_ahead and wf.now() < began + choice.settings.patience do
-    if not mirrors.pull(post, posts.scratch(post)) then
+    if not mirrors.pull(post) then
       return true
     end
     wf.sleep(RETRY_AFTER)
   end
-  wf.sleep(math.max(began + posts.time_to_die() - wf.now(), 0))
+  posts.outwait(began)
   return false
 end
 
@@ -126,14 +128,17 @@ local function bring_up_to_date(tree)
   local _ <close> = tree.turn()
   local post = tree.post
   if post and tree.users == 0 then
-    local problem = mirrors.push(post, posts.scratch(post))
+    local problem = mirrors.push(post)
     if problem then
       return lose(tree, post, problem)
     end
     post.is_ahead = tree.lane ~= nil
     posts.save(post)
   end
-  tree.users = tree.users + (post and 1 or 0)
+  if post then
+    tree.is_shared = tree.users > 0
+    tree.users = tree.users + 1
+  end
   return post
 end
 
@@ -156,6 +161,22 @@ function remote.enter(tree, is_set_up)
   end
 end
 
+---Waits for the end of an agent's call, which may take hours, and takes snapshots of its work meanwhile.
+---@param post places.Note
+---@param child wf.Child
+---@return wf.ExecResult
+function remote.wait_with_snapshots(post, child)
+  local last = wf.now()
+  return wf.meanwhile(function()
+    return child:wait()
+  end, function()
+    if wf.now() >= last + choice.settings.snapshot_interval then
+      mirrors.take_snapshot(post)
+      last = wf.now()
+    end
+  end)
+end
+
 ---Brings the files home after a command.
 ---@param tree places.Tree
 ---@param post places.Note
@@ -171,15 +192,18 @@ function remote.leave(tree, post, problem, is_stopping)
     return true
   end
   -- However this ends, the far files are given up only once they have come home or been declared lost.
-  tree.post, tree.users = nil, 0
-  local failure = problem or post.is_ahead and mirrors.pull(post, posts.scratch(post)) or nil
+  tree.post = nil
+  tree.users = 0
+  local pull = tree.is_shared and mirrors.pull or mirrors.pull_postscript
+  local failure = problem or post.is_ahead and pull(post) or nil
   if failure and is_stopping then
     return false
   elseif failure and not regain(post) then
     lose(tree, post, failure)
     return false
   end
-  tree.post, post.is_ahead = post, nil
+  tree.post = post
+  post.is_ahead = nil
   posts.save(post)
   if problem then
     scope.notice("the link to %s failed (%s), and is back", posts.describe(post), problem)

@@ -16,6 +16,7 @@ local views = {}
 ---@class places.View
 ---@field mounts places.Mount[] The paths to mount, outer ones first.
 ---@field is_offline boolean? The command must have no network.
+---@field disposable string[]? Internal. Folders in which it may write, if what it writes is thrown away.
 ---@field caches string? A folder of the work tree's own, for what its tools download.
 ---@field is_crowded boolean? Another command is using that folder.
 ---@field home string? The home folder there, once that is known.
@@ -70,9 +71,10 @@ for hook in "$hooks" "$hooks"/*; do
   [ ! -L "$hook" ] || hook=$(realpath "$hook")
   case $hook in "$PWD"/* | "$hooks"/*) ;; /*) echo "$hook" ;; esac
 done
-git config --file .gitmodules --get-regexp '\.path$' | while read -r _ path; do
+submodules='git config --file .gitmodules --get-regexp "[.]path$" | while read -r _ path; do
   if [ -e "$path/.git" ]; then echo "$PWD/$path/.git"; else echo "$PWD/$path"; fi
-done
+done'
+[ ! -e .gitmodules ] || { eval "$submodules"; git submodule foreach --quiet --recursive "$submodules"; }
 IFS=:
 for folder in $PATH; do case $folder in "$PWD"/*) echo "$folder" ;; esac; done]]
 
@@ -90,6 +92,16 @@ local function obeyed_in(dir)
     obeyed[dir] = list.keys(existing(paths))
   end
   return obeyed[dir]
+end
+
+---Git LFS writes in the repository even for `git status`.
+---@param dir string
+---@return string[]
+local function lfs_stores(dir)
+  local stores = list.map(obeyed_in(dir), function(path)
+    return path:find("%.git$") and path .. "/lfs"
+  end)
+  return list.keys(existing(stores))
 end
 
 ---The folders between `dir` and the paths. Unless each is mounted, it could be renamed and another put in its place.
@@ -153,7 +165,7 @@ function views.of(tree, needs, checkouts)
   add(obeyed_in(tree.dir))
   add(list.concat(list.map(choice.sandbox.write, expand), needs.writes or {}), true)
   local is_offline = needs.role == "check" and not choice.sandbox.check_network
-  return { mounts = outer_first(mounts), is_offline = is_offline }, variables
+  return { mounts = outer_first(mounts), is_offline = is_offline, disposable = lfs_stores(tree.dir) }, variables
 end
 
 return views

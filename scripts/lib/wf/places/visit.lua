@@ -3,6 +3,7 @@
 local choice = require("wf.places.choice")
 local links = require("wf.places.link")
 local list = require("list")
+local merged = require("wf.merged")
 local mirrors = require("wf.places.mirror")
 local probes = require("wf.places.probe")
 local remote = require("wf.places.remote")
@@ -22,6 +23,7 @@ local visits = {}
 ---@field post places.Post
 ---@field route table
 ---@field env table<string, string|number|false>
+---@field wait (fun(child: wf.Child): wf.ExecResult)? If there is more to do than to wait.
 ---@field leave fun(problem: string?, is_stopping: boolean?): boolean Whether the command's work is here.
 
 ---@param message string
@@ -30,13 +32,20 @@ local function refuse(message, hint)
   wf.fail({ kind = "needs", message = message, hint = hint })
 end
 
----@param place places.Place
-local function require_mirrorable(place)
-  if not wf.fs.exists(".git") then
-    refuse(("%s needs a git repository"):format(place.flag), "run `git init`, or use --sandbox")
-  elseif wf.fs.exists(".gitmodules") and wf.fs.read(".gitmodules"):find("%[submodule") then
-    refuse(("%s cannot carry this project's submodules"):format(place.flag), "use --sandbox, or --on podman:IMAGE")
+local FIND_HOOK = [[
+hooks=$(git rev-parse --git-path hooks)
+for name in pre-commit prepare-commit-msg commit-msg post-commit; do [ ! -x "$hooks/$name" ] || exit 0; done
+exit 1]]
+
+local has_hooks ---@type boolean?
+
+---Whether the repository had hooks when it was first asked. One that comes later is confined all the same.
+---@return boolean
+local function began_with_hooks()
+  if has_hooks == nil then
+    has_hooks = wf.exec({ "sh", "-c", FIND_HOOK }, { log = false }).ok
   end
+  return has_hooks
 end
 
 function visits.require_working()
@@ -47,11 +56,11 @@ function visits.require_working()
       refuse(("your own lib/%s knows nothing of %s"):format(name, main.flag), "remove it, or eject it anew")
     end
   end
-  if not main.kind.shares_files then
-    require_mirrorable(main)
+  if not main.kind.shares_files and not wf.fs.exists(".git") then
+    refuse(("%s needs a git repository"):format(main.flag), "run `git init`, or use --sandbox")
   end
   probes.require(main)
-  if here then
+  if here and (not here.is_for_hooks or began_with_hooks()) then
     probes.require(here)
   end
 end
@@ -69,7 +78,8 @@ end
 
 ---@param tree places.Tree
 local function prepare(tree)
-  tree.users, tree.turn = tree.users or 0, tree.turn or turns.new()
+  tree.users = tree.users or 0
+  tree.turn = tree.turn or turns.new()
 end
 
 ---@param tree places.Tree
@@ -92,16 +102,6 @@ function visits.tidy(tree)
   end
 end
 
----@param original table
----@return table
-local function copy(original)
-  local copied = {}
-  for key, value in pairs(original) do
-    copied[key] = value
-  end
-  return copied
-end
-
 ---@param place places.Place
 ---@param tree places.Tree
 ---@param command places.Command
@@ -110,10 +110,14 @@ local function visit_here(place, tree, command)
   local probe, given = probes.require(place)[1], command.options.env or {}
   local post = { place = place.name, handle = probe.handle, facts = probe.facts, dir = tree.dir, far_dir = tree.dir }
   local view, variables = views.of(tree, command.needs, command.checkouts)
-  view.home, view.caches, view.is_crowded = post.facts.home, caches_of(tree), tree.users > 0
-  local env = place.kind.is_this_system and copy(given) or links.foreign_env(post, given, variables, tree.lane ~= nil)
+  view.home = post.facts.home
+  view.caches = caches_of(tree)
+  view.is_crowded = tree.users > 0
+  local env
   if place.kind.is_this_system then
-    env.WF_SANDBOX_PATH = env.PATH or wf.env("PATH") or false
+    env = merged(given, { WF_SANDBOX_PATH = given.PATH or wf.env("PATH") or false })
+  else
+    env = links.foreign_env(post, given, variables, tree.lane ~= nil)
   end
   tree.users = tree.users + 1
   local route = links.route(post, wf.fs.absolute(command.options.cwd or "."), view)
@@ -141,7 +145,10 @@ local function visit_there(place, tree, command)
   end
   local post = remote.enter(tree, needs.role == "setup")
   local route = links.route(post, links.translate(post, wf.fs.absolute(command.options.cwd or ".")))
-  route.ledger = tree.users == 1 and mirrors.ledger(post) or nil
+  if not tree.is_shared then
+    route.ledger = mirrors.ledger(post)
+    route.postscript = post.is_ahead and mirrors.postscript(post) or nil
+  end
   local function leave(problem, is_stopping)
     local is_home = remote.leave(tree, post, problem, is_stopping)
     if not tree.lane then
@@ -150,7 +157,13 @@ local function visit_there(place, tree, command)
     return is_home
   end
   local env = links.foreign_env(post, command.options.env or {}, {}, tree.lane ~= nil)
-  return { post = post, route = route, env = env, leave = leave }
+  local visit = { post = post, route = route, env = env, leave = leave }
+  if needs.role == "agent" and not needs.is_read_only then
+    function visit.wait(child)
+      return remote.wait_with_snapshots(post, child)
+    end
+  end
+  return visit
 end
 
 ---Why a link failed, which its near end says last.
@@ -179,9 +192,9 @@ local function escort(child, visit, is_merged)
   end
   function escorted.wait()
     if not result then
-      result = child:wait() --[[@as places.Result]]
+      result = (visit.wait or child.wait)(child) --[[@as places.Result]]
       if not visit.leave(result.lost and cause_of_loss(result, is_merged) or nil) then
-        result.ok, result.lost, result.undone = false, true, true
+        result = merged(result, { ok = false, lost = true, undone = true })
       end
     end
     return result
@@ -204,10 +217,10 @@ function visits.spawn(place, tree, command)
   visits.require_working()
   prepare(tree)
   local visit = (place.kind.shares_files and visit_here or visit_there)(place, tree, command)
-  local options, server = copy(command.options), command.needs.server
-  options.env, options.through = visit.env, visit.route
+  local needs = command.needs
+  local route = merged(visit.route, { directory = needs.directory, socket = needs.server and needs.server.args[2] })
+  local options = merged(command.options, { env = visit.env, through = route })
   options.stdin = options.stdin and links.translate(visit.post, options.stdin)
-  visit.route.directory, visit.route.socket = command.needs.directory, server and server.args[2]
   return escort(wf.spawn(links.argv(visit.post, command.argv), options), visit, options.merge_stderr)
 end
 

@@ -1,8 +1,10 @@
 -- The git remote: which it is, where its branch stands, and the one push that wf makes.
 
 local branches = require("wf.branch")
+local confined_hooks = require("wf.workspace.confined_hook")
 local git = require("git")
 local list = require("list")
+local places = require("wf.places")
 
 local remotes = {}
 
@@ -92,6 +94,35 @@ function remotes.stop_as_moved(remote, branch, tip)
   })
 end
 
+---@param dir string
+---@return boolean
+local function has_lfs_objects(dir)
+  local objects = git.run(dir, { "rev-parse", "--git-common-dir" }) .. "/lfs/objects"
+  return wf.exec({ "test", "-d", objects }, { cwd = dir, log = false }).ok
+end
+
+---`git push`. In a confined run that calls no hook, so what `pre-push` would do is done first.
+---@param remote pr.Remote
+---@param ref string
+---@param commit string
+---@param tip string? Where the ref is there.
+---@return wf.ExecResult
+local function send(remote, ref, commit, tip)
+  local dir = wf.run.project
+  if places.confine_hooks() then
+    local update = ("%s %s %s %s\n"):format(commit, commit, ref, tip or ("0"):rep(#commit))
+    local result = confined_hooks.run_pre_push(dir, { remote.name, remote.push_url }, update)
+    -- Git LFS uploads from that hook, where it has none of the person's logins.
+    if result.ok and has_lfs_objects(dir) then
+      result = git.try(dir, { "lfs", "push", remote.name, commit })
+    end
+    if not result.ok then
+      return result
+    end
+  end
+  return git.try(dir, { "push", "--porcelain", "--no-follow-tags", "--", remote.name, ("%s:%s"):format(commit, ref) })
+end
+
 ---Brings the remote's branch forward to `commit`, and moves nothing else.
 ---@param remote pr.Remote
 ---@param branch string
@@ -127,8 +158,7 @@ function remotes.push(remote, branch, commit, pushed)
       hint = ("if those commits should be there, run `git push %s %s` yourself"):format(remote.name, branch),
     })
   end
-  local refspec = ("%s:refs/heads/%s"):format(commit, branch)
-  local result = git.try(dir, { "push", "--porcelain", "--no-follow-tags", "--", remote.name, refspec })
+  local result = send(remote, "refs/heads/" .. branch, commit, tip)
   if not result.ok then
     local message = ("the push to %s failed: %s"):format(remote.name, complaint(result))
     wf.fail({ kind = "git", message = message, hint = "your commits are as they were; mend that, then run `wf pr`" })

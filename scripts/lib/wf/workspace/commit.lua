@@ -76,7 +76,7 @@ function commits.run_hook(space, words, index)
   for name, value in pairs(index and index.env or {}) do
     env[name] = value
   end
-  local result = places.confine_hooks() and confined_hooks.run(space.dir, words, env)
+  local result = places.confine_hooks() and confined_hooks.run(space, words, env)
     or git.try(space.dir, list.concat(hook_files.git_options(space), args), { env = env })
   if result.timed_out or result.stderr:find("No space left") then
     git.fail(args, result)

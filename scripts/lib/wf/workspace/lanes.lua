@@ -140,6 +140,7 @@ end
 ---Removes the lanes, none of which has a holder.
 ---@param project workspace.Project
 function lanes.remove_all(project)
+  places.vacate_lanes()
   for number = 1, project.state.lanes or 0 do
     if project.lanes[number] then
       parking.empty(project.lanes[number])

@@ -106,6 +106,9 @@ local function run_for(lane, role)
   end
   local _, how = shell.failure(ran)
   local output = wf.text.tail(wf.text.trim(wf.text.printable(ran.stdout)), 2000)
+  if output:find("modules/.*Read%-only file system") then
+    output = output .. "\nA confined lane has the checkout's submodules already, so leave `git submodule` out."
+  end
   return wf.text.trim(
     ("the %s's set-up `%s` %s\n%s"):format(
       lane.project.is_origin and "work tree" or "lane",
@@ -172,6 +175,7 @@ end
 ---Copies files into a new work tree, and runs the set-up there.
 ---@param lane workspace.Workspace
 function provision.supply(lane)
+  places.provide_submodules(lane.dir, lane.project.checkout.dir)
   copy_files(lane)
   local problem = run_command(lane)
   if problem then
