@@ -182,6 +182,23 @@ test("so is what is staged and edited after the run has begun", function(t)
   assert(support.is_kept(t, "precious") and support.is_kept(t, "edited"))
 end)
 
+test("so is a new file from an agent's `git clean`, and the person is told where", function(t)
+  support.start(t, 1)
+  local once = "[ -e .git/written ] || { echo precious > diary; echo TOKEN=hush > .env; touch .git/written; }"
+  local run = support.build(t, does("git clean -fdq; touch step-1"), "--check", once)
+  local commit = run.output:match("uncommitted in diary went during an agent's call; the commit (%x+) has a copy")
+  t.equal(t.sh(("git show %s:diary"):format(commit)), "precious")
+  t.equal(t.sh('cat "$WF_HOME"/projects/*/runs/*/personal/*/.env'), "TOKEN=hush")
+  assert(support.is_kept(t, "precious") and not support.is_kept(t, "TOKEN=hush"))
+end)
+
+test("so is one that is written between two attempts", function(t)
+  support.start(t, 1)
+  local once = "[ ! -e step-1 ] || [ -e .git/written ] || { echo precious > diary; touch .git/written; false; }"
+  t.equal(support.build(t, does("git clean -fdq; touch step-1"), "--check", once).status, "done")
+  assert(support.is_kept(t, "precious"))
+end)
+
 test("so is an edit that is made during a stop, and taken as the phase's", function(t)
   support.start(t, 1)
   support.build(t, { support.asks("touch half"), does("git reset -q --hard; touch step-1") })
@@ -189,6 +206,15 @@ test("so is an edit that is made during a stop, and taken as the phase's", funct
   t.answer("continue")
   t.equal(t.resume().status, "done")
   assert(support.is_kept(t, "precious"))
+end)
+
+test("no copy is made of a clean checkout, nor twice of the same files", function(t)
+  support.start(t, 2)
+  support.build(t)
+  t.equal(t.sh("git for-each-ref refs/wf"), "")
+  support.start(t, 3)
+  support.build(t, STEP, "--check", "echo 90% > coverage")
+  t.equal(t.sh("git rev-list --count --glob=refs/wf ^HEAD"), "1")
 end)
 
 test("parked work does not come back over a file that a person has made since", function(t)

@@ -4,14 +4,13 @@ local changes = require("wf.workspace.change")
 local finally = require("wf.finally")
 local history = require("wf.workspace.history")
 local inner = require("wf.workspace.inner")
-local list = require("list")
 local locks = require("wf.workspace.locks")
 local outside = require("wf.workspace.outside")
 local own_commits = require("wf.workspace.own_commits")
 local ownership = require("wf.workspace.ownership")
 local personal = require("wf.workspace.personal")
 local provision = require("wf.workspace.provision")
-local snapshots = require("wf.workspace.snapshot")
+local safekeeping = require("wf.workspace.safekeeping")
 local states = require("wf.workspace.state")
 
 local loans = {}
@@ -40,22 +39,6 @@ function loans.take_back(space, survey)
   return survey
 end
 
----Keeps what a person may have staged or edited in the checkout since the run began, which an agent's git could discard.
----@param space workspace.Workspace
----@param survey workspace.Survey
-local function keep_recent_edits(space, survey)
-  if space.lane or not (space.project.commits and survey.head) then
-    return
-  end
-  snapshots.keep_staged(space, survey, ownership.unclaimed(space, survey))
-  local is_any_edited = list.find(list.keys(space.state.leftovers), function(path)
-    return survey.hashes[path] == space.state.leftovers[path] and not survey.status.untracked[path]
-  end)
-  if is_any_edited then
-    snapshots.keep_files(space, survey)
-  end
-end
-
 ---@class workspace.Loan
 ---@field shared workspace.SharedStatus
 ---@field take_back fun(was_ended: boolean?): workspace.Survey If wf had to end a program, it clears that one's locks.
@@ -66,7 +49,7 @@ end
 function loans.open(space, survey)
   survey = survey or history.look_with_refs(space)
   personal.protect(space, survey)
-  keep_recent_edits(space, survey)
+  local kept = safekeeping.keep(space, survey)
   if space.project.git then
     states.replace(space, "refs", survey.refs or history.other_refs(space))
   end
@@ -74,8 +57,13 @@ function loans.open(space, survey)
   -- Where nothing is committed a person may be in the middle of a merge, which is theirs to finish.
   local is_busy = not space.project.commits and (history.operation(space) or survey.unmerged[1])
   local copied = personal.copy_documents(space, survey)
-  local loan =
-    { lent = began, fault = false, head = not is_busy and survey.head, copied = copied[1] and copied or false }
+  local loan = {
+    lent = began,
+    fault = false,
+    head = not is_busy and survey.head,
+    copied = copied[1] and copied or false,
+    kept = kept or false,
+  }
   states.update(space, loan, { sync = true })
   local finish_record = nil ---@type fun(status: string?)?
   local shared = { status = survey.status.output }
@@ -92,7 +80,9 @@ function loans.open(space, survey)
       finish_record(after.status.output)
       finish_record = nil
     end
-    return loans.take_back(space, after)
+    after = loans.take_back(space, after)
+    safekeeping.report_discarded(space, survey, after)
+    return after
   end
   return { shared = shared, take_back = take_back }
 end

@@ -55,6 +55,17 @@ function personal.restore_documents(space, survey)
   return discarded[1] ~= nil
 end
 
+---Keeps a copy of a file of the checkout, unless there is one of this version.
+---@param path string
+---@param fingerprint string
+function personal.copy(path, fingerprint)
+  local reachable, stat = pcall(wf.fs.stat, path)
+  local copy = copy_path(path, fingerprint)
+  if reachable and stat and stat.kind == "file" and (wf.fs.stat(copy) or {}).size ~= stat.size then
+    wf.fs.copy(path, copy)
+  end
+end
+
 ---Call it before a program runs in the checkout. What has become of the files since the last one is the person's doing.
 ---@param space workspace.Workspace
 ---@param survey workspace.Survey
@@ -65,12 +76,8 @@ function personal.protect(space, survey)
   local current = {}
   for path in pairs(space.state.personal) do
     current[path] = survey.hashes[path]
-    local reachable, stat = pcall(wf.fs.stat, path)
-    if current[path] and reachable and stat and stat.kind == "file" then
-      local copy = copy_path(path, current[path])
-      if (wf.fs.stat(copy) or {}).size ~= stat.size then
-        wf.fs.copy(path, copy)
-      end
+    if current[path] then
+      personal.copy(path, current[path])
     end
   end
   snapshots.keep_staged(space, survey, current)

@@ -19,7 +19,6 @@ local personal = require("wf.workspace.personal")
 local places = require("wf.places")
 local plumbing = require("wf.workspace.plumbing")
 local scope = require("wf.scope")
-local snapshots = require("wf.workspace.snapshot")
 local states = require("wf.workspace.state")
 local surroundings = require("wf.workspace.surroundings")
 local surveys = require("wf.workspace.survey")
@@ -160,8 +159,6 @@ function sessions.report_edits(checkout, name)
     return admission.is_newer_than_stop(path) and not ownership.is_tooling(path)
   end)
   if edited[1] then
-    snapshots.keep_staged(checkout, survey, list.set(edited))
-    snapshots.keep_files(checkout, survey)
     scope.notice("changed while the run was stopped, and taken as part of %s: %s", name, list.show(edited))
   end
 end

@@ -47,16 +47,6 @@ function snapshots.keep(space, commit)
   wf.log(("  a copy of the files is kept as %s, under %s"):format(commit:sub(1, 12), ref), "detail")
 end
 
----Keeps the uncommitted files as they are now, if the run commits.
----@param space workspace.Workspace
----@param survey workspace.Survey
-function snapshots.keep_files(space, survey)
-  if space.project.commits and survey.head then
-    local tree = snapshots.take(space, survey, survey.head, {})
-    snapshots.keep(space, plumbing.hold(space.dir, tree, { survey.head }))
-  end
-end
-
 ---Keeps the versions of `paths` that only the index has.
 ---@param space workspace.Workspace
 ---@param survey workspace.Survey

@@ -59,6 +59,7 @@ local states = {}
 ---@field provision workspace.Provision? In a lane.
 ---@field lent number? Since when an agent has had it.
 ---@field copied string[]? The documents that had uncommitted changes then.
+---@field kept workspace.Kept? The copy of the other uncommitted files.
 ---@field files string[]? What the holder's agent has changed, as of its last call.
 ---@field moved_refs boolean? That agent has changed refs or history.
 ---@field touched string[]? The personal files that it has changed.

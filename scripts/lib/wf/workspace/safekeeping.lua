@@ -1,0 +1,82 @@
+-- Copies of what is uncommitted in the checkout before an agent gets it. A person may have written any of it since the
+-- run began, and an agent's `git reset --hard` or `git clean` would leave no trace of that.
+
+local git = require("git")
+local list = require("list")
+local ownership = require("wf.workspace.ownership")
+local personal = require("wf.workspace.personal")
+local plumbing = require("wf.workspace.plumbing")
+local scope = require("wf.scope")
+local snapshots = require("wf.workspace.snapshot")
+local surveys = require("wf.workspace.survey")
+
+local safekeeping = {}
+
+---@class workspace.Kept
+---@field fingerprint string Of the uncommitted files.
+---@field commit string Which holds them.
+
+---@param files workspace.Fingerprints
+---@return string
+local function fingerprint_of(files)
+  local lines = list.map(list.keys(files), function(path)
+    return path .. "\0" .. files[path]
+  end)
+  return wf.text.hash(table.concat(lines, "\n"))
+end
+
+---Secrets never go into git, so their copies are files.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+local function copy_secrets(space, survey)
+  for path, hazard in pairs(survey.withheld) do
+    if hazard == "secret" then
+      personal.copy(path, surveys.fingerprint(space.dir, path))
+    end
+  end
+end
+
+---Call it before a loan. It runs no git on a clean checkout, nor for files that are as they were kept last time.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@return workspace.Kept?
+function safekeeping.keep(space, survey)
+  if space.lane or not (space.project.commits and survey.head) then
+    return nil
+  end
+  local files = ownership.unclaimed(space, survey)
+  copy_secrets(space, survey)
+  snapshots.keep_staged(space, survey, files)
+  if not next(files) then
+    return nil
+  end
+  local fingerprint, last = fingerprint_of(files), space.state.kept
+  if last and last.fingerprint == fingerprint then
+    return last
+  end
+  local commit = plumbing.hold(space.dir, snapshots.take(space, survey, survey.head, {}), { survey.head })
+  snapshots.keep(space, commit)
+  return { fingerprint = fingerprint, commit = commit }
+end
+
+---Says where the copies are, if the call has discarded files that were uncommitted before its task began.
+---@param space workspace.Workspace
+---@param before workspace.Survey
+---@param after workspace.Survey
+function safekeeping.report_discarded(space, before, after)
+  local state = space.state
+  local clean = list.filter(state.kept and ownership.untouched(space, before) or {}, function(path)
+    local is_copied = before.hashes[path] ~= "" and not git.is_nested(path)
+    return is_copied and not after.hashes[path]
+  end)
+  local committed = list.set(clean[1] and surveys.committed(space.dir, before, after) or {})
+  local gone = list.filter(clean, function(path)
+    return not committed[path]
+  end)
+  if gone[1] then
+    local message = "what was uncommitted in %s went during an agent's call; the commit %s has a copy"
+    scope.notice(message, list.show(gone), state.kept.commit:sub(1, 12))
+  end
+end
+
+return safekeeping
