@@ -241,6 +241,7 @@ impl Session {
             "dir": self.dir.as_ref().map(|dir| dir.path.to_string_lossy()),
             "project": host.project.root.to_string_lossy(),
             "started_in": start.started_in.as_deref().unwrap_or("."),
+            "started_at": host.run_state()?.journal.borrow().history.started,
             "program": std::env::current_exe().unwrap_or_else(|_| "wf".into()).to_string_lossy(),
             "resumed": self.resumed,
             "beside": start.beside,

@@ -17,6 +17,8 @@ pub struct Step {
 #[derive(Clone, Default)]
 pub struct History {
     pub start: Start,
+    /// When the run was recorded.
+    pub started: f64,
     pub session: Session,
     pub sessions: usize,
     pub steps: HashMap<String, Step>,
@@ -38,7 +40,7 @@ impl History {
         }
         self.last_time = time;
         match entry {
-            Entry::Start(start) => self.start = start,
+            Entry::Start(start) => (self.start, self.started) = (start, time),
             Entry::Session(session) => {
                 (self.session, self.finish, self.question) = (session, None, None);
                 self.sessions += 1;

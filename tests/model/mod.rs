@@ -16,9 +16,10 @@ mod session;
 use std::ops::Range;
 use std::sync::Mutex;
 
-use scenario::{Kill, Moment, Scenario, Task};
+use scenario::{Deed, Kill, Moment, Scenario, Task};
 
 const DEFAULT_SEEDS: Range<u64> = 0..36;
+const CRASH_POINTS_OF_THE_START: usize = 40;
 const THREADS: usize = 2;
 
 #[test]
@@ -46,6 +47,17 @@ fn seeded_builds_lose_nothing() {
     }
     let list: Vec<_> = failures.iter().map(|(seed, failure)| format!("seed {seed}: {}", failure.violation)).collect();
     assert!(list.is_empty(), "{} of {} seeds fail:\n{}", list.len(), chosen_seeds().count(), list.join("\n"));
+}
+
+/// The kill is tried at each point up to the first check, since those before the branch is noted are few.
+#[test]
+fn a_run_that_is_killed_at_its_start_takes_no_other_branch() {
+    for point in 0..CRASH_POINTS_OF_THE_START {
+        let (kill, deeds) = (Some(Kill::CrashPoint(point)), vec![(Moment::Stopped, Deed::SwitchToTheirBranch)]);
+        let early =
+            Scenario { jobs: 1, dependencies: vec![vec![]], needs_debugging: false, kill, deeds, mischief: vec![] };
+        play::run(early).unwrap_or_else(|failure| panic!("{failure}"));
+    }
 }
 
 /// If these fail, suspect the model before the rules.

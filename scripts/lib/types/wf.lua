@@ -66,6 +66,7 @@ function wf.check_options(name, options, types) end
 ---@field project string The project's root, or that of the work tree which the caller has entered.
 ---@field beside boolean Internal. The run does not hold the checkout.
 ---@field started_in string The folder that the run was started in, from the project's root, which is `.`. A resume keeps it.
+---@field started_at number Internal. When the run was recorded.
 ---@field program string The path of the `wf` binary.
 ---@field resumed boolean Whether the run has been started before.
 ---@field follows_failure boolean Internal. The session before ended by failing.

@@ -3,7 +3,7 @@
 local git = require("git")
 local list = require("list")
 local records = require("wf.branch.record")
-local scope = require("wf.scope")
+local states = require("wf.workspace.state")
 
 local branches = {}
 
@@ -108,9 +108,9 @@ function branches.enter(branch)
   if branch == branches.current() then
     return nil
   end
-  local begun, record = scope.get("project"), records.read(branch)
+  local record = records.read(branch)
   local place = branches.ask_git({ "for-each-ref", "--format=%(worktreepath)", "refs/heads/" .. branch })
-  if begun and not begun.tree then
+  if states.has_begun() and not states.begun_tree() then
     local message = ("this run has worked on %s in the checkout, which is on another branch now"):format(branch)
     wf.pause({ message = message, hint = ("git switch %s && wf resume"):format(wf.text.quote({ branch })) })
   elseif place and record and record.is_unfinished and record.is_apart then

@@ -8,8 +8,8 @@ local hooks = require("hooks")
 local list = require("list")
 local plans = require("plan")
 local plumbing = require("wf.workspace.plumbing")
-local scope = require("wf.scope")
 local settings = require("wf.build.settings")
+local states = require("wf.workspace.state")
 local trees = require("wf.workspace.tree")
 
 local beside = {}
@@ -43,9 +43,8 @@ end
 ---A run stays where it began, whatever the setting has become since.
 ---@return boolean
 function beside.is_wanted()
-  local begun = wf.run.dir and scope.get("project")
-  if begun then
-    return begun.tree ~= nil
+  if wf.run.dir and states.has_begun() then
+    return states.begun_tree() ~= nil
   end
   return wf.run.beside or settings.worktree
 end
@@ -96,7 +95,7 @@ end
 local function files_to_bring(path, args)
   local is_read, plan = pcall(plans.read, path, { dialect = args.dialect })
   -- A run that has begun has its own copy, and so may another commit than the checkout's.
-  local has_other_copy = scope.get("project") or args.base and not wf.fs.exists(path)
+  local has_other_copy = states.has_begun() or args.base and not wf.fs.exists(path)
   if not is_read and not has_other_copy then
     wf.fail(plan --[[@as wf.Error]])
   end

@@ -24,6 +24,7 @@ function recovery.start(build)
   local is_done = held and standing.is_done(build, held) and standing.task(build, held.id).state ~= "landing"
   return {
     branch = build.args.branch,
+    is_first_work = not wf.scope().parent or build.args.rebuild ~= nil,
     allow_dirty = build.args.allow_dirty,
     previous = build.previous,
     holder_is_done = is_done and build.state.stopped ~= nil,

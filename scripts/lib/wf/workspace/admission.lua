@@ -30,6 +30,14 @@ function admission.is_newer_than_stop(path)
   return modified(path) > (wf.run.stopped_at or 0)
 end
 
+---Whether HEAD may have gone to another branch since the run was recorded.
+---@param checkout workspace.Workspace
+---@return boolean
+function admission.may_have_switched(checkout)
+  local changed = math.max(modified(checkout.git_dir .. "/HEAD"), modified(checkout.git_dir .. "/reftable/tables.list"))
+  return changed > wf.run.started_at
+end
+
 ---Whether git is still as the agent left it, in a session that was killed during a call. Nobody saw that agent's last
 ---moves, so they are told from a person's only by when they were made.
 ---@param checkout workspace.Workspace

@@ -51,7 +51,7 @@ function history.obstacle(checkout, survey)
     return { message = "git is in the middle of a rebase or a merge", hint = "finish or abort it first" }
   elseif survey.unmerged[1] then
     return { message = "git is in the middle of a merge with conflicts", hint = "finish or abort it first" }
-  elseif head and survey.branch ~= branch then
+  elseif (head or branch) and survey.branch ~= branch then
     local now = survey.branch or "a detached HEAD"
     return {
       message = ("the run was working on %s, but the checkout is now on %s"):format(branch or head, now),

@@ -56,6 +56,22 @@ function sessions.occupy()
   })
 end
 
+---A run that was killed before it had noted its branch cannot tell which one was meant, so it asks, once.
+---@param project workspace.Project
+local function confirm_branch(project)
+  local checkout = project.checkout
+  local is_noted = project.tree or states.has_begun() or checkout.state.head
+  if is_noted or not (wf.run.resumed and project.commits and admission.may_have_switched(checkout)) then
+    return
+  end
+  states.update_project(project, {})
+  local now = ownership.survey(checkout).branch or "a detached HEAD"
+  wf.pause({
+    message = ("the run stopped before it had noted its branch, and the checkout has since gone to %s"):format(now),
+    hint = "wf resume, on the branch that is to be built on",
+  })
+end
+
 ---Goes to the branch that was asked for, and makes sure that there is a commit to build on.
 ---@param checkout workspace.Workspace
 ---@param wanted string?
@@ -165,6 +181,7 @@ end
 
 ---@class workspace.Start
 ---@field branch string?
+---@field is_first_work boolean? The run has done nothing before, so it is meant for the branch that it was started on.
 ---@field allow_dirty boolean?
 ---@field landed table<string, string>? The commits of the tasks that are on the branch.
 ---@field holder_is_done boolean? A person has finished the task in the checkout, so what is there is theirs.
@@ -175,7 +192,12 @@ end
 ---@return boolean switched Whether the checkout has gone to another branch.
 function sessions.begin(project, start)
   local checkout = project.checkout
-  project.state.tree = project.tree and project.tree.branch
+  if start.is_first_work and not start.branch then
+    confirm_branch(project)
+  end
+  if project.tree then
+    states.update_project(project, { tree = project.tree.branch })
+  end
   lanes.remove_predecessors(project, start.previous or {})
   lanes.load_all(project)
   for _, space in ipairs(project.state.session and wf.run.stopped_at and spaces_of(project) or {}) do

@@ -92,6 +92,17 @@ function states.load_project()
   return scope.get("project") or { secret = ("%016x"):format(math.random(0)) }
 end
 
+---Whether a session has taken the checkout, or a work tree, for the caller's scope.
+---@return boolean
+function states.has_begun()
+  return scope.get("project") ~= nil
+end
+
+---@return string? branch That of the work tree of wf's own in which the caller's scope has begun.
+function states.begun_tree()
+  return states.has_begun() and states.load_project().tree or nil
+end
+
 ---@param project workspace.Project
 ---@param changes table
 ---@param options { sync: boolean }?

@@ -10,7 +10,6 @@ local plumbing = require("wf.workspace.plumbing")
 local provision = require("wf.workspace.provision")
 local records = require("wf.workspace.tree.record")
 local removal = require("wf.workspace.tree.removal")
-local scope = require("wf.scope")
 local states = require("wf.workspace.state")
 local surveys = require("wf.workspace.survey")
 local turns = require("wf.turns")
@@ -44,7 +43,7 @@ local function require_possible(branch)
     refuse("the repository has no commit for a work tree to start from", "make a first commit")
   elseif git.try(dir, { "check-ref-format", "--branch", branch }).stdout ~= branch .. "\n" then
     refuse(("`%s` is no valid name for a branch"):format(branch), "choose another with --branch")
-  elseif scope.get("project") and (scope.get("project").tree or "") ~= branch then
+  elseif states.has_begun() and states.begun_tree() ~= branch then
     local hint = "give each branch a `wf.call` of its own; for a stopped run, use --restart"
     refuse(("this work has begun elsewhere, and cannot move to a work tree of %s"):format(branch), hint)
   end
@@ -113,7 +112,7 @@ local function prepare_branch(tree, options)
     luggage.forget(tree)
     plumbing.move(dir, tree.branch, "", start, "branch: created for a work tree")
     tree.is_new_branch = true
-  elseif tip ~= start and options.catches_up and not scope.get("project") and git.descends(dir, tip, start) then
+  elseif tip ~= start and options.catches_up and not states.has_begun() and git.descends(dir, tip, start) then
     plumbing.move(dir, tree.branch, tip, start, "branch: brought up to the checkout")
   elseif tip ~= start then
     return false
@@ -193,7 +192,7 @@ end
 ---@param tree workspace.Tree
 ---@param err wf.Error?
 local function tidy(tree, err)
-  local has_begun = scope.get("project") ~= nil or tree.record.owner and wf.run.resumed
+  local has_begun = states.has_begun() or tree.record.owner and wf.run.resumed
   if err and (has_begun or err.kind == "cancelled" or err.kind == "paused" or not tree.lane.git_dir) then
     if tree.lane.git_dir then
       wf.log(("The work tree of %s stays at %s"):format(tree.branch, tree.dir))
