@@ -57,17 +57,13 @@ function beside.subject(path, args)
   return beside.is_wanted() and ("%s on %s"):format(path, beside.branch(path, args)) or path
 end
 
----@return table<string, true>
-local function tracked_files()
-  return list.set(git.split(git.try(wf.run.project, { "ls-files", "-z" }).stdout))
-end
-
 ---The plan's own files in the project. Of its companions only new ones count: edits to a committed file that the plan
 ---merely names are the person's.
 ---@param plan plan.Plan
+---@param is_tracked table<string, true>
 ---@return string[]
-local function own_files(plan)
-  local text, is_tracked = plan.texts[plan.path] or "", tracked_files()
+local function own_files(plan, is_tracked)
+  local text = plan.texts[plan.path] or ""
   local written = list.filter(handover.written(), function(path)
     return text:find(path:match("[^/]*$"), 1, true)
   end)
@@ -81,9 +77,10 @@ end
 
 ---Those of `paths` that no commit has as they are.
 ---@param paths string[]
+---@param is_tracked table<string, true>
 ---@return string[]
-local function uncommitted(paths)
-  local is_tracked, is_changed = tracked_files(), list.set(git.status(wf.run.project).paths)
+local function uncommitted(paths, is_tracked)
+  local is_changed = list.set(git.status(wf.run.project).paths)
   return list.filter(paths, function(path)
     return is_changed[path] or not is_tracked[path]
   end)
@@ -99,11 +96,12 @@ local function files_to_bring(path, args)
   if not is_read and not has_other_copy then
     wf.fail(plan --[[@as wf.Error]])
   end
-  local files = is_read and own_files(plan) or {}
+  local is_tracked = plumbing.tracked(wf.run.project)
+  local files = is_read and own_files(plan, is_tracked) or {}
   local is_elsewhere = args.base
     and git.is_repository(".")
     and plumbing.resolve(".", args.base) ~= plumbing.resolve(".", "HEAD")
-  return is_elsewhere and uncommitted(files) or files
+  return is_elsewhere and uncommitted(files, is_tracked) or files
 end
 
 ---The command that merges a branch into the checkout. Git would refuse while the checkout's own copies of the plan's

@@ -5,6 +5,7 @@ local git = require("git")
 local latest = require("wf.build.latest")
 local list = require("list")
 local plans = require("plan")
+local plumbing = require("wf.workspace.plumbing")
 
 local redo = {}
 
@@ -47,9 +48,10 @@ end
 ---@param branch string?
 ---@return boolean
 local function needs_tree(branch)
-  local ref = "refs/heads/" .. (branch or "")
-  local exists = branch and git.try(".", { "rev-parse", "--verify", "--quiet", ref }).ok
-  return exists and git.run(".", { "branch", "--show-current" }) ~= branch or false
+  if not (branch and plumbing.resolve(".", "refs/heads/" .. branch)) then
+    return false
+  end
+  return git.run(".", { "branch", "--show-current" }) ~= branch
 end
 
 ---@param phase string

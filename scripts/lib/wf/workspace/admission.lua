@@ -54,6 +54,17 @@ function admission.is_as_agent_left_it(checkout, survey)
   return not list.find(list.concat(traces, survey.unmerged), admission.is_newer_than_stop)
 end
 
+---Refuses the variables with which git would take any other work tree for the checkout.
+---@param trees string Those work trees, for the message.
+---@param other_way string? A second remedy.
+function admission.require_undirected(trees, other_way)
+  local variable = list.find({ "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE" }, wf.env)
+  if variable then
+    local remedies = { "run wf under `env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE`", other_way }
+    refuse(("%s is set, which would point %s at the checkout"):format(variable, trees), table.concat(remedies, ", or "))
+  end
+end
+
 ---Refuses options that the project cannot meet.
 ---@param project workspace.Project
 ---@param branch string?
@@ -61,13 +72,10 @@ function admission.require_options(project, branch)
   if project.git then
     git.require(wf.run.project, project.commits)
   end
-  local redirection = project.commits and list.find({ "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE" }, wf.env)
-  if redirection and project.beside then
-    refuse(
-      ("%s is set, which would point every lane at the checkout"):format(redirection),
-      "run wf under `env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE`, or use --jobs 1"
-    )
-  elseif places.is_remote() and not project.commits then
+  if project.commits and project.beside then
+    admission.require_undirected("every lane", "use --jobs 1")
+  end
+  if places.is_remote() and not project.commits then
     refuse(
       "work on another machine comes back as commits, and this run makes none",
       "use a git repository and leave out --no-commit, or use --sandbox in place of --on"

@@ -25,9 +25,9 @@ end
 ---@return workspace.Workspace?
 local function load(project, number)
   local name, dir = locate(number)
-  local git_dir = wf.fs.exists(dir .. "/.git") and git.try(dir, { "rev-parse", "--absolute-git-dir" })
-  if git_dir and git_dir.ok and git_dir.stdout:find(project.git_dir .. "/worktrees/", 1, true) == 1 then
-    local lane = states.load(project, name, dir, wf.text.trim(git_dir.stdout))
+  local git_dir = plumbing.linked_git_dir(dir, project.git_dir)
+  if git_dir then
+    local lane = states.load(project, name, dir, git_dir)
     lane.lane = number
     provision.introduce(lane)
     return lane

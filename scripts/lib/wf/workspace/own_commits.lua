@@ -10,6 +10,10 @@ local snapshots = require("wf.workspace.snapshot")
 
 local own_commits = {}
 
+---The commits are asked about when the agent's call ends, and again whenever its work is weighed.
+---@type table<workspace.Workspace, { range: string, found: table<string, workspace.Hazard> }>
+local searched = setmetatable({}, { __mode = "k" })
+
 ---The environment in which a hook sees the task's base as HEAD, and so the whole change as staged.
 ---It names a git directory that shares all else with the real one, so that no real HEAD has to move.
 ---@param space workspace.Workspace
@@ -47,12 +51,10 @@ function own_commits.report_messages(space, head, name)
   end
 end
 
----What the agent's own commits add that would have been withheld, even if a later one removes it.
 ---@param space workspace.Workspace
----@param head string
+---@param range string
 ---@return table<string, workspace.Hazard>
-function own_commits.hazards(space, head)
-  local range = space.state.base .. ".." .. head
+local function find_hazards(space, range)
   local made = plumbing.run(space.dir, { "rev-list", "--first-parent", range })
   local args = { "diff-tree", "--stdin", "--no-commit-id", "-r", "--no-renames", "--diff-filter=A" }
   local added = plumbing.differences(space.dir, args, { stdin = made .. "\n" })
@@ -68,6 +70,18 @@ function own_commits.hazards(space, head)
     end
   end
   return found
+end
+
+---What the agent's own commits add that would have been withheld, even if a later one removes it.
+---@param space workspace.Workspace
+---@param head string
+---@return table<string, workspace.Hazard>
+function own_commits.hazards(space, head)
+  local range = space.state.base .. ".." .. head
+  if not (searched[space] and searched[space].range == range) then
+    searched[space] = { range = range, found = find_hazards(space, range) }
+  end
+  return searched[space].found
 end
 
 ---Undoes them if they hold such a file, unless a remote has one of them. The files stay, and wf commits the rest.

@@ -94,6 +94,20 @@ function plumbing.resolve(dir, name)
 end
 
 ---@param dir string
+---@param repository string The git directory that all its work trees share.
+---@return string? git_dir Absent unless `dir` is one of those work trees.
+function plumbing.linked_git_dir(dir, repository)
+  local found = wf.fs.exists(dir .. "/.git") and git.try(dir, { "rev-parse", "--absolute-git-dir" }).stdout or ""
+  return found:find(repository .. "/worktrees/", 1, true) == 1 and wf.text.trim(found) or nil
+end
+
+---@param dir string
+---@return table<string, true> paths Empty outside a repository.
+function plumbing.tracked(dir)
+  return list.set(git.split(git.try(dir, { "ls-files", "-z" }).stdout))
+end
+
+---@param dir string
 ---@param a string
 ---@param b string
 ---@return string? commit

@@ -1,6 +1,7 @@
 -- A work tree of wf's own, on a branch of its own, which stands in for the checkout while the person keeps theirs.
 -- It is removed when its work is done, and stays where a run stopped short, so that the run can go on.
 
+local admission = require("wf.workspace.admission")
 local commits = require("wf.workspace.commit")
 local current = require("wf.workspace.tree.current")
 local git = require("git")
@@ -33,13 +34,11 @@ end
 ---@param branch string
 local function require_possible(branch)
   local dir = wf.run.project
-  local redirection = list.find({ "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE" }, wf.env)
   if not git.is_repository(".") then
     refuse(("%s is not a git repository, so it can have no work tree"):format(dir), "run `git init`, and commit")
-  elseif redirection then
-    local message = ("%s is set, which would point the work tree at the checkout"):format(redirection)
-    refuse(message, "run wf under `env -u GIT_DIR -u GIT_WORK_TREE -u GIT_INDEX_FILE`")
-  elseif not plumbing.resolve(dir, "HEAD") then
+  end
+  admission.require_undirected("the work tree")
+  if not plumbing.resolve(dir, "HEAD") then
     refuse("the repository has no commit for a work tree to start from", "make a first commit")
   elseif git.try(dir, { "check-ref-format", "--branch", branch }).stdout ~= branch .. "\n" then
     refuse(("`%s` is no valid name for a branch"):format(branch), "choose another with --branch")
@@ -68,21 +67,14 @@ local function require_free(tree)
   end
 end
 
----@param tree workspace.Tree
-local function find_git_dir(tree)
-  local found = wf.fs.exists(tree.dir .. "/.git") and git.try(tree.dir, { "rev-parse", "--absolute-git-dir" })
-  local is_linked = found and found.stdout:find(tree.lane.project.git_dir .. "/worktrees/", 1, true) == 1
-  tree.lane.git_dir = found and is_linked and wf.text.trim(found.stdout) or nil
-end
-
 ---@param options workspace.TreeOptions
 ---@param reservation wf.Reservation
 ---@return workspace.Tree
 local function load(options, reservation)
   local origin = workspaces.open_origin(options.set_up)
-  local lane = states.load(origin, "tree", reservation.work)
+  local lane = states.load(origin, "tree", reservation.work, plumbing.linked_git_dir(reservation.work, origin.git_dir))
   lane.lane = 0
-  local tree = {
+  return {
     branch = options.branch,
     dir = reservation.work,
     folder = reservation.folder,
@@ -92,8 +84,6 @@ local function load(options, reservation)
     private_files = {},
     is_new_branch = false,
   }
-  find_git_dir(tree)
-  return tree
 end
 
 ---Makes the branch, or brings it up to date.
@@ -140,12 +130,13 @@ local function set_up(tree)
   if spoiled[1] then
     plumbing.run(tree.dir, git.with_paths({ "restore", "--source=HEAD", "--staged", "--worktree" }, spoiled))
   end
+  local supplied = {}
   for _, entry in ipairs(extras(tree)) do
     if not was_there[entry] then
-      tree.record.supplied[entry] = removal.fingerprint(tree.dir, entry)
+      supplied[entry] = removal.fingerprint(tree.dir, entry)
     end
   end
-  tree.record.recipe = provision.recipe()
+  records.note_supplied(tree, supplied, provision.recipe())
 end
 
 ---Git can trip over a work tree that another git has half made.
@@ -164,7 +155,7 @@ local function create(tree, options)
   removal.remove(tree)
   local is_level = prepare_branch(tree, options)
   plumbing.run(wf.run.project, { "worktree", "add", "--quiet", tree.dir, tree.branch })
-  find_git_dir(tree)
+  tree.lane.git_dir = plumbing.linked_git_dir(tree.dir, tree.lane.project.git_dir)
   return is_level
 end
 
@@ -184,8 +175,7 @@ local function make_ready(tree, options)
   local is_level = create(tree, options)
   set_up(tree)
   luggage.bring(tree, options.files or {}, is_level)
-  record.owner, record.started_on = owner, checked_out
-  records.save(tree)
+  records.note_ready(tree, owner, checked_out)
 end
 
 ---Removes a tree whose work is done, or in which none has begun. A branch that was made for nothing goes too.

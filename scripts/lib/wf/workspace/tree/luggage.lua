@@ -2,7 +2,6 @@
 -- The tree's copies gain marks while the checkout's may gain edits, so a later visit merges the two.
 
 local git = require("git")
-local list = require("list")
 local plumbing = require("wf.workspace.plumbing")
 local records = require("wf.workspace.tree.record")
 local surveys = require("wf.workspace.survey")
@@ -105,15 +104,15 @@ function luggage.bring(tree, paths, is_level)
     mine[path] = read(path)
     texts[path] = mine[path] and reconcile(tree, path, mine[path], is_level) or texts[path]
   end
-  record.given = list.keys(list.set(list.concat(record.given, paths)))
-  records.save(tree)
+  records.note_given(tree, paths)
+  local supplied = {}
   for path, text in pairs(texts) do
     if read(tree.dir .. "/" .. path) ~= text then
       wf.fs.write(tree.dir .. "/" .. path, text)
-      record.supplied[path] = surveys.fingerprint(tree.dir, path)
+      supplied[path] = surveys.fingerprint(tree.dir, path)
     end
   end
-  records.save(tree)
+  records.note_supplied(tree, supplied)
   wf.fs.remove(tree.folder .. "/left")
   for path, text in pairs(mine) do
     wf.fs.write(given_copy(tree, path), text)
@@ -125,7 +124,7 @@ end
 ---@param tree workspace.Tree
 ---@param survey workspace.Survey Of the tree.
 function luggage.take_out(tree, survey)
-  local tracked = list.set(git.split(git.run(tree.dir, { "ls-files", "-z" })))
+  local tracked = plumbing.tracked(tree.dir)
   for _, path in ipairs(tree.record.given) do
     local text = read(tree.dir .. "/" .. path)
     local is_uncommitted = survey.hashes[path] or not tracked[path]
@@ -140,7 +139,7 @@ end
 function luggage.forget(tree)
   wf.fs.remove(tree.given_folder)
   wf.fs.remove(tree.folder .. "/left")
-  tree.record.given = {}
+  records.forget_given(tree)
 end
 
 return luggage

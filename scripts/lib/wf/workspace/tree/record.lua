@@ -1,4 +1,6 @@
--- What is known of a work tree from one run to the next.
+-- What is known of a work tree from one run to the next, and the only functions that change it.
+
+local list = require("list")
 
 local records = {}
 
@@ -24,8 +26,54 @@ function records.read(folder)
 end
 
 ---@param tree workspace.Tree
-function records.save(tree)
+local function save(tree)
   wf.fs.write(tree.folder .. "/tree.json", wf.json.encode(tree.record))
+end
+
+---@param tree workspace.Tree
+---@param files workspace.Fingerprints What wf has just put there.
+---@param recipe string? If its set-up did.
+function records.note_supplied(tree, files, recipe)
+  for entry, fingerprint in pairs(files) do
+    tree.record.supplied[entry] = fingerprint
+  end
+  tree.record.recipe = recipe or tree.record.recipe
+  save(tree)
+end
+
+---@param tree workspace.Tree
+---@param paths string[] Files of the checkout that are about to be brought along.
+function records.note_given(tree, paths)
+  tree.record.given = list.keys(list.set(list.concat(tree.record.given, paths)))
+  save(tree)
+end
+
+---@param tree workspace.Tree
+function records.forget_given(tree)
+  tree.record.given = wf.json.array()
+  save(tree)
+end
+
+---@param tree workspace.Tree
+---@param owner string
+---@param started_on string
+function records.note_ready(tree, owner, started_on)
+  tree.record.owner = owner
+  tree.record.started_on = started_on
+  save(tree)
+end
+
+---A tree that is half removed must not pass for one that is ready.
+---@param tree workspace.Tree
+function records.note_removing(tree)
+  tree.record.owner = nil
+  save(tree)
+end
+
+---@param tree workspace.Tree
+function records.note_removed(tree)
+  tree.record.supplied = {}
+  save(tree)
 end
 
 return records

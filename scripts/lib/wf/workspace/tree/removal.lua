@@ -107,9 +107,7 @@ end
 ---Removes the tree, if there is one. The branch stays. Call it from the person's checkout.
 ---@param tree workspace.Tree
 function removal.remove(tree)
-  -- A tree that is half removed must not pass for one that is ready.
-  tree.record.owner = nil
-  records.save(tree)
+  records.note_removing(tree)
   if tree.lane.git_dir then
     empty(tree)
   elseif wf.fs.exists(tree.dir) then
@@ -123,7 +121,8 @@ function removal.remove(tree)
   end
   git.try(wf.run.project, { "worktree", "remove", "--force", "--force", tree.dir })
   wf.fs.remove(trash)
-  tree.lane.git_dir, tree.record.supplied = nil, {}
+  tree.lane.git_dir = nil
+  records.note_removed(tree)
 end
 
 return removal
