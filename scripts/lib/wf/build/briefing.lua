@@ -3,9 +3,9 @@
 local background = require("wf.build.background")
 local companions = require("wf.build.companions")
 local excerpts = require("wf.excerpts")
-local iteration = require("wf.build.iteration")
 local list = require("list")
 local logbook = require("wf.build.logbook")
+local recap = require("wf.build.recap")
 local scope = require("wf.scope")
 local sources = require("plan.source")
 local wording = require("wf.task.wording")
@@ -37,7 +37,7 @@ function briefing.opening(build, space, phase)
     omitted = list.show(omitted, 12),
     companions = files,
   })
-  return table.concat({ wf.text.trim(about_plan), iteration.briefing(build) }, "\n\n")
+  return table.concat({ wf.text.trim(about_plan), recap.briefing(build) }, "\n\n")
 end
 
 ---@param entry logbook.Entry

@@ -5,7 +5,7 @@ local checkpoint = require("wf.build.checkpoint")
 local context = require("context")
 local conversations = require("wf.conversation")
 local list = require("list")
-local prompts = require("prompts")
+local recap = require("wf.build.recap")
 local schedule = require("wf.build.schedule")
 local scope = require("wf.scope")
 local settings = require("wf.build.settings")
@@ -105,12 +105,15 @@ function iteration.note_answer(build)
   save(build)
 end
 
+---How many phases this iteration has accepted or has in hand.
 ---@param build build.Build
 ---@return integer
 local function taken(build)
   local count = build.state.completed
   for _, round in pairs(build.running) do
-    count = count + (round == build.state.iteration and 1 or 0)
+    if round == build.state.iteration then
+      count = count + 1
+    end
   end
   return count
 end
@@ -149,14 +152,13 @@ end
 ---Fails the run as stuck.
 ---@param build build.Build
 function iteration.give_up(build)
-  local failed = list.filter(schedule.remaining(build), function(phase)
-    return standing.task(build, phase.id).problem
+  local ids = list.filter(list.pluck(schedule.remaining(build), "id"), function(id)
+    return standing.task(build, id).problem
   end)
-  local ids, problem = list.pluck(failed, "id"), failed[1] and standing.task(build, failed[1].id).problem
-  local idle = build.state.idle
-  local why = settings.is_stuck and "build.is_stuck says so" or ("no progress in %d iterations"):format(idle)
-  local cause = problem and (". Phase %s: %s"):format(ids[1], wf.text.head(problem, 1000)) or ""
-  local claim = failed[1] and standing.task(build, failed[1].id).claim
+  local first = ids[1] and standing.task(build, ids[1])
+  local why = settings.is_stuck and "build.is_stuck says so" or ("no progress in %d iterations"):format(build.state.idle)
+  local cause = first and (". Phase %s: %s"):format(first.id, wf.text.head(first.problem, 1000)) or ""
+  local claim = first and first.claim
   wf.fail({
     reason = "stuck",
     message = "stuck: " .. why .. cause,
@@ -167,7 +169,7 @@ end
 
 ---@param build build.Build
 ---@return boolean
-function iteration.is_last(build)
+local function is_last(build)
   return build.state.limit > 0 and build.state.iteration >= build.state.limit
 end
 
@@ -196,69 +198,13 @@ function iteration.export(build, reason)
   wf.result(path, "checkpoint")
 end
 
----The latest account is given whole, since its end may be meant for the next phase. Others point to their commits.
----@param task task.Task
----@param is_latest boolean
----@return string
-local function account_of(task, is_latest)
-  if task.whole_account and is_latest then
-    return (task.whole_account:gsub("\n", "\n  "))
-  elseif task.whole_account and task.commit then
-    return ("%s (the rest is in commit %s)"):format(task.account, task.commit:sub(1, 7))
-  end
-  return task.account or ""
-end
-
----Where the build stands, for a conversation that has not seen it.
----@param build build.Build
----@return string
-local function summarize(build)
-  local remaining = schedule.remaining(build)
-  local lines = {
-    ("%d of the %d phases of %s are done."):format(
-      #build.plan.phases - #remaining,
-      #build.plan.phases,
-      build.plan.path
-    ),
-  }
-  for index, id in ipairs(build.state.recent) do
-    local phase, task = build.plan.by_id[id], standing.task(build, id)
-    lines[#lines + 1] = ("- Phase %s, %s: %s. %s"):format(
-      id,
-      phase and phase.title or "",
-      task.outcome or "pending",
-      account_of(task, index == #build.state.recent)
-    )
-  end
-  for _, phase in ipairs(remaining) do
-    local problem = standing.task(build, phase.id).problem
-    lines[#lines + 1] = problem
-      and ("- Phase %s, %s: not accepted: %s"):format(phase.id, phase.title, problem:match("[^\n]*"))
-  end
-  lines[#lines + 1] = remaining[1] and ("Still to do: phase %s."):format(list.show(list.pluck(remaining, "id"), 20))
-  return table.concat(lines, "\n")
-end
-
----What a fresh conversation is told beside its first prompt.
----@param build build.Build
----@return string?
-function iteration.briefing(build)
-  local state = build.state
-  local path = state.summary and scope.path(state.summary)
-  if not (path or state.recent[1]) then
-    return nil
-  end
-  local handed_on = path and state.completed == 0 and wf.fs.exists(path) and wf.fs.read(path)
-  return wf.render(prompts.briefing, { summary = handed_on or summarize(build), path = path })
-end
-
 ---Starts an iteration, unless one is under way. Fails at the limit.
 ---@param build build.Build
 function iteration.begin(build)
   local state = build.state
   if state.open then
     return
-  elseif iteration.is_last(build) then
+  elseif is_last(build) then
     wf.fail({
       reason = "max_iterations",
       message = ("reached the limit of %d iteration(s) with %d phase(s) to do"):format(
@@ -299,7 +245,7 @@ function iteration.finish(build)
     return
   end
   local name = ("iteration_%d_summary.md"):format(state.iteration)
-  wf.fs.write(scope.path(name), summarize(build) .. "\n")
+  wf.fs.write(scope.path(name), recap.summary(build) .. "\n")
   state.idle = (state.progressed or next(build.running)) and 0 or state.idle + 1
   state.open, state.summary = nil, name
   save(build)
@@ -320,7 +266,7 @@ function iteration.roll_over(build)
     context.limit()
   )
   iteration.finish(build)
-  if settings.on_threshold == "halt" and not iteration.is_last(build) then
+  if settings.on_threshold == "halt" and not is_last(build) then
     halt(message)
   end
   iteration.begin(build)
@@ -359,31 +305,18 @@ function iteration.conversation(build, space, task)
   return conversation
 end
 
----Counts an accepted phase, and reports how the formula compares with the conversation that built it.
+---Reports the formula's estimate beside the size of the conversation, and keeps the pair for `iteration.advise`.
 ---@param build build.Build
----@param space workspace.Workspace
----@param task task.Task
-function iteration.count(build, space, task)
-  local state, conversation = build.state, conversation_of(build, space)
-  if state.recent[#state.recent] == task.id and not task.generation then
-    return -- A session that was then killed has counted it.
-  end
-  state.completed = state.completed + (task.round == state.iteration and 1 or 0)
-  state.progressed = true
-  table.insert(state.recent, task.id)
-  if #state.recent > RECENT then
-    table.remove(state.recent, 1)
-  end
-  if task.growth then
-    state.growth = { tokens = state.growth.tokens + task.growth, phases = state.growth.phases + 1 }
-  end
+---@param conversation conversation.Conversation
+---@param task task.Task That it has just finished.
+local function compare_with_formula(build, conversation, task)
+  local state = build.state
   local continuing, measured = state.summary ~= nil, conversation.thread.context
   if measured and measured > 0 then
     state.samples = (state.samples or 0) + 1
     local sample = { completed = conversation.finished, continuing = continuing, measured = measured }
-    scope.save({ ["sample:" .. state.samples] = sample })
+    scope.save({ ["sample:" .. state.samples] = sample, build = state })
   end
-  save(build)
   wf.emit("context", {
     task = task.id,
     iteration = task.round,
@@ -392,6 +325,30 @@ function iteration.count(build, space, task)
     estimated = math.floor(context.estimate(conversation.finished, 1, continuing)),
     measured = measured,
   })
+end
+
+---Counts an accepted phase, and what it has added to its conversation.
+---@param build build.Build
+---@param space workspace.Workspace
+---@param task task.Task
+function iteration.count(build, space, task)
+  local state, conversation = build.state, conversation_of(build, space)
+  if state.recent[#state.recent] == task.id and not task.generation then
+    return -- A session that was then killed has counted it.
+  end
+  if task.round == state.iteration then
+    state.completed = state.completed + 1
+  end
+  state.progressed = true
+  table.insert(state.recent, task.id)
+  if #state.recent > RECENT then
+    table.remove(state.recent, 1)
+  end
+  if task.growth then
+    state.growth = { tokens = state.growth.tokens + task.growth, phases = state.growth.phases + 1 }
+  end
+  save(build)
+  compare_with_formula(build, conversation, task)
   conversations.count_finished(conversation)
 end
 
