@@ -56,6 +56,21 @@ test("it goes on past a failure and a question, and pays again for neither until
   t.equal(statuses(run), "done done done")
 end)
 
+test("each plan's summary and result have its own time and cost", function(t)
+  local function costing(cost, seconds)
+    return function(call)
+      local reply = support.worker(call)
+      reply.cost, reply.takes = cost, seconds
+      return reply
+    end
+  end
+  prepare(t, { a = costing(2, 600), b = costing(0.5, 120) })
+  local run = t.run("queue", "a.md", "b.md")
+  t.equal(list.pluck(list.pluck(run.result.plans, "result"), "cost_usd"), { 2, 0.5 })
+  assert(run.output:find("a.md on wf/a %(1 iteration, 10m[^\n]*%$2%.00%)"), run.output)
+  assert(run.output:find("b.md on wf/b %(1 iteration, 2m[^\n]*%$0%.50%)"), run.output)
+end)
+
 test("one budget covers all the plans", function(t)
   local function costly(call)
     return { text = support.DONE, files = { done = plan_name(call) }, cost = 3 }

@@ -23,9 +23,27 @@ local KEY = "/agent.spent"
 ---@field tokens integer
 ---@field unpriced table<string, boolean> The agents that made a call and reported no cost.
 
+---@param scope wf.Scope
+---@return string
+local function key_of(scope)
+  return scope.parent and ("%s:%s"):format(KEY, scope.name) or KEY
+end
+
+---@param scope wf.Scope
+---@return agent.Spent
+local function spent_in(scope)
+  return wf.checkpoint.get(key_of(scope)) or { cost = 0, tokens = 0, unpriced = {} }
+end
+
 ---@return agent.Spent
 function budget.spent()
-  return wf.checkpoint.get(KEY) or { cost = 0, tokens = 0, unpriced = {} }
+  return spent_in(wf.scope().root)
+end
+
+---What the caller's `wf.call` has spent, with the calls inside it; outside any, what the run has.
+---@return agent.Spent
+function budget.spent_here()
+  return spent_in(wf.scope())
 end
 
 ---@return number? dollars
@@ -158,20 +176,29 @@ end
 function budget.charge(used, call, reply, conversation)
   local spent = budget.spent()
   count_estimate(spent, reply, conversation)
-  local newly_unpriced = not reply.cost and not used.adapter.scripted and not spent.unpriced[used.name]
-  if newly_unpriced then
-    spent.unpriced[used.name] = true
-  end
   warn_of_uncounted(used, reply)
-  if not (reply.cost or reply.estimated_cost or reply.tokens or newly_unpriced) then
+  local is_unpriced = not reply.cost and not used.adapter.scripted
+  local is_newly_unpriced = is_unpriced and not budget.spent_here().unpriced[used.name]
+  if not (reply.cost or reply.estimated_cost or reply.tokens or is_newly_unpriced) then
     return
   end
-  spent.cost, spent.tokens = spent.cost + (reply.cost or 0), spent.tokens + (reply.tokens or 0)
-  wf.checkpoint.save({ [KEY] = spent }, { sync = false }) -- whatever the caller records next syncs it
+  local accounts, scope = { [KEY] = spent }, wf.scope()
+  while scope.parent do
+    accounts[key_of(scope)] = spent_in(scope)
+    scope = scope.parent
+  end
+  for _, account in pairs(accounts) do
+    account.cost = account.cost + (reply.cost or 0)
+    account.tokens = account.tokens + (reply.tokens or 0)
+    if is_unpriced then
+      account.unpriced[used.name] = true
+    end
+  end
+  wf.checkpoint.save(accounts, { sync = false }) -- whatever the caller records next syncs it
   local parts = {}
-  parts[#parts + 1] = reply.context and "context " .. budget.show_tokens(reply.context)
-  parts[#parts + 1] = reply.tokens and budget.show_tokens(reply.tokens) .. " tokens"
-  parts[#parts + 1] = reply.cost and ("$%.2f ($%.2f in all)"):format(reply.cost, spent.cost)
+  table.insert(parts, reply.context and "context " .. budget.show_tokens(reply.context))
+  table.insert(parts, reply.tokens and budget.show_tokens(reply.tokens) .. " tokens")
+  table.insert(parts, reply.cost and ("$%.2f ($%.2f in all)"):format(reply.cost, spent.cost))
   wf.emit("usage", {
     level = "progress",
     message = parts[1] and "  " .. table.concat(parts, ", "),

@@ -27,13 +27,22 @@ local iteration = {}
 ---@field summary string? The last iteration's summary: a file in the scope's folder.
 ---@field recent string[] The ids of the phases accepted last.
 ---@field growth { tokens: integer, phases: integer }
+---@field seconds number? How long it has been running, as of the last save.
 ---@field stopped string? Why the last session stopped, if it did so in order.
 
 local RECENT = 12
 local SAMPLES_FITTED = 100
 
+---How long the build has been running, over all its sessions. In a `wf.call` that is less than the run has.
+---@param build build.Build
+---@return number
+function iteration.seconds(build)
+  return wf.run.elapsed() - (wf.scope().parent and build.clock_offset or 0)
+end
+
 ---@param build build.Build
 local function save(build)
+  build.state.seconds = iteration.seconds(build)
   scope.save({ build = build.state })
 end
 

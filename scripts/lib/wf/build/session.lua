@@ -54,6 +54,7 @@ local sessions = {}
 ---@field proofs table<string, string>
 ---@field state build.State Kept by `iteration`, as is the next.
 ---@field conversations table<string, conversation.Conversation> By workspace.
+---@field clock_offset number The part of the run's time so far that was not this build's.
 ---@field gates build.Gates Kept by `gates`.
 ---@field tasks table<string, task.Task> Kept by `standing`, as is the next.
 ---@field skipped table<string, true> The phases that a person has left out of this session.
@@ -185,6 +186,7 @@ function sessions.open(args, options)
     running = {},
     visits = {},
   }
+  build.clock_offset = wf.run.elapsed() - (build.state.seconds or 0)
   if args.rebuild then
     build.again, build.before_start = again.choose(plan, args.rebuild)
   end

@@ -103,7 +103,7 @@ end
 
 ---@return number
 local function cost()
-  return math.floor(budget.spent().cost * 1e6 + 0.5) / 1e6
+  return math.floor(budget.spent_here().cost * 1e6 + 0.5) / 1e6
 end
 
 ---The run's result, as `--json` prints it.

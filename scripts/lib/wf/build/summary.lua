@@ -2,6 +2,7 @@
 
 local budget = require("wf.agent.budget")
 local for_person = require("wf.plan.for_person")
+local iteration = require("wf.build.iteration")
 local list = require("list")
 local results = require("wf.task.result")
 local scope = require("wf.scope")
@@ -35,14 +36,18 @@ end
 ---@param build build.Build
 ---@return string
 local function totals(build)
-  local spent, count = budget.spent(), build.state.iteration
-  local parts = { ("%d iteration%s"):format(count, count == 1 and "" or "s"), wf.time.span(wf.run.elapsed()) }
-  parts[#parts + 1] = spent.tokens > 0 and budget.show_tokens(spent.tokens) .. " tokens" or nil
-  parts[#parts + 1] = spent.cost > 0 and ("$%.2f"):format(spent.cost) or nil
-  parts[#parts + 1] = next(spent.unpriced)
-    and "no cost reported by " .. list.show(list.keys(spent.unpriced)):gsub("^command$", "the agent")
-  local may_have_siblings = wf.scope().parent and not build.args.rebuild
-  return table.concat(parts, ", ") .. (may_have_siblings and "; time and cost are the whole run's so far" or "")
+  local spent, count = budget.spent_here(), build.state.iteration
+  local parts = { ("%d iteration%s"):format(count, count == 1 and "" or "s"), wf.time.span(iteration.seconds(build)) }
+  if spent.tokens > 0 then
+    table.insert(parts, budget.show_tokens(spent.tokens) .. " tokens")
+  end
+  if spent.cost > 0 then
+    table.insert(parts, ("$%.2f"):format(spent.cost))
+  end
+  if next(spent.unpriced) then
+    table.insert(parts, "no cost reported by " .. list.show(list.keys(spent.unpriced)):gsub("^command$", "the agent"))
+  end
+  return table.concat(parts, ", ")
 end
 
 ---What the phases' agents wrote for the person, which has long scrolled away by the end.
