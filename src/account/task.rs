@@ -20,6 +20,8 @@ pub const APPROVED: &str = "approved";
 pub const REJECTED: &str = "rejected";
 /// Ends a turn that the next one followed at once.
 pub const CONTINUED: &str = "continued";
+/// Ends a turn whose agent is called back for a message, or for text that it has not had.
+const RECALLED: &str = "called back";
 
 const MOST_TURNS: usize = 3;
 const MOST_CHECKS: usize = 5;
@@ -177,7 +179,7 @@ impl Task {
             if status == RUNNING {
                 self.begin_turn(fields, now);
             } else {
-                self.end_turn(&status, now);
+                self.end_turn(if fields.flag("recalled") { RECALLED } else { &status }, now);
             }
             self.status = status;
         }

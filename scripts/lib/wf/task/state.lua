@@ -177,7 +177,7 @@ local EVENTS = {
       task.acceptance = nil
     end,
     tell = function(_, facts, name)
-      return { message = ("  %s goes back to the agent with %s"):format(name, facts.cause) }
+      return { message = ("  %s goes back to the agent with %s"):format(name, facts.cause), recalled = true }
     end,
   },
   continue = {
