@@ -53,12 +53,16 @@ test("a word for done that is hedged, or part of the title, does not make a phas
     ["Set the state to DONE"] = "Set the state to DONE [COMPLETED]",
     ["Mark orders as SHIPPED"] = "Mark orders as SHIPPED [COMPLETED]",
     ["Stop at `[DONE]`"] = "Stop at `[DONE]` [COMPLETED]",
+    ["Store `[DONE]`"] = "Store `[DONE]` [COMPLETED]",
+    ["Flush and send `[DONE]`"] = "Flush and send `[DONE]` [COMPLETED]",
+    ["Close the stream on `[DONE]`"] = "Close the stream on `[DONE]` [COMPLETED]",
     ["Say where it comes from"] = "Say where it comes from [COMPLETED]",
     ["Add [COMPLETE] Markers"] = "Add [COMPLETE] Markers [COMPLETED]",
   }) do
     t.equal({ title, shape(read(t, "## Phase 1: " .. title)) }, { title, "1:open:0/0" })
     t.equal(finished(t, "## Phase 1: " .. title), "## Phase 1: " .. after)
   end
+  t.equal(shape(read(t, "## Phase 1: Data store `[DONE]`\n## Phase 2: Part A `[DONE]`")), "1:done:0/0 2:done:0/0")
   t.contains(finished(t, "## Phase 1: A DONE\n## Phase 2: Cover 80%\n"), "Cover 80% DONE [COMPLETE]\n")
 end)
 

@@ -1,6 +1,7 @@
 -- The words and signs with which people mark how a phase stands.
 
 local list = require("list")
+local word_set = require("wf.plan.word_set")
 
 local markers = {}
 
@@ -47,6 +48,10 @@ local HEDGES = list.map({ "not yet", "to be", "not", "mostly", "nearly", "almost
 local PREAMBLES = list.map({ "status ?:", "already", "fully" }, opening)
 ---A status word after one of these, or before one of the next, is part of a sentence.
 local LEADS_ON = list.set({ "of", "be", "must", "when", "until", "to", "as", "at", "into", "from", "with" })
+---Code after one of the first, or after an order that is one of the second, is what the title is about.
+local INTRODUCES = word_set("an the on in for by after before without and or not")
+local ORDERS = word_set([[accept add append detect drop emit expect filter handle ignore log match parse print read recognise
+  recognize remove render replace return save send show skip store strip support write yield]])
 local CONDITIONS = list.set({ "when", "once", "if" })
 
 ---Emoji and other symbols, but no letters of any script.
@@ -151,6 +156,18 @@ local function leads_on(before)
   return LEADS_ON[before:lower():match("(%a+)%s+$")] ~= nil
 end
 
+---Whether code that follows is a value, as in "Stop at `[DONE]`" or "Store `[DONE]`", unlike in "Data store `[DONE]`".
+---@param before string
+---@return boolean
+local function takes_value(before)
+  local earlier, word = before:lower():match("^(.-)(%a+)%s+$")
+  if not word then
+    return false
+  end
+  local begins_order = not earlier:find("%a[%s-]*$") or wf.re.find(earlier, [[\b(?:and|then)\s+$]]) ~= nil
+  return LEADS_ON[word] or INTRODUCES[word] or begins_order and ORDERS[word] or false
+end
+
 ---Words that end a title and say nothing but a status: "COMPLETE!", "NOT YET DONE" or "- Done 2030-01-01".
 ---@param text string
 ---@return plan.Marker?
@@ -212,7 +229,7 @@ function markers.find(title)
   while true do
     local from, group = closing_bracket(rest)
     local before_code = from and rest:sub(1, from - 1):match("^(.*)`$")
-    local is_value = before_code and leads_on(before_code) -- "Stop at `[DONE]`"
+    local is_value = before_code and takes_value(before_code)
     local status = from and not is_value and read_bracket(group)
     if status then
       table.insert(found, 1, { from = from, to = from + #group - 1, text = group, status = status })
