@@ -6,7 +6,7 @@ mod earlier;
 mod for_you;
 mod git;
 mod json;
-mod markup;
+pub(crate) mod markup;
 mod render;
 mod section;
 mod timeline;

@@ -472,6 +472,11 @@ wf.markdown = {}
 ---@return wf.Block[]
 function wf.markdown.outline(text) end
 
+---Internal. Text as one line of Markdown that stays text, and that makes a forge notify nobody.
+---@param text string
+---@return string
+function wf.markdown.escape(text) end
+
 ---Fills in a Jinja template. Printing a variable that is not there is an error.
 ---@param template string
 ---@param values table

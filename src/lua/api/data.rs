@@ -8,6 +8,7 @@ use crate::error::{Error, Result, kind};
 use crate::lua::Host;
 use crate::lua::convert::{self, from_json, to_json};
 use crate::lua::decode::{decode_text, unmetered};
+use crate::report::markup::inline;
 use crate::{markdown, schema, yaml};
 
 pub(super) fn register(wf: &Module<'_>) -> mlua::Result<()> {
@@ -16,7 +17,7 @@ pub(super) fn register(wf: &Module<'_>) -> mlua::Result<()> {
     json.function("problems", problems)?;
     json.table.set("null", convert::NULL)?;
     wf.child("yaml")?.function("decode", decode_yaml)?;
-    wf.child("markdown")?.function("outline", outline)?;
+    wf.child("markdown")?.function("outline", outline)?.function("escape", |_, _, text: String| Ok(inline(&text)))?;
     Ok(())
 }
 

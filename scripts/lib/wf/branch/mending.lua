@@ -74,6 +74,16 @@ function mending.note(branch, commit, passed)
   records.write(record)
 end
 
+---@param branch string
+---@param verdict branch.Verdict
+---@param run string? That of `wf review`, if it was no part of a build.
+function mending.note_review(branch, verdict, run)
+  local record = branches.record(branch)
+  record.verdict = verdict
+  record.review = run
+  records.write(record)
+end
+
 ---Runs the checks on the branch as it is, which then has its tip as its verified commit, unless one is red.
 ---@param branch string
 ---@param given string[]

@@ -12,12 +12,19 @@ local VERSION = 1
 
 ---@alias branch.Choice { agent: string?, agent_cmd: string?, model: string? }
 
+---How the latest review of the whole branch ended.
+---@class branch.Verdict
+---@field verdict "approve"|"reject"|"unreviewed"
+---@field commit string The branch's tip then.
+---@field tally string Its rounds and findings, in words.
+
 ---@class branch.Record
 ---@field version integer?
 ---@field branch string
 ---@field time number When a build last began or ended on it.
 ---@field runs string[] The latest build, and then the runs that have added to its work.
 ---@field review string? The latest run of `wf review` since that build.
+---@field verdict branch.Verdict? Since that build began.
 ---@field checks string[] The commands that `verified` has passed.
 ---@field verified string? A commit.
 ---@field built string? The commit that the build ended at, whether or not a check covered it.

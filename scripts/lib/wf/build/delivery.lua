@@ -75,6 +75,9 @@ function delivery.note_start(build)
   if not (record and goes_on) then
     record = { branch = branch, start = since, plan = build.plan.path, checks = wf.json.array(), runs = {}, time = 0 }
   end
+  if record.runs[1] ~= wf.run.id then
+    record.verdict = nil
+  end
   record.runs, record.review = { wf.run.id }, nil
   record.time, record.pushed = wf.now(), pushed
   record.objective = delivery.objective(build.plan)

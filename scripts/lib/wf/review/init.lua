@@ -8,7 +8,6 @@ local git = require("git")
 local jobs = require("wf.review.job")
 local list = require("list")
 local mending = require("wf.branch.mending")
-local records = require("wf.branch.record")
 local settings = require("wf.review.settings")
 
 local reviews = {}
@@ -171,9 +170,6 @@ end
 ---@return review.Result
 function reviews.conclude(job)
   local result, summary = jobs.conclude(job)
-  local record = branches.record(job.branch)
-  record.review = wf.run.id
-  records.write(record)
   wf.result(result)
   wf.emit("summary", { level = "output", message = summary })
   if result.verdict == "reject" then

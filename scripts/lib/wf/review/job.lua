@@ -174,7 +174,7 @@ function jobs.mend(job, standing)
   return last ~= nil
 end
 
----Tells the person how the review has ended.
+---Records how the review has ended, and tells the person.
 ---@param job review.Job
 ---@return review.Result result
 ---@return string summary
@@ -191,16 +191,19 @@ function jobs.conclude(job)
     scope.notice("the branch, or a part of it, has had no review")
   end
   local verdict = counts.open > 0 and "reject" or job.is_unreviewed and "unreviewed" or "approve"
-  local summary = ("Review of %s, after %d round%s: %d mended, %d dismissed, %d open"):format(
-    job.branch,
-    job.rounds,
-    job.rounds == 1 and "" or "s",
-    counts.mended,
-    counts.dismissed,
-    counts.open
-  )
-  local result = { branch = job.branch, base = job.base, rounds = job.rounds, verdict = verdict }
-  result.commit, result.findings = branches.tip(job.branch), job.findings
+  local rounds = ("%d round%s"):format(job.rounds, job.rounds == 1 and "" or "s")
+  local tally = ("after %s: %d mended, %d dismissed, %d open"):format(rounds, counts.mended, counts.dismissed, counts.open)
+  local result = {
+    branch = job.branch,
+    base = job.base,
+    commit = branches.tip(job.branch),
+    rounds = job.rounds,
+    verdict = verdict,
+    findings = job.findings,
+  }
+  local run = not job.is_in_build and wf.run.id or nil
+  mending.note_review(job.branch, { verdict = verdict, commit = result.commit, tally = tally }, run)
+  local summary = ("Review of %s, %s"):format(job.branch, tally)
   local lines = list.map(job.findings, function(finding)
     return ("  %s: %s"):format(finding.status, findings.describe(finding))
   end)
