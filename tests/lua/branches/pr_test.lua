@@ -28,6 +28,33 @@ test("it pushes the verified commit and nothing else, and opens one draft whose 
   t.equal({ #forge.requests, forge.requests[1].body }, { 1, "Closes #7, 100%\r\n" .. report .. "\r\nThanks" })
 end)
 
+test("the body has the plan's overview as text, and the verdict of a review that made a fix", function(t)
+  local forge = support.github(t)
+  local overview = "## Overview\n\nGreet <all>, for @someone.\n\n- In *French*\n\n## Notes\n\nPRIVATE\n\n### Phase 1"
+  support.prepare(t, (support.PLAN:gsub("### Phase 1", overview)))
+  t.agent("review", { '<plan-feedback verdict="reject">No.</plan-feedback>', "Verdict: approved" })
+  local finding = { title = "Mend it", file = "", problem = "It is wrong", reason = "Seen", confirmed = true }
+  t.agent("verify", { value = { findings = { finding } } })
+  t.equal(t.run("build", "plan.md", "--branch", "topic", "--review-branch", "--pr").code, 0)
+  local body = forge.requests[1].body
+  t.contains(body, "## Overview\n\nGreet \\<all\\>, for `@someone.`\n\n- In \\*French\\*\n\n## wf build plan.md")
+  t.contains(body, "left nothing open, after 2 rounds: 1 mended, 0 dismissed, 0 open.")
+  t.lacks(body, "PRIVATE")
+end)
+
+test("after a redo the body is still about the plan's build, and has no verdict from before", function(t)
+  local forge = support.github(t)
+  support.build(t)
+  t.agent("review", "Verdict: approved")
+  t.contains(t.run("review").output, "wf pr --branch topic")
+  t.run("pr")
+  t.contains(forge.requests[1].body, "left nothing open")
+  t.agent(support.does("echo anew > 1.txt"))
+  t.equal({ t.run("redo", "1", "anew").code, t.run("pr").code }, { 0, 0 })
+  t.contains(forge.requests[1].body, "GREET-EVERYONE\n\n## wf build plan.md\n\nLast changed by: wf redo 1 anew\n")
+  t.lacks(forge.requests[1].body, "left nothing open")
+end)
+
 test("a later commit is pushed only once the checks have passed on it", function(t)
   support.github(t)
   support.build(t)

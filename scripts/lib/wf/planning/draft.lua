@@ -1,6 +1,7 @@
 -- Having an agent write or revise a plan. Its final message is the plan; wf judges it and writes the file.
 
 local consult = require("wf.consult")
+local git = require("git")
 local messages = require("wf.consult.message")
 local prompts = require("wf.consult.prompts")
 local questions = require("wf.planning.questions")
@@ -117,7 +118,11 @@ end
 ---Says where the plan is and how to build it.
 ---@param path string
 function drafts.hand_over(path)
-  print(("The plan is ready. To build it: %s"):format(wf.text.quote({ "wf", "build", path })))
+  local command = wf.text.quote({ "wf", "build", path })
+  print("The plan is ready. To build it: " .. command)
+  if git.is_repository(".") then
+    print(("To build it on a branch of its own, while you go on working here: %s --worktree"):format(command))
+  end
 end
 
 return drafts

@@ -165,6 +165,14 @@ function reviews.mend(job, findings)
   return jobs.mend(job, findings)
 end
 
+---@param branch string
+local function suggest_publishing(branch)
+  if not list.set(changes.trunk_names())[branch] then
+    local is_verified = branches.record(branch).verified == branches.tip(branch)
+    wf.suggest(wf.text.quote({ "wf", "pr", "--branch", branch, not is_verified and "--recheck" or nil }))
+  end
+end
+
 ---Says how the review has ended. It fails the run if a finding is open.
 ---@param job review.Job
 ---@return review.Result
@@ -179,6 +187,8 @@ function reviews.conclude(job)
       message = ("the review of %s leaves findings open"):format(job.branch),
       hint = "`wf report` lists them; mend them yourself, or run `wf review` again",
     })
+  elseif result.verdict == "approve" then
+    suggest_publishing(job.branch)
   end
   return result
 end
