@@ -27,6 +27,9 @@ test("a message calls the agent back before its phase is accepted, and costs no 
   t.contains(run.calls[3].prompt, "another has had it already")
   t.equal(count(run.output, "Your message: Use tabs"), 1)
   t.contains(t.sh("git log -1 --format=%b HEAD^"), "Did it.")
+  local report = t.wf("report").stdout
+  t.contains(report, "Attempt 1, called back")
+  t.lacks(report, "partial")
 end)
 
 test("so does one that comes during the checks, or during a git hook", function(t)
