@@ -204,12 +204,23 @@ local function first_named(levels, from)
   end) or {}
 end
 
+---A script may have roles of its own, so one that looks misspelt is only warned of.
+---@param role string
+local function warn_of_slip(role)
+  local meant = not settings.roles[role] and wf.text.slip_of(tostring(role), list.keys(settings.roles))
+  if meant then
+    local remedy = ("did you mean `%s`? If not, declare it in agent.roles"):format(meant)
+    wf.log(("there is no role `%s`, so it gets the general agent; %s"):format(role, remedy), "warn")
+  end
+end
+
 ---The agent for a role: the one that `choice` names, else the role's own setting, else the general one.
 ---It fails now if that agent is not installed, so call it before any work.
 ---@param role string
 ---@param choice { agent: string?, agent_cmd: string?, model: string? }? A workflow's `args` will do.
 ---@return agent.Agent
 function agent.choose(role, choice)
+  warn_of_slip(role)
   choice = choice or {}
   local levels =
     { { name = choice.agent, command = choice.agent_cmd, model = choice.model }, settings.roles[role] or {}, settings }

@@ -531,6 +531,12 @@ function wf.text.hash(text) end
 ---@return string
 function wf.text.quote(words) end
 
+---Internal. The first of `names` that is at most one slip of the keyboard away from `word`.
+---@param word string
+---@param names string[]
+---@return string?
+function wf.text.slip_of(word, names) end
+
 ---The text without white space at either end.
 ---@param text string
 ---@return string

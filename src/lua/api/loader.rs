@@ -38,9 +38,6 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
         .function("calling_script", |lua, _, ()| Ok(error::calling_script(lua)))?
         .function("is_quoted", |_, host, word: String| Ok(host.scripts.quotes(&word)))?
         .function("is_declared_by_user", |_, host, section: String| Ok(host.scripts.user_declares(&section)))?
-        .function("is_slip", |_, _, (word, names): (String, Vec<String>)| {
-            Ok(names.iter().any(|name| strsim::osa_distance(&word, name) <= 1))
-        })?
         .function("find_named", |lua, host, name: String| {
             host.scripts.named(&name).map(|script| compile(lua, script)).transpose()
         })?

@@ -35,6 +35,9 @@ pub(super) fn register(wf: &Module<'_>) -> mlua::Result<()> {
     wf.child("text")?
         .function("hash", |_, _, text: LuaString| Ok(text::hash(text.as_bytes())))?
         .function("quote", |_, _, words: Vec<String>| Ok(text::shell_words(words.iter().map(String::as_str))))?
+        .function("slip_of", |_, _, (word, names): (String, Vec<String>)| {
+            Ok(names.into_iter().find(|name| strsim::osa_distance(&word, name) <= 1))
+        })?
         .function("trim", |_, _, text: LuaString| Ok(text.to_string_lossy().trim().to_owned()))?
         .function("printable", |_, _, text: LuaString| Ok(text::printable(&text.to_string_lossy())))?
         .function("head", |_, _, (text, bytes): (LuaString, usize)| Ok(head(&text.as_bytes(), bytes)))?

@@ -94,7 +94,7 @@ end
 ---@return boolean?
 local function may_be_for_elsewhere(layer, name)
   local is_section = type(layer.values[name]) == "table" and not name:find(".", 1, true)
-  return layer.is_personal and is_section and not kernel.is_slip(name, kernel.keys(settings.sections))
+  return layer.is_personal and is_section and not wf.text.slip_of(name, kernel.keys(settings.sections))
 end
 
 ---Checks the values of sections that no loaded script declares, and refuses a section that no script does.

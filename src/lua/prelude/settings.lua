@@ -196,7 +196,7 @@ end
 ---@param layer kernel.Layer
 ---@return boolean
 local function is_misspelt(key, current, layer)
-  local is_like = layer.is_personal and kernel.is_slip or kernel.nearest
+  local is_like = layer.is_personal and wf.text.slip_of or kernel.nearest
   return is_like(tostring(key), kernel.keys(current)) and not kernel.is_quoted(tostring(key))
 end
 

@@ -88,6 +88,17 @@ test("a misspelt role is refused, and one that a script uses is not", function(t
   t.equal(t.run("build", "plan.md").code, 0)
 end)
 
+test("a script that misspells a role is told so, unless the role is declared", function(t)
+  local script = 'return { run = function(args) require("agent").choose(args.role) end, args = { { "role" } } }'
+  t.commit({ [".wf/workflows/mine.lua"] = script })
+  t.agent("Hello")
+  t.contains(t.run("mine", "reveiw").output, "there is no role `reveiw`, so it gets the general agent; did you mean `review`?")
+  t.lacks(t.run("mine", "translate").output, "no role")
+  t.commit({ [".wf/lib/mine.lua"] = 'return "play"' })
+  configure(t, "{ agent = { roles = { play = {} } } }")
+  t.lacks(t.run("mine", "play").output, "no role")
+end)
+
 test("advice on the context is given only where it would help", function(t)
   local context = require("context")
   local function samples(...)
