@@ -1,5 +1,6 @@
 //! What the prelude needs in order to load scripts and keep them within their limits.
 
+use std::path::Path;
 use std::time::Duration;
 
 use mlua::chunk::ChunkMode;
@@ -36,6 +37,7 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
         .function("hidden_workflow", |_, host, name: String| Ok(host.scripts.hidden_workflow(&name)))?
         .function("find_configs", find_configs)?
         .function("calling_script", |lua, _, ()| Ok(error::calling_script(lua)))?
+        .function("reopen", reopen)?
         .function("is_quoted", |_, host, word: String| Ok(host.scripts.quotes(&word)))?
         .function("is_declared_by_user", |_, host, section: String| Ok(host.scripts.user_declares(&section)))?
         .function("find_named", |lua, host, name: String| {
@@ -58,6 +60,21 @@ pub(super) fn register(kernel: &Module<'_>) -> mlua::Result<()> {
             host.control.limit_computing(Duration::try_from_secs_f64(seconds).unwrap_or_default());
             Ok(lua.set_memory_limit(megabytes.saturating_mul(1 << 20)).map(drop)?)
         })?;
+    Ok(())
+}
+
+/// Opens a path outside the project to the scripts, if a person gave it to an earlier run of this checkout.
+fn reopen(_: &Lua, host: &Host, (path, with_siblings): (String, bool)) -> Result<()> {
+    if host.confine(&path).is_ok() {
+        return Ok(());
+    }
+    let wanted = serde_json::Value::from(path.as_str());
+    let names_it = |value: &serde_json::Value| *value == wanted || value.as_array().is_some_and(|all| all.contains(&wanted));
+    let mut histories = host.project.runs().into_iter().filter_map(|run| run.dir.history().ok());
+    if histories.any(|history| history.session.args.values().any(names_it)) {
+        let path = Path::new(&path);
+        host.allow(path.parent().filter(|_| with_siblings && !path.is_dir()).unwrap_or(path));
+    }
     Ok(())
 }
 

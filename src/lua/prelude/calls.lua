@@ -95,6 +95,18 @@ local function gather(workflow, words)
   return given
 end
 
+---A call may go back to what an earlier run was given, as `wf redo` does to a plan outside the project.
+---@param workflow kernel.Workflow
+---@param given table<string, any>
+local function reopen_paths(workflow, given)
+  for _, arg in ipairs(workflow.declaration.args) do
+    local value = given[kernel.key_of(arg)]
+    if arg.type == "path" and type(value) == "string" then
+      kernel.reopen(value, arg.siblings == true)
+    end
+  end
+end
+
 ---Takes each `--set KEY=VALUE` out of the words.
 ---@param words (string|number)[]
 ---@return (string|number)[] others
@@ -144,6 +156,7 @@ local function call(name, words, options, is_impatient)
     table.insert(layers, kernel.read_set(set))
   end
   local given = gather(workflow, kernel.parse_words(name, workflow.declaration, others))
+  reopen_paths(workflow, given)
   local key = options.key or name
   return (
     wf.step(key, function()

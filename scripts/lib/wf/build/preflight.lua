@@ -14,10 +14,15 @@ local workspaces = require("wf.workspace")
 
 local preflight = {}
 
----Refuses a plan that only a checkpoint names, and that is out of reach.
+---Refuses a plan that only a checkpoint or a forgotten run names, and that is out of reach.
 ---@param path string
-function preflight.require_reachable(path)
-  if not pcall(wf.fs.exists, path) then
+---@param args table
+function preflight.require_reachable(path, args)
+  local is_reachable = pcall(wf.fs.exists, path)
+  if not is_reachable and args.rebuild then
+    local hint = "open it to `wf redo` with " .. wf.text.quote({ "--plan", path })
+    wf.fail({ kind = "usage", message = ("%s is outside the project"):format(path), hint = hint })
+  elseif not is_reachable then
     local problem = checkpoint.exists(path) and "is outside this project" or "does not exist"
     wf.fail({
       kind = "plan",

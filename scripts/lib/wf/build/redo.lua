@@ -16,9 +16,6 @@ local function precedent_for(plan)
   if not precedent then
     local hint = "name the plan with --plan PLAN, or build it with `wf build PLAN`"
     wf.fail({ kind = "usage", message = "no build is remembered in this checkout", hint = hint })
-  elseif not pcall(wf.fs.exists, precedent.plan) then
-    local hint = "open it to this run with " .. wf.text.quote({ "--plan", precedent.plan })
-    wf.fail({ kind = "usage", message = ("%s is outside the project"):format(precedent.plan), hint = hint })
   end
   return precedent --[[@as build.Precedent]]
 end

@@ -131,7 +131,7 @@ end
 local function read_plan(args)
   local known = scope.get("known")
   local path = known and known.path or sessions.subject(args)
-  preflight.require_reachable(path)
+  preflight.require_reachable(path, args)
   args.dialect = reading.recall(args.dialect)
   local plan = known and not wf.fs.exists(path) and oversight.follow(path, known, args)
     or oversight.read(path, known, args)
