@@ -29,6 +29,11 @@ local function script(t, reviews, checks, fixes)
   t.agent("fix", fixes or support.WORKER)
 end
 
+test("what follows `acp:` in a reviewer is its command, and no focus", function(t)
+  support.build(t)
+  t.contains(t.run("review", "--reviewer", "acp:no-such-agent --stdio").output, "needs `no-such-agent`")
+end)
+
 test("only what holds is mended, under the build's checks, and the branch is reviewed again", function(t)
   support.build(t)
   local checked = finds(finding("Handle an empty name", true), finding("Restyle", false))

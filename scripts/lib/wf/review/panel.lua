@@ -55,7 +55,7 @@ local SUBMISSION = {
   required = { "verdict", "summary" },
 }
 
----Reviewers as they are typed: `AGENT` or `AGENT:FOCUS`.
+---Reviewers as they are typed: `AGENT`, `AGENT:FOCUS` or `acp:COMMAND`.
 ---@param specs string[]
 ---@param lead agent.Agent The one whose work they review.
 ---@param args table
@@ -63,6 +63,9 @@ local SUBMISSION = {
 function panels.named(specs, lead, args)
   return list.map(specs, function(spec)
     local name, focus = spec:match("^%s*([^:%s]*)%s*:?%s*(.*)$")
+    if name == "acp" then
+      return { id = name, seat = consult.seat("review", { agent = "acp:" .. focus }) }
+    end
     local own = agent_settings.roles.review
     local command = name == "command" and (args.agent_cmd or own.command or lead.command or agent_settings.command)
     local model = not own.model and name == lead.name and lead.model or nil
