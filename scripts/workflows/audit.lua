@@ -67,7 +67,8 @@ return {
       for _, rule in ipairs(rules) do
         -- A link is left to the audit of wherever it leads.
         if rule.applies(place_of(path, dir)) and wf.fs.relative(path) == path then
-          findings, files = list.concat(findings, audit_file(path, rule, args.fix)), files + 1
+          findings = list.concat(findings, audit_file(path, rule, args.fix))
+          files = files + 1
         end
       end
     end

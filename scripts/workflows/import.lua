@@ -20,7 +20,8 @@ return {
     planning.split(planning.seat("plan", args), args.file, path)
 
     wf.call("outline", { path })
-    print(("\nRead it, and change what you like. To build it: %s"):format(wf.text.quote({ "wf", "build", path })))
+    print("\nRead it, and change what you like.")
+    planning.hand_over(path)
     return { plan = path, source = args.file }
   end,
 }

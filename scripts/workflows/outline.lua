@@ -15,11 +15,15 @@ end
 ---@param phase plan.Phase
 ---@return string
 local function after(phase)
-  local ids = list.pluck(phase.after, "id")
-  if phase.waits_for and #ids > #(phase.needs or {}) and #ids > 2 then
-    ids = list.concat(phase.needs or {}, { ("%d earlier"):format(#ids - #(phase.needs or {})) })
+  local ids, named = list.pluck(phase.after, "id"), phase.needs or {}
+  if not ids[1] then
+    return "-"
+  elseif phase.follows_all then
+    return "all earlier"
+  elseif phase.waits_for and #ids > #named and #ids > 2 then
+    ids = list.concat(named, { ("%d earlier"):format(#ids - #named) })
   end
-  return not ids[1] and "-" or phase.follows_all and "all earlier" or list.show(ids, 5)
+  return list.show(ids, 5)
 end
 
 ---@param text string
@@ -35,7 +39,10 @@ local function as_table(plan, waves)
   local wave_of, done = {}, 0
   for number, wave in ipairs(waves) do
     for _, phase in ipairs(wave) do
-      wave_of[phase], done = tostring(number), done + (phase.status == "done" and 1 or 0)
+      wave_of[phase] = tostring(number)
+      if phase.status == "done" then
+        done = done + 1
+      end
     end
   end
   local rows, widths = { { "PHASE", "STATUS", "TASKS", "WAVE", "AFTER", "TITLE" } }, {}

@@ -37,7 +37,7 @@ end
 
 ---@param branch string
 ---@return string? commit
-function branches.find(branch)
+local function find_tip(branch)
   return branches.ask_git({ "show-ref", "--verify", "--hash", "refs/heads/" .. branch })
 end
 
@@ -54,7 +54,7 @@ end
 ---@param branch string
 ---@return string commit
 function branches.tip(branch)
-  return branches.find(branch)
+  return find_tip(branch)
     or wf.fail({
       kind = "usage",
       message = ("there is no branch `%s`, or it has no commit"):format(branch),
@@ -96,7 +96,7 @@ end
 ---@return branch.Record?
 function branches.latest_elsewhere(is_wanted)
   return list.find(records.all(), function(record)
-    local tip = is_wanted(record) and branches.find(record.branch)
+    local tip = is_wanted(record) and find_tip(record.branch)
     return tip and not git.descends(wf.run.project, tip, "HEAD")
   end)
 end

@@ -81,7 +81,8 @@ function delivery.note_start(build)
   record.runs, record.review = { wf.run.id }, nil
   record.time, record.pushed = wf.now(), pushed
   record.objective = delivery.objective(build.plan)
-  record.is_unfinished, record.is_apart = true, project.tree ~= nil or nil
+  record.is_unfinished = true
+  record.is_apart = project.tree and true
   local choice = { agent = build.args.agent, agent_cmd = build.args.agent_cmd, model = build.args.model }
   record.agent = next(choice) and not build.agent.adapter.scripted and choice or nil
   record.place = (places.main() or {}).flag
@@ -107,7 +108,9 @@ function delivery.note_end(build)
     return
   end
   local passed = portable(build, list.concat(gates.final(build), recheck.all(build)))
-  record.built, record.is_unfinished, record.time = last_commit(build), nil, wf.now()
+  record.built = last_commit(build)
+  record.is_unfinished = nil
+  record.time = wf.now()
   record.objective = delivery.objective(build.plan)
   if build.is_tested and passed[1] then
     record.verified, record.checks = record.built, passed

@@ -43,7 +43,8 @@ function endings.add_review_state()
   if not (require("wf.review.settings").in_build or states[STATE]) then
     return
   end
-  machine.states, states[STATE] = states, states[STATE] or review_state
+  states[STATE] = states[STATE] or review_state
+  machine.states = states
   if not list.find(list.keys(machine.transitions), leads_to_review) then
     local after_test = machine.transitions.test or {}
     machine.transitions[STATE] = list.filter(after_test, function(name)

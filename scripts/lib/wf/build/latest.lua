@@ -31,7 +31,9 @@ function latest.note(build)
     return
   end
   for _, name in ipairs(list.keys(invocation.options)) do
-    options = NOT_REPEATED[name] and options or list.concat(options, invocation.options[name])
+    if not NOT_REPEATED[name] then
+      options = list.concat(options, invocation.options[name])
+    end
   end
   local precedent = {
     plan = build.plan.path,

@@ -80,7 +80,8 @@ local function replace(plan, phase, question, text)
   if not text and #others == #book.entries then
     return
   end
-  book.entries, book.count = others, book.count + 1
+  book.entries = others
+  book.count = book.count + 1
   if text then
     table.insert(
       others,
@@ -113,8 +114,10 @@ function logbook.entries(build)
   local entries = load(build.plan).entries
   local titled = entries[1] and by_title(build.plan)
   return list.filter(entries, function(entry)
-    local numbered = build.plan.by_id[entry.phase]
-    local phase = numbered and numbered.title == entry.title and numbered or titled[entry.title] or numbered
+    local phase = build.plan.by_id[entry.phase]
+    if not (phase and phase.title == entry.title) then
+      phase = titled[entry.title] or phase -- It has been renumbered, or else reworded.
+    end
     return entry.question or not phase or standing.is_settled(build, phase)
   end)
 end

@@ -25,7 +25,7 @@ end
 ---@param venv string
 ---@param dir string? The checkout, if it is not the project's root.
 ---@return boolean
-function environment.points_at_checkout(venv, dir)
+local function points_at_checkout(venv, dir)
   local checkout = wf.re.escape(dir or wf.fs.absolute(".")) .. [[(/|["'\s]|$)]]
   for _, python in ipairs(folders.names(venv .. "/lib")) do
     local site = ("%s/lib/%s/site-packages"):format(venv, python)
@@ -43,7 +43,7 @@ end
 ---@return string? path
 local function borrow(checkout)
   local venv = checkout and environment.find(checkout)
-  return venv and not environment.points_at_checkout(venv, checkout) and venv or nil
+  return venv and not points_at_checkout(venv, checkout) and venv or nil
 end
 
 ---A lane or a work tree uses its own environment, or else borrows one.
@@ -60,7 +60,7 @@ local function choose(space)
   if not space.lane then
     return own or borrow(origin)
   elseif own then
-    return not environment.points_at_checkout(own) and own or nil
+    return not points_at_checkout(own) and own or nil
   end
   return borrow(checkout) or borrow(origin)
 end

@@ -53,7 +53,7 @@ end
 ---How a cell of a status column says that its row stands. Nil if it is no status.
 ---@param text string
 ---@return plan.Status?
-function tables.status_of(text)
+local function status_of(text)
   text = wf.text.head(text, 100)
   return TICKS[text:lower()] and "done" or BLANKS[text:lower()] and "open" or markers.read(text) or nil
 end
@@ -64,7 +64,7 @@ end
 local function status_column(found)
   for column, cell in ipairs(found.header) do
     local statuses = list.filter(wf.re.find(cell.text, STATUS_HEADER) and found.rows or {}, function(row)
-      return row[column] and tables.status_of(row[column].text)
+      return row[column] and status_of(row[column].text)
     end)
     if #statuses * 2 >= math.max(#found.rows, 1) then
       return column
@@ -116,7 +116,7 @@ end
 local function done_text(found, text)
   local model = list.find(found.rows, function(row)
     local cell = row[found.status]
-    return cell and #cell.text <= 16 and not cell.text:find("%d") and tables.status_of(cell.text) == "done"
+    return cell and #cell.text <= 16 and not cell.text:find("%d") and status_of(cell.text) == "done"
   end)
   if model then
     return model[found.status].text
@@ -140,7 +140,7 @@ function tables.progress(source, found, row, key)
   if not cell then
     return nil
   end
-  local status = tables.status_of(cell.text) or "open"
+  local status = status_of(cell.text) or "open"
   -- With the space after it, so that an empty cell is filled and emptied again to the byte.
   local mark = sources.mark(source, key, cell.from, source.text:match("^ ?()", cell.to + 1) - 1, { blank = "" })
   if status ~= "done" and status ~= "skipped" then

@@ -116,7 +116,8 @@ local function push(job)
   end
   -- Read again, since a push may take long and a build may have written meanwhile.
   local record = branches.record(job.branch)
-  record.pushed, pushed[job.remote.name] = pushed, job.commit
+  pushed[job.remote.name] = job.commit
+  record.pushed = pushed
   records.write(record)
 end
 

@@ -63,7 +63,7 @@ end
 ---Takes HEAD as a person left it. Their commits are never parked, so a task in hand now starts from them.
 ---@param checkout workspace.Workspace
 ---@param survey workspace.Survey
-function history.follow(checkout, survey)
+local function follow(checkout, survey)
   local state = checkout.state
   if survey.branch ~= checkout.project.state.branch then
     states.update_project(checkout.project, { branch = survey.branch or false })
@@ -294,7 +294,7 @@ function history.look(space)
   if obstacle then
     wf.pause({ message = obstacle.message, hint = "wf resume; but " .. obstacle.hint })
   end
-  history.follow(space, survey)
+  follow(space, survey)
   return survey
 end
 

@@ -13,7 +13,7 @@ local ownership = {}
 ---@param space workspace.Workspace
 ---@param path string
 ---@return string?
-function ownership.ignored_entry(space, path)
+local function ignored_entry(space, path)
   for position in path:gmatch("()/") do
     local directory = path:sub(1, tonumber(position))
     if space.ignored[directory] then
@@ -33,7 +33,7 @@ function ownership.was_ignored(space, path, is_added)
   if space.lane and borrowed.is_ignored(space, path) then
     return true
   end
-  local entry = ownership.ignored_entry(space, path)
+  local entry = ignored_entry(space, path)
   if not entry or entry == path or not is_added then
     return entry ~= nil
   end
@@ -56,7 +56,7 @@ function ownership.survey(space)
       end
     end
     local was_ignored = ownership.was_ignored(space, path, not is_untracked)
-    return was_ignored and (ownership.ignored_entry(space, path) or path) or unseen[path] and path or nil
+    return was_ignored and (ignored_entry(space, path) or path) or unseen[path] and path or nil
   end)
   for path in pairs(space.unwatched or {}) do
     survey.hashes[path] = surveys.fingerprint(space.dir, path)
