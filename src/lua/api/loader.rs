@@ -69,7 +69,8 @@ fn reopen(_: &Lua, host: &Host, (path, with_siblings): (String, bool)) -> Result
         return Ok(());
     }
     let wanted = serde_json::Value::from(path.as_str());
-    let names_it = |value: &serde_json::Value| *value == wanted || value.as_array().is_some_and(|all| all.contains(&wanted));
+    let names_it =
+        |value: &serde_json::Value| *value == wanted || value.as_array().is_some_and(|all| all.contains(&wanted));
     let mut histories = host.project.runs().into_iter().filter_map(|run| run.dir.history().ok());
     if histories.any(|history| history.session.args.values().any(names_it)) {
         let path = Path::new(&path);

@@ -70,7 +70,7 @@ test("a plan outside the project need not be named again, while a run that was g
   t.equal(support.outcomes(t.run("redo", "1")), "1:unverified:1")
   t.sh(('rm -r "$WF_HOME"/projects/*/runs/%s'):format(built.id))
   local refused = t.run("redo", "1")
-  t.equal({ refused.code, #refused.calls }, { 2, 0 })
+  t.equal({ refused.code, #refused.calls }, { 1, 0 })
   t.contains(refused.output, "open it to `wf redo` with --plan")
 end)
 

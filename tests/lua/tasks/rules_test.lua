@@ -92,7 +92,10 @@ test("a script that misspells a role is told so, unless the role is declared", f
   local script = 'return { run = function(args) require("agent").choose(args.role) end, args = { { "role" } } }'
   t.commit({ [".wf/workflows/mine.lua"] = script })
   t.agent("Hello")
-  t.contains(t.run("mine", "reveiw").output, "there is no role `reveiw`, so it gets the general agent; did you mean `review`?")
+  t.contains(
+    t.run("mine", "reveiw").output,
+    "there is no role `reveiw`, so it gets the general agent; did you mean `review`?"
+  )
   t.lacks(t.run("mine", "translate").output, "no role")
   t.commit({ [".wf/lib/mine.lua"] = 'return "play"' })
   configure(t, "{ agent = { roles = { play = {} } } }")

@@ -194,8 +194,9 @@ end)
 
 test("so is one that is written between two attempts", function(t)
   support.start(t, 1)
-  local once = "[ ! -e step-1 ] || [ -e .git/written ] || { echo precious > diary; touch .git/written; false; }"
-  t.equal(support.build(t, does("git clean -fdq; touch step-1"), "--check", once).status, "done")
+  local check = "[ ! -e half ] || { echo precious > diary; false; }"
+  local agent = { does("touch half"), does("git clean -fdq; touch step-1") }
+  t.equal(support.build(t, agent, "--check", check).status, "done")
   assert(support.is_kept(t, "precious"))
 end)
 

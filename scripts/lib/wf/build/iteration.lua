@@ -165,7 +165,8 @@ function iteration.give_up(build)
     return standing.task(build, id).problem
   end)
   local first = ids[1] and standing.task(build, ids[1])
-  local why = settings.is_stuck and "build.is_stuck says so" or ("no progress in %d iterations"):format(build.state.idle)
+  local why = settings.is_stuck and "build.is_stuck says so"
+    or ("no progress in %d iterations"):format(build.state.idle)
   local cause = first and (". Phase %s: %s"):format(first.id, wf.text.head(first.problem, 1000)) or ""
   local claim = first and first.claim
   wf.fail({

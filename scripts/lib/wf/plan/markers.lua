@@ -50,7 +50,8 @@ local PREAMBLES = list.map({ "status ?:", "already", "fully" }, opening)
 local LEADS_ON = list.set({ "of", "be", "must", "when", "until", "to", "as", "at", "into", "from", "with" })
 ---Code after one of the first, or after an order that is one of the second, is what the title is about.
 local INTRODUCES = word_set("an the on in for by after before without and or not")
-local ORDERS = word_set([[accept add append detect drop emit expect filter handle ignore log match parse print read recognise
+local ORDERS =
+  word_set([[accept add append detect drop emit expect filter handle ignore log match parse print read recognise
   recognize remove render replace return save send show skip store strip support write yield]])
 local CONDITIONS = list.set({ "when", "once", "if" })
 

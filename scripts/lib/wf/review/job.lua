@@ -192,7 +192,12 @@ function jobs.conclude(job)
   end
   local verdict = counts.open > 0 and "reject" or job.is_unreviewed and "unreviewed" or "approve"
   local rounds = ("%d round%s"):format(job.rounds, job.rounds == 1 and "" or "s")
-  local tally = ("after %s: %d mended, %d dismissed, %d open"):format(rounds, counts.mended, counts.dismissed, counts.open)
+  local tally = ("after %s: %d mended, %d dismissed, %d open"):format(
+    rounds,
+    counts.mended,
+    counts.dismissed,
+    counts.open
+  )
   local result = {
     branch = job.branch,
     base = job.base,
