@@ -197,7 +197,7 @@ end
 ---@return boolean
 local function is_misspelt(key, current, layer)
   local is_like = layer.is_personal and wf.text.slip_of or kernel.nearest
-  return is_like(tostring(key), kernel.keys(current)) and not kernel.is_quoted(tostring(key))
+  return is_like(tostring(key), kernel.keys(current)) ~= nil and not kernel.is_quoted(tostring(key))
 end
 
 ---Lets later layers add keys to the tables in a value that was put into a map.

@@ -209,13 +209,24 @@ test("so is an edit that is made during a stop, and taken as the phase's", funct
   assert(support.is_kept(t, "precious"))
 end)
 
-test("no copy is made of a clean checkout, nor twice of the same files", function(t)
-  support.start(t, 2)
+test("the copy outlasts a kill during the call that removes the file", function(t)
+  support.start(t, 1)
+  local once = "[ -e .git/written ] || { echo precious > diary; touch .git/written; }"
+  support.build(t, { { sh = "git clean -fdq", interrupt = "KILL" }, STEP }, "--check", once)
+  assert(support.is_kept(t, "precious"))
+  t.equal(t.resume().status, "done")
+  assert(support.is_kept(t, "precious"))
+end)
+
+test("a clean checkout is not copied, the same files only once, and a copy that no call has changed goes", function(t)
+  support.start(t, 1)
+  support.wrap_git(t, 'echo "$*" >> "$HOME/git.log"; exec "$GIT" "$@"')
+  local copies = 'grep -c "update-ref refs/wf/.*/lent" "$HOME/git.log" || true'
   support.build(t)
-  t.equal(t.sh("git for-each-ref refs/wf"), "")
+  t.equal(t.sh(copies), "0")
   support.start(t, 3)
   support.build(t, STEP, "--check", "echo 90% > coverage")
-  t.equal(t.sh("git rev-list --count --glob=refs/wf ^HEAD"), "1")
+  t.equal({ t.sh(copies), t.sh("git for-each-ref refs/wf") }, { "1", "" })
 end)
 
 test("parked work does not come back over a file that a person has made since", function(t)

@@ -169,6 +169,18 @@ local function warn_of_uncounted(used, reply)
   end
 end
 
+---What the `wf.call` of `scope` has spent, and each one around it.
+---@param scope wf.Scope
+---@return table<string, agent.Spent> By key.
+local function accounts_of_calls(scope)
+  if not scope.parent then
+    return {}
+  end
+  local accounts = accounts_of_calls(scope.parent)
+  accounts[key_of(scope)] = spent_in(scope)
+  return accounts
+end
+
 ---@param used agent.Agent
 ---@param call agent.Call
 ---@param reply agent.Reply
@@ -182,11 +194,8 @@ function budget.charge(used, call, reply, conversation)
   if not (reply.cost or reply.estimated_cost or reply.tokens or is_newly_unpriced) then
     return
   end
-  local accounts, scope = { [KEY] = spent }, wf.scope()
-  while scope.parent do
-    accounts[key_of(scope)] = spent_in(scope)
-    scope = scope.parent
-  end
+  local accounts = accounts_of_calls(wf.scope())
+  accounts[KEY] = spent
   for _, account in pairs(accounts) do
     account.cost = account.cost + (reply.cost or 0)
     account.tokens = account.tokens + (reply.tokens or 0)

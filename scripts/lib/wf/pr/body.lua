@@ -41,11 +41,14 @@ local function overview_of(plan)
   end) or list.find(blocks, function(block)
     return block.level == 1
   end)
+  local following = list.filter(blocks, function(block)
+    return heading and block.from > heading.from
+  end)
   local passages, room = {}, LONGEST_OVERVIEW
-  for _, block in ipairs(heading and blocks or {}) do
-    if block.from > heading.from and (block.level or room <= 0) then
+  for _, block in ipairs(following) do
+    if block.level or room <= 0 then
       break
-    elseif block.from > heading.from and (block.kind == "paragraph" and block.depth == 0 or block.kind == "item") then
+    elseif block.kind == "paragraph" and block.depth == 0 or block.kind == "item" then
       local bullet = block.kind == "item" and "- " or ""
       table.insert(passages, bullet .. wf.markdown.escape(wf.text.head(block.text, room)))
       room = room - #block.text

@@ -80,9 +80,8 @@ function loans.open(space, survey)
       finish_record(after.status.output)
       finish_record = nil
     end
-    after = loans.take_back(space, after)
-    safekeeping.report_discarded(space, survey, after)
-    return after
+    safekeeping.review(space, survey, after)
+    return loans.take_back(space, after)
   end
   return { shared = shared, take_back = take_back }
 end

@@ -18,6 +18,7 @@ local parking = require("wf.workspace.parking")
 local personal = require("wf.workspace.personal")
 local places = require("wf.places")
 local plumbing = require("wf.workspace.plumbing")
+local safekeeping = require("wf.workspace.safekeeping")
 local scope = require("wf.scope")
 local states = require("wf.workspace.state")
 local surroundings = require("wf.workspace.surroundings")
@@ -115,6 +116,7 @@ local function recover(space)
   if space.state.vacating then
     parking.vacate(space)
   end
+  safekeeping.recover(space)
   local survey = space.state.lent and ownership.survey(space)
   if survey and (space.lane or admission.is_as_agent_left_it(space, survey)) then
     loans.take_back(space, survey)
@@ -253,6 +255,7 @@ function sessions.close(project, is_complete)
   end
   surroundings.report(project, survey)
   personal.release(checkout)
+  safekeeping.release(checkout)
   places.detach(checkout.dir)
   states.update_project(project, { session = false })
 end
