@@ -24,6 +24,7 @@ local loans = {}
 ---@param survey workspace.Survey Of what the agent left.
 ---@return workspace.Survey
 function loans.take_back(space, survey)
+  safekeeping.review(space, survey)
   local touched = personal.touched(space, survey)
   if touched[1] then
     states.update(space, { touched = touched })
@@ -80,7 +81,6 @@ function loans.open(space, survey)
       finish_record(after.status.output)
       finish_record = nil
     end
-    safekeeping.review(space, survey, after)
     return loans.take_back(space, after)
   end
   return { shared = shared, take_back = take_back }

@@ -15,22 +15,13 @@ local surveys = require("wf.workspace.survey")
 local safekeeping = {}
 
 ---@class workspace.Kept
----@field fingerprint string Of the uncommitted files.
+---@field files workspace.Fingerprints
 ---@field commit string Which holds them.
 
 ---@param space workspace.Workspace
 ---@return string ref Holds the latest copy, until the session ends.
 local function ref_of(space)
   return scope.ref("lent." .. space.name)
-end
-
----@param files workspace.Fingerprints
----@return string
-local function fingerprint_of(files)
-  local lines = list.map(list.keys(files), function(path)
-    return path .. "\0" .. files[path]
-  end)
-  return wf.text.hash(table.concat(lines, "\n"))
 end
 
 ---Secrets never go into git, so their copies are files.
@@ -59,54 +50,48 @@ function safekeeping.keep(space, survey)
     safekeeping.release(space)
     return nil
   end
-  local fingerprint, last = fingerprint_of(files), space.state.kept
-  if last and last.fingerprint == fingerprint then
+  local last = space.state.kept
+  if last and wf.json.encode(last.files) == wf.json.encode(files) then
     return last
   end
   local commit = plumbing.hold(space.dir, snapshots.take(space, survey, survey.head, {}), { survey.head })
   plumbing.run(space.dir, { "update-ref", ref_of(space), commit })
-  return { fingerprint = fingerprint, commit = commit }
+  return { files = files, commit = commit }
 end
 
 ---Says where the copy is, if the call has discarded files that were uncommitted before its task began.
 ---@param space workspace.Workspace
----@param before workspace.Survey
----@param after workspace.Survey
-local function report_discarded(space, before, after)
-  local clean = list.filter(ownership.untouched(space, before), function(path)
-    local is_copied = before.hashes[path] ~= "" and not git.is_nested(path)
-    return is_copied and not after.hashes[path]
+---@param kept workspace.Kept
+---@param survey workspace.Survey
+local function report_discarded(space, kept, survey)
+  local clean = list.filter(list.keys(kept.files), function(path)
+    local is_copied = kept.files[path] ~= "" and not git.is_nested(path)
+    return is_copied and kept.files[path] == space.state.leftovers[path] and not survey.hashes[path]
   end)
-  local committed = list.set(clean[1] and surveys.committed(space.dir, before, after) or {})
+  local committed = list.set(clean[1] and surveys.committed(space.dir, space.state, survey) or {})
   local gone = list.filter(clean, function(path)
     return not committed[path]
   end)
   if gone[1] then
     local message = "what was uncommitted in %s went during an agent's call; the commit %s has a copy"
-    scope.notice(message, list.show(gone), space.state.kept.commit:sub(1, 12))
+    scope.notice(message, list.show(gone), kept.commit:sub(1, 12))
   end
 end
 
----Call it when a loan ends.
+---Call it when a loan ends, or is found to have been ended by a kill.
 ---@param space workspace.Workspace
----@param before workspace.Survey
----@param after workspace.Survey
-function safekeeping.review(space, before, after)
-  local files = space.state.kept and ownership.unclaimed(space, before) or {}
-  local has_changed = list.find(list.keys(files), function(path)
-    return files[path] ~= after.hashes[path]
+---@param survey workspace.Survey Of what the agent left.
+function safekeeping.review(space, survey)
+  local kept = space.state.kept
+  if not kept then
+    return
+  end
+  local changed = list.find(list.keys(kept.files), function(path)
+    return kept.files[path] ~= survey.hashes[path]
   end)
-  if has_changed then
-    snapshots.keep(space, space.state.kept.commit)
-    report_discarded(space, before, after)
-  end
-end
-
----Call it for a loan that a kill has ended, since nobody saw what that call changed.
----@param space workspace.Workspace
-function safekeeping.recover(space)
-  if space.state.lent and space.state.kept then
-    snapshots.keep(space, space.state.kept.commit)
+  if changed then
+    snapshots.keep(space, kept.commit)
+    report_discarded(space, kept, survey)
   end
 end
 
@@ -114,8 +99,8 @@ end
 ---@param space workspace.Workspace
 function safekeeping.release(space)
   if space.state.kept and not space.state.lent then
-    states.update(space, { kept = false })
     plumbing.run(space.dir, { "update-ref", "-d", ref_of(space) })
+    states.update(space, { kept = false })
   end
 end
 

@@ -116,11 +116,11 @@ local function recover(space)
   if space.state.vacating then
     parking.vacate(space)
   end
-  safekeeping.recover(space)
   local survey = space.state.lent and ownership.survey(space)
   if survey and (space.lane or admission.is_as_agent_left_it(space, survey)) then
     loans.take_back(space, survey)
   elseif survey then
+    safekeeping.review(space, survey)
     states.update(space, { lent = false, touched = personal.touched(space, survey) })
   end
 end
