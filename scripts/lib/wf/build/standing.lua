@@ -101,9 +101,15 @@ local function result_of(build, phase)
   }
 end
 
+---What this build has spent. A copy of `budget` from wf 0.1 knows only what the whole run has.
+---@return agent.Spent
+function standing.spent()
+  return budget.spent_here and budget.spent_here() or budget.spent()
+end
+
 ---@return number
 local function cost()
-  return math.floor(budget.spent_here().cost * 1e6 + 0.5) / 1e6
+  return math.floor(standing.spent().cost * 1e6 + 0.5) / 1e6
 end
 
 ---The run's result, as `--json` prints it.

@@ -36,7 +36,7 @@ end
 ---@param build build.Build
 ---@return string
 local function totals(build)
-  local spent, count = budget.spent_here(), build.state.iteration
+  local spent, count = standing.spent(), build.state.iteration
   local parts = { ("%d iteration%s"):format(count, count == 1 and "" or "s"), wf.time.span(iteration.seconds(build)) }
   if spent.tokens > 0 then
     table.insert(parts, budget.show_tokens(spent.tokens) .. " tokens")
