@@ -192,6 +192,13 @@ test("so is a new file from an agent's `git clean`, and the person is told where
   assert(support.is_kept(t, "precious") and not support.is_kept(t, "TOKEN=hush"))
 end)
 
+test("so it is with --no-commit", function(t)
+  support.start(t, 1)
+  local once = "[ -e .git/written ] || { echo precious > diary; touch .git/written; }"
+  t.equal(support.build(t, does("git clean -fdq; touch step-1"), "--check", once, "--no-commit").status, "done")
+  assert(support.is_kept(t, "precious"))
+end)
+
 test("so is one that is written between two attempts", function(t)
   support.start(t, 1)
   local check = "[ ! -e half ] || { echo precious > diary; false; }"

@@ -40,7 +40,7 @@ end
 ---@param survey workspace.Survey
 ---@return workspace.Kept?
 function safekeeping.keep(space, survey)
-  if space.lane or not (space.project.commits and survey.head) then
+  if space.lane or not survey.head then
     return nil
   end
   local files = ownership.unclaimed(space, survey)
@@ -89,8 +89,12 @@ function safekeeping.review(space, survey)
   local changed = list.find(list.keys(kept.files), function(path)
     return kept.files[path] ~= survey.hashes[path]
   end)
-  if changed then
-    snapshots.keep(space, kept.commit)
+  if not changed then
+    return
+  end
+  snapshots.keep(space, kept.commit)
+  -- Where nothing is committed, most of these files are the work of earlier tasks, which a later one may well remove.
+  if space.project.commits then
     report_discarded(space, kept, survey)
   end
 end
