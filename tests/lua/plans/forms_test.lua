@@ -63,6 +63,7 @@ test("a word for done that is hedged, or part of the title, does not make a phas
     t.equal(finished(t, "## Phase 1: " .. title), "## Phase 1: " .. after)
   end
   t.equal(shape(read(t, "## Phase 1: Data store `[DONE]`\n## Phase 2: Part A `[DONE]`")), "1:done:0/0 2:done:0/0")
+  t.equal(read(t, "## Phase 1: Parser `[TODO]`").phases[1].title, "Parser")
   t.contains(finished(t, "## Phase 1: A DONE\n## Phase 2: Cover 80%\n"), "Cover 80% DONE [COMPLETE]\n")
 end)
 

@@ -30,7 +30,10 @@ end
 function progress.title(heading, marked)
   local text, pieces, position = heading.block.text, {}, heading.rest
   for _, marker in ipairs(marked.after) do
-    pieces[#pieces + 1], position = text:sub(position, marker.from - 1), marker.to + 1
+    local is_code = text:sub(marker.from - 1, marker.from - 1) == "`" and text:sub(marker.to + 1, marker.to + 1) == "`"
+    local margin = is_code and 1 or 0
+    table.insert(pieces, text:sub(position, marker.from - 1 - margin))
+    position = marker.to + 1 + margin
   end
   local title = wf.text.head(table.concat(pieces) .. text:sub(position), 300):gsub("%*%*", ""):gsub("%s+", " ")
   for _, separator in ipairs({ "[:.)-]", "：", "\u{2014}", "\u{2013}", "、", "·" }) do
