@@ -136,7 +136,8 @@ local function examine_place(place, is_chosen)
       local status = is_chosen and "error" or unused
       return { subject = probe.name, status = status, message = probe.problem, hint = probe.remedy }
     end
-    return { subject = probe.name, status = "ok", message = place.flag .. " works" }
+    local flag = place.targets[2] and "--on " .. probe.name or place.flag
+    return { subject = probe.name, status = "ok", message = flag .. " works" }
   end)
 end
 
