@@ -150,6 +150,7 @@ for _, signal in ipairs({ "TERM", "KILL" }) do
     t.settings({ places = { env = { "WF_TEST_PID" } } })
     local agent = ("[ -e begun ] || { echo yes > begun; kill -%s $WF_TEST_PID; sleep 600; }"):format(signal)
     build(t, agent, "--on", "ssh:one")
+    t.equal(support.far_trees(t) == "", signal == "TERM")
     t.equal(outcomes(t.resume()), "1:unverified:1")
     t.equal({ t.sh("git show HEAD:begun"), support.far_trees(t) }, { "yes", "" })
   end)
@@ -215,6 +216,43 @@ test("a script's tasks and checks go there too, and its checkout is only read", 
   local run = t.run("flow.lua", "--on", "ssh:one", "--agent-cmd", WORK)
   t.equal(run.result, { "verified", "one\nmine", false, "with --on ssh:one, an agent can change files only in a lane" })
   t.equal(support.far_trees(t), "")
+end)
+
+-- Its first check is cancelled once `$FAR/cancel` exists.
+local CANCELS_A_CHECK = [[
+  return { args = { require("agent").args }, run = function()
+    local seen
+    require("wf.worktree").use({ id = "a", title = "A" }, function(tree)
+      local function check(command)
+        return require("checks").run(command, { cwd = tree.dir }).output
+      end
+      pcall(wf.parallel, {
+        function() check(%q) end,
+        function()
+          wf.exec({ "sh", "-c", 'until [ -e "$TMPDIR/cancel" ]; do sleep 0.05; done' })
+          error("enough")
+        end,
+      })
+      seen = check("echo $HOST; ls")
+      return false
+    end)
+    return seen
+  end }]]
+
+test("a check that is cancelled while its work is on its way keeps its host and its work", function(t)
+  project(t, 1, "", { ["flow.lua"] = CANCELS_A_CHECK:format('touch made .git/index.lock "$FAR/slow"') })
+  local stall = '[ ! -e "$TMPDIR/slow" ] || { mv "$TMPDIR/slow" "$TMPDIR/cancel"; sleep 600; }'
+  t.sh(("sed -i '1a %s' ../bin/ssh"):format(stall))
+  local run = t.run("flow.lua", "--on", "ssh:one,two")
+  t.equal({ run.result, support.far_trees(t) }, { "one\nflow.lua\nmade\nplan.md", "" })
+end)
+
+test("the work of a cancelled check whose host is lost never arrives late", function(t)
+  local flow = CANCELS_A_CHECK:format('touch made "$FAR/one.down" "$FAR/cancel"; sleep 600')
+  project(t, 1, "", { ["flow.lua"] = flow })
+  local run = t.run("flow.lua", "--on", "ssh:one,two")
+  t.equal(run.result, "two\nflow.lua\nplan.md")
+  t.lacks(t.sh(('cat "%s"/places/*.json'):format(run.dir)), "is_ahead")
 end)
 
 test("each lane has a Pod, with the spec of the settings", function(t)

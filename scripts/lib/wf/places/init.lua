@@ -30,6 +30,7 @@ local places = { args = choice.args, is_remote = choice.is_remote }
 ---@field owner wf.Scope?
 ---@field turn (fun(): table)?
 ---@field post places.Note?
+---@field parting places.Note? Its post, between the end of a command and the arrival of that command's work.
 ---@field is_set_up boolean?
 ---@field is_shared boolean? Since it was last idle, two commands have run in it at once.
 ---@field failures integer? Of links, in a row.
@@ -75,11 +76,14 @@ function places.detach(dir)
   end
 end
 
----Gives up the machines of the scope's lanes, all at once, when they are about to be removed one by one.
+---Gives up the machines of the scope's lanes, all at once.
 function places.vacate_lanes()
   local lanes = list.filter(choice.is_remote() and list.keys(trees) or {}, function(dir)
-    return trees[dir].lane and trees[dir].users and trees[dir].owner == wf.scope()
+    return trees[dir].lane and trees[dir].post and trees[dir].owner == wf.scope()
   end)
+  if not lanes[1] then
+    return
+  end
   wf.parallel(list.map(lanes, function(dir)
     return function()
       visits().tidy(trees[dir])

@@ -90,6 +90,7 @@ local function lose(tree, post, problem)
   if post.is_ahead then
     mirrors.restore_snapshot(post)
   end
+  tree.parting = nil
   post.is_ahead = nil
   posts.save(post)
   scope.notice("%s is lost (%s); %s goes on from its last snapshot", posts.describe(post), problem, name_of(tree))
@@ -113,10 +114,22 @@ local function regain(post)
   return false
 end
 
+---The lane has gone on without the work of a cancelled command, so no resume may bring that work into it.
+---@param post places.Note
+local function renounce(post)
+  post.is_ahead = nil
+  posts.save(post)
+end
+
 ---Gives the tree a place, if it has none.
 ---@param tree places.Tree
 function remote.settle(tree)
   local _ <close> = tree.turn()
+  if tree.parting then
+    renounce(tree.parting)
+    posts.outwait(wf.now())
+    lose(tree, tree.parting, "the work of a cancelled command did not come back")
+  end
   if not tree.post then
     settle(tree)
   end
@@ -177,15 +190,15 @@ function remote.wait_with_snapshots(post, child)
   end)
 end
 
----Brings the files home after a command.
+---Brings the files home after a command. If it is cancelled meanwhile, it may be called again.
 ---@param tree places.Tree
 ---@param post places.Note
 ---@param problem string? Why its link has failed, if it has.
----@param is_stopping boolean? The run is, so a failure is left for the next session to deal with.
+---@param is_stopping boolean? The command has been cancelled, so a failure is left for later, perhaps for a resume.
 ---@return boolean is_home False if the place is lost, and the command's work with it.
 function remote.leave(tree, post, problem, is_stopping)
   local _ <close> = tree.turn()
-  if tree.post ~= post then
+  if tree.post ~= post and tree.parting ~= post then
     return false
   elseif tree.users > 1 then -- The last to leave finds out how the place is.
     tree.users = tree.users - 1
@@ -193,6 +206,7 @@ function remote.leave(tree, post, problem, is_stopping)
   end
   -- However this ends, the far files are given up only once they have come home or been declared lost.
   tree.post = nil
+  tree.parting = post
   tree.users = 0
   local pull = tree.is_shared and mirrors.pull or mirrors.pull_postscript
   local failure = problem or post.is_ahead and pull(post) or nil
@@ -203,6 +217,7 @@ function remote.leave(tree, post, problem, is_stopping)
     return false
   end
   tree.post = post
+  tree.parting = nil
   post.is_ahead = nil
   posts.save(post)
   if problem then
@@ -217,6 +232,9 @@ end
 ---@param tree places.Tree
 function remote.give_up(tree)
   local _ <close> = tree.turn()
+  if tree.parting then
+    renounce(tree.parting)
+  end
   local post = tree.users == 0 and tree.post
   if not post then
     return

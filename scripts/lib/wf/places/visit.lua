@@ -24,7 +24,7 @@ local visits = {}
 ---@field route table
 ---@field env table<string, string|number|false>
 ---@field wait (fun(child: wf.Child): wf.ExecResult)? If there is more to do than to wait.
----@field leave fun(problem: string?, is_stopping: boolean?): boolean Whether the command's work is here.
+---@field leave fun(problem: string?, is_stopping: boolean?): boolean Whether the command's work is here. If it raises, it is called again.
 
 ---@param message string
 ---@param hint string
@@ -122,10 +122,10 @@ local function visit_here(place, tree, command)
   tree.users = tree.users + 1
   local route = links.route(post, wf.fs.absolute(command.options.cwd or "."), view)
   local function leave(problem)
-    tree.users = tree.users - 1
     if problem then
       wf.pause({ message = ("%s has failed: %s"):format(probe.name, problem), hint = "wf resume, once it works" })
     end
+    tree.users = tree.users - 1
     return true
   end
   return { post = post, route = route, env = env, leave = leave }
@@ -192,10 +192,9 @@ local function escort(child, visit, is_merged)
   end
   function escorted.wait()
     if not result then
-      result = (visit.wait or child.wait)(child) --[[@as places.Result]]
-      if not visit.leave(result.lost and cause_of_loss(result, is_merged) or nil) then
-        result = merged(result, { ok = false, lost = true, undone = true })
-      end
+      local ended = (visit.wait or child.wait)(child) --[[@as places.Result]]
+      local is_home = visit.leave(ended.lost and cause_of_loss(ended, is_merged) or nil)
+      result = is_home and ended or merged(ended, { ok = false, lost = true, undone = true })
     end
     return result
   end

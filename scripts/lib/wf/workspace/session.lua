@@ -53,6 +53,7 @@ function sessions.occupy()
   return setmetatable({}, {
     __close = function()
       run.occupants[dir] = occupant
+      places.vacate_lanes() -- After a stop the lanes stay, but they need hold no Pod or job.
     end,
   })
 end
