@@ -4,6 +4,7 @@ local detection = require("wf.checks.detection")
 local pipelines = require("wf.checks.pipelines")
 local places = require("wf.places")
 local shell = require("wf.shell")
+local turns = require("wf.turns")
 
 local checks = {}
 
@@ -22,6 +23,8 @@ checks.settings = wf.settings("check", {
   detect = true,
   ---The ids of phases whose `**Testing**:` blocks are not to be run, even with `--plan-checks`.
   waive = {},
+  ---How many checks may run at the same time, in all lanes together; 0 is no limit.
+  at_once = 0,
 }, { timeout = "duration" })
 
 local OUTPUT_KEPT = 6000
@@ -48,6 +51,25 @@ end
 function checks.name(command)
   local first, more = wf.text.trim(command):match("^([^\n]*)(\n?)")
   return wf.text.head(first, 100) .. (more ~= "" and " …" or "")
+end
+
+---Internal. How many checks may run at the same time.
+---@return number
+function checks.most_at_once()
+  local most = checks.settings.at_once
+  if most < 0 or most % 1 ~= 0 then
+    local hint = "give 1 for one check at a time, or 0 for no limit"
+    wf.fail({ kind = "settings", message = ("check.at_once is %s, which is no count"):format(most), hint = hint })
+  end
+  return most == 0 and math.huge or most
+end
+
+---Waits until another check may run. All the workflows of a run count together.
+---@return table turn
+local function take_turn()
+  local run = wf.scope().root.locals
+  run.check_turn = run.check_turn or turns.new()
+  return run.check_turn(checks.most_at_once())
 end
 
 ---@class checks.Options
@@ -93,6 +115,7 @@ function checks.run(command, options)
   local by_markers = options.illustrative and wf.re.find(command, [[(?:echo|printf)\b[^\n]*FAIL]]) ~= nil
   local argv = { shell.program(), options.illustrative and not by_markers and "-ec" or "-c", pipelines.script(command) }
   local marker
+  local _ <close> = take_turn()
   wf.emit("activity", {
     level = "progress",
     message = "  checking: " .. checks.name(command),

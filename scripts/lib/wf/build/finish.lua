@@ -179,7 +179,8 @@ function finish.conclude(build)
   local refusal = workspaces.land(space, {
     name = "the last commit",
     survey = workspaces.take(space, CONCLUDING),
-    is_checked = true,
+    files = {},
+    results = {},
     check = function() end,
     describe = function()
       draft = draft_ending(build)

@@ -12,13 +12,12 @@ local flakiness = {}
 ---@param options checks.Options
 ---@return checks.Result
 function flakiness.check(space, command, options)
-  local rewritten = workspaces.watch(space)
   local first = workspaces.check(space, command, options)
   if first.ok or first.kind == "timeout" or first.kind == "not_found" then
     return first
   end
   -- A formatter that fails, mends the files and then passes is not flaky.
-  options.is_repeat = not rewritten()[1]
+  options.is_repeat = not workspaces.is_rewritten(space)
   local second = workspaces.check(space, command, options)
   if second.ok and options.is_repeat then
     scope.notice("the check `%s` is flaky: it failed, and then passed on the same files", checks.name(command))

@@ -4,8 +4,10 @@
 local budget = require("wf.agent.budget")
 local calling = require("wf.task.calling")
 local choosing = require("wf.task.choosing")
+local checks = require("checks")
 local claims = require("wf.task.claim")
 local commit_messages = require("wf.task.commit_message")
+local finally = require("wf.finally")
 local prompts = require("prompts")
 local recalls = require("wf.task.recall")
 local remarks = require("wf.task.remarks")
@@ -176,14 +178,16 @@ local function land(task, job, space, decision)
   local refusal = workspaces.land(space, {
     name = job.name,
     survey = decision.survey,
-    is_checked = decision.is_checked,
-    check = function()
-      local passed, problem = weighing.run_checks(job, space)
+    files = acceptance.files,
+    has_checks = space.lane and job.checks(space)[1] ~= nil,
+    results = decision.results,
+    check = function(results)
+      local passed, failure = weighing.run_checks(job, space, results)
       acceptance.passed = passed
       if acceptance.outcome ~= "unchanged" then
         acceptance.outcome = passed[1] and "verified" or "unverified"
       end
-      return problem
+      return failure and checks.explain(failure), failure
     end,
     confirm = function()
       recall = recalls.for_message(task, job)
@@ -215,6 +219,9 @@ local function land(task, job, space, decision)
   })
   if recall then
     return recall
+  elseif refusal and refusal.cause then
+    -- Not sooner: a failure on top of work that never landed may have been that work's.
+    weighing.log_failure(refusal.cause, job)
   elseif refusal and refusal.by == "hook" then
     local message = job.name .. ": a git hook refused the commit"
     local context = { phase = job.id, output = refusal.problem }
@@ -237,6 +244,10 @@ end
 ---@param space workspace.Workspace
 function tasks.run(task, job, space)
   local survey = workspaces.take(space, task.id) ---@type workspace.Survey?
+  workspaces.keep_place(space, job.name)
+  local _ <close> = finally(function()
+    workspaces.leave_queue(space)
+  end)
   if task.state == "landing" then
     states.transition(task, "reweigh", {}, job)
   end

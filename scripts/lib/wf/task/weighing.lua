@@ -15,12 +15,14 @@ local weighing = {}
 ---@field advisory boolean? It counts for the work if it passes, and not against it if it fails.
 ---@field may_flake boolean? It has passed before, so it runs once more if it fails.
 
+---@alias task.Results table<string, checks.Result> Of checks on one tree, by `weighing.key`.
+
 ---What is to happen to the task next.
 ---@class task.Decision
 ---@field event "pass"|"reject"|"continue"|"block"|"recall"
 ---@field facts table
----@field survey workspace.Survey? For `pass`: the latest, and whether the checks have seen the files as it has them.
----@field is_checked boolean?
+---@field survey workspace.Survey? For `pass`: the latest, and what the checks found if they have seen those files.
+---@field results task.Results?
 
 ---@param result checks.Result
 ---@param job task.Job?
@@ -49,29 +51,31 @@ function weighing.key(check)
   return check.phase and check.command:find("WF_", 1, true) and check.phase .. "\0" .. check.command or check.command
 end
 
----Runs the job's checks, as far as the first that fails and counts.
+---Runs the job's checks that `results` lacks, as far as the first that fails and counts.
 ---@param job task.Job
 ---@param space workspace.Workspace
+---@param results task.Results
 ---@return string[] passed
----@return string? problem
-function weighing.run_checks(job, space)
-  local passed, results = wf.json.array(), {}
+---@return checks.Result? failure
+function weighing.run_checks(job, space, results)
+  local passed, is_counted = wf.json.array(), {}
   for _, check in ipairs(job.checks(space)) do
-    local result = results[weighing.key(check)]
-    if not result then
+    local key = weighing.key(check)
+    if not results[key] then
       local options = {
         env = job.env(space, check),
         task = job.is_listed and job.id or check.phase,
         illustrative = check.illustrative,
       }
       local run = check.may_flake and flakiness.check or workspaces.check
-      result = run(space, check.command, options)
-      results[weighing.key(check)] = result
-      table.insert(passed, result.ok and check.command or nil)
+      results[key] = run(space, check.command, options)
     end
-    if not result.ok and not check.advisory then
-      weighing.log_failure(result, job)
-      return passed, checks.explain(result)
+    local result = results[key]
+    if result.ok and not is_counted[key] then
+      is_counted[key] = true
+      table.insert(passed, check.command)
+    elseif not result.ok and not check.advisory then
+      return passed, result
     end
   end
   return passed
@@ -168,15 +172,17 @@ function weighing.weigh(task, job, space, survey)
     return decision
   end
 
-  local passed, problem, altered = wf.json.array(), nil, {}
+  local passed, results, altered = wf.json.array(), {}, {}
+  local failure, problem
   if job.checks(space)[1] then
     survey, altered = workspaces.observe(space, survey, function()
-      passed, problem = weighing.run_checks(job, space)
+      passed, failure = weighing.run_checks(job, space, results)
     end)
   end
   local is_unchanged = task.claim.status == "no-change" and not change.any
-  if problem then
-    return { event = "reject", facts = { problem = problem } }
+  if failure then
+    weighing.log_failure(failure, job)
+    return { event = "reject", facts = { problem = checks.explain(failure) } }
   elseif altered[1] and change.files[1] and not workspaces.change(space, survey).any then
     return reject(job, "the checks undid the whole change")
   elseif is_unchanged and not passed[1] and not task.approved then
@@ -198,7 +204,7 @@ function weighing.weigh(task, job, space, survey)
     event = "pass",
     facts = { outcome = outcome, files = change.files, passed = passed },
     survey = survey,
-    is_checked = not altered[1],
+    results = not altered[1] and results or nil,
   }
 end
 

@@ -47,6 +47,10 @@ end
 ---@param entries plumbing.Entry[]
 ---@param name string
 local function clear_the_way(checkout, survey, entries, name)
+  if not rewriting.obstacles(checkout, survey, entries)[1] then
+    return
+  end
+  survey = history.look(checkout)
   local obstacles = rewriting.obstacles(checkout, survey, entries)
   local is_obstacle, is_leftover = list.set(obstacles), list.set(ownership.untouched(checkout, survey))
   local theirs = list.filter(obstacles, function(path)
@@ -69,12 +73,14 @@ end
 ---@return boolean moved False if the branch or the checkout changed meanwhile.
 function advance.to(lane, commit, name, reason)
   local project, checkout, from = lane.project, lane.project.checkout, lane.state.base --[[@as string]]
-  local survey = history.look(checkout)
+  local difference = plumbing.diff(lane.dir, from, commit)
+  local paths = list.pluck(difference, "path")
+  local survey = history.look(checkout, paths)
   if survey.head ~= from then
     return false
   end
   local is_document, entries, held_back = ownership.documents(lane), {}, {}
-  for _, entry in ipairs(plumbing.diff(lane.dir, from, commit)) do
+  for _, entry in ipairs(difference) do
     if is_document[entry.path] and survey.hashes[entry.path] then
       table.insert(held_back, { path = entry.path, mode = entry.was.mode, id = entry.was.id })
     else
@@ -90,7 +96,8 @@ function advance.to(lane, commit, name, reason)
   local refusal = rewriting.try(checkout, from, to, entries)
   if refusal then
     states.update_project(project, { advancing = false })
-    local now = ownership.survey(checkout)
+    history.look(checkout) -- A conflict in any other file is a reason too, and this says so.
+    local now = ownership.survey(checkout, paths)
     if now.status.output == survey.status.output and not surveys.changed(checkout.dir, survey, now)[1] then
       local message = ("%s cannot land, since git will not update the checkout: %s"):format(name, refusal)
       wf.pause({ message = message, hint = "wf resume, once that is mended; the finished work is kept" })
@@ -98,7 +105,7 @@ function advance.to(lane, commit, name, reason)
     return false
   end
   local moved = plumbing.move(checkout.dir, project.state.branch, from, commit, reason)
-  local after = ownership.survey(checkout)
+  local after = ownership.survey(checkout, paths)
   local is_in_step = moved and after.head == commit
   local was_undone = list.find(entries, function(entry)
     return after.hashes[entry.path]

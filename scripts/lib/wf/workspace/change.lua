@@ -109,13 +109,16 @@ end
 ---Runs checks or hooks. What they leave behind is no evidence of the task, though it lands with it.
 ---@param space workspace.Workspace
 ---@param before workspace.Survey
----@param run fun()
+---@param run fun(): boolean? Returns true if it found nothing to run.
 ---@return workspace.Survey after
 ---@return string[] altered The files of the task, or of its base, that are no longer as they were.
 ---@return string[] changed Those, and what was left behind.
 function changes.observe(space, before, run)
   local is_own = list.set(space.state.holder and ownership.own(space, before) or {})
-  run()
+  space.observed = before
+  if run() then
+    return before, {}, {}
+  end
   local after = history.look(space)
   local leftovers, altered = space.state.leftovers, {}
   local unclaimed = ownership.unclaimed(space, after)

@@ -14,9 +14,6 @@ local together = require("wf.together")
 
 local history = {}
 
--- Seconds. A look that a landing has made needless would be no fresher by the time an agent starts.
-local STILL_FRESH = 0.02
-
 ---What git can be in the middle of: the file that says so, and the command that it belongs to.
 local OPERATIONS = {
   { file = "rebase-apply/applying", command = "am" },
@@ -284,9 +281,10 @@ end
 
 ---A survey, once HEAD is known to be where the run can use it. Call it when no agent has the workspace.
 ---@param space workspace.Workspace
+---@param only string[]? It need say nothing of other paths than these.
 ---@return workspace.Survey
-function history.look(space)
-  local survey = ownership.survey(space)
+function history.look(space, only)
+  local survey = ownership.survey(space, only)
   if space.lane then
     return space.state.holder and history.reclaim(space, survey) or survey
   end
@@ -302,10 +300,10 @@ end
 ---@param space workspace.Workspace
 ---@return workspace.Survey
 function history.look_with_refs(space)
-  local landed = space.landed
+  local known = ownership.survey_since_landing(space)
   space.landed = nil
-  if landed and wf.now() - landed.time < STILL_FRESH then
-    return landed.survey
+  if known then
+    return known
   end
   local survey, refs = together(function()
     return history.look(space)

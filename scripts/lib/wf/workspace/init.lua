@@ -25,6 +25,7 @@ local placement = require("wf.checks.placement")
 local places = require("wf.places")
 local plumbing = require("wf.workspace.plumbing")
 local provision = require("wf.workspace.provision")
+local queues = require("wf.workspace.queue")
 local readiness = require("wf.workspace.readiness")
 local scope = require("wf.scope")
 local sessions = require("wf.workspace.session")
@@ -53,6 +54,7 @@ local workspaces = {
   change = changes.of,
   keep_document_edits = documents.keep_edits,
   land = landings.land,
+  leave_queue = queues.withdraw,
   trial = trials.open,
   work = states.work,
 }
@@ -83,6 +85,7 @@ local function load(options)
     lanes = {},
     leased = {},
     turn = turns.new(),
+    queue = queues.new(),
     adding_turn = turns.new(),
   }
   admission.require_options(project, options.branch)
@@ -283,17 +286,25 @@ function workspaces.observe(space, survey, run)
   return changes.observe(space, survey, run)
 end
 
----Returns a function that lists the files which have changed since this call, leaving out new ones.
+---Holds a place in the merge queue for a lane's task, if an earlier session left it with a conflict to resolve.
 ---@param space workspace.Workspace
----@return fun(): string[]
-function workspaces.watch(space)
-  local before = ownership.survey(space)
-  return function()
-    local after = ownership.survey(space)
-    return list.filter(surveys.changed(space.dir, before, after), function(path)
-      return before.hashes[path] or space.project.git and not after.status.untracked[path]
-    end)
+---@param name string The holder's.
+function workspaces.keep_place(space, name)
+  local work = states.work(space.state.holder)
+  if space.lane and work.conflicts then
+    queues.draw(space, name, work.carried or work.conflicts).keeps_place = true
   end
+end
+
+---Whether the checks that are being run have changed a file so far, new ones apart.
+---@param space workspace.Workspace
+---@return boolean
+function workspaces.is_rewritten(space)
+  local before, after = assert(space.observed), ownership.survey(space)
+  local rewritten = list.find(surveys.changed(space.dir, before, after), function(path)
+    return before.hashes[path] or space.project.git and not after.status.untracked[path]
+  end)
+  return rewritten ~= nil
 end
 
 ---Runs a check at the root of the workspace, or in the package that it is meant for.

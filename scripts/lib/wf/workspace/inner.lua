@@ -142,10 +142,15 @@ end
 ---@param survey workspace.Survey
 ---@param base string
 ---@param left_out table<string, any>
+---@param entries plumbing.Entry[]? How the files differ from `base`, if that is known.
 ---@return table<string, workspace.ParkedRepository>
-function inner.keep(space, survey, base, left_out)
+function inner.keep(space, survey, base, left_out, entries)
   local kept = {}
-  for _, path in ipairs(changed_submodules(space, base)) do
+  -- A lane starts with no submodule checked out, and looking for them takes long in a large tree.
+  local has_none = space.lane
+    and entries
+    and not (list.find(entries, inner.is_link) or wf.fs.exists(space.dir .. "/.gitmodules"))
+  for _, path in ipairs(has_none and {} or changed_submodules(space, base)) do
     if not left_out[path] and (space.lane or survey.hashes[path] or survey.head ~= base) then
       kept[path] = keep_submodule(space, path)
     end

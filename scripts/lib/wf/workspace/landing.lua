@@ -1,6 +1,6 @@
 -- Landing: the one way by which work becomes a commit on the run's branch.
 --
---   catch up with the branch -> check what has changed -> write the documents -> hooks -> check what they changed
+--   in a lane, wait in the merge queue and catch up with the branch -> check what has changed -> write the documents -> hooks -> check what they changed
 --   -> commit -> move the branch from where it was; and if a person moved it first, again
 
 local advance = require("wf.workspace.advance")
@@ -11,11 +11,11 @@ local finally = require("wf.finally")
 local git = require("git")
 local history = require("wf.workspace.history")
 local list = require("list")
+local merging = require("wf.workspace.merging")
 local own_commits = require("wf.workspace.own_commits")
 local ownership = require("wf.workspace.ownership")
 local parking = require("wf.workspace.parking")
 local plumbing = require("wf.workspace.plumbing")
-local provision = require("wf.workspace.provision")
 local rewriting = require("wf.workspace.rewriting")
 local scope = require("wf.scope")
 local snapshots = require("wf.workspace.snapshot")
@@ -38,8 +38,10 @@ local MANY_DELETIONS = 20
 ---@class workspace.Landing
 ---@field name string The task's, for messages.
 ---@field survey workspace.Survey The latest.
----@field is_checked boolean Whether the checks have seen the files as they are.
----@field check fun(): string? Runs them again, and returns what is wrong.
+---@field files string[] Those that the task has changed.
+---@field has_checks boolean?
+---@field results table? What the checks found, by a key for each, if they have seen the files as they are.
+---@field check fun(results: table): string?, any Adds what `results` lacks, and returns what is wrong and its cause.
 ---@field describe fun(): workspace.Description?, string? Or says why it must not land after all.
 ---@field confirm (fun(): string?)? Likewise, once the hooks have taken their time.
 ---@field landed fun(commit: string?) Is called before anything else can land.
@@ -47,6 +49,7 @@ local MANY_DELETIONS = 20
 ---@class workspace.Refusal
 ---@field by "merge"|"check"|"hook"|"caller" `merge` is through no fault of the task's.
 ---@field problem string
+---@field cause any What `check` gave as that.
 
 ---@class workspace.Candidate
 ---@field survey workspace.Survey
@@ -55,22 +58,22 @@ local MANY_DELETIONS = 20
 ---@field message string
 ---@field plainer string[]
 ---@field documents string[] Those that were written for it.
+---@field left_out string[] The documents that stay as the branch has them.
 ---@field is_altered boolean? A hook has changed it.
 ---@field objection string?
 
 ---@param space workspace.Workspace
 ---@param candidate workspace.Candidate
----@param left_out string[]
-local function take_snapshot(space, candidate, left_out)
+local function take_snapshot(space, candidate)
+  local survey = surveys.with_written(candidate.survey, candidate.documents)
   candidate.tree, candidate.index =
-    snapshots.take(space, candidate.survey, space.lane and space.state.base or nil, left_out)
+    snapshots.take(space, survey, space.lane and space.state.base or nil, candidate.left_out)
 end
 
 ---Shows the snapshot to the person's hooks. One that mends files and refuses is shown the mended ones.
 ---@param space workspace.Workspace
 ---@param candidate workspace.Candidate
----@param left_out string[]
-local function run_hooks(space, candidate, left_out)
+local function run_hooks(space, candidate)
   local first_tree, messages = candidate.tree, list.concat({ candidate.message }, candidate.plainer)
   candidate.survey = ownership.survey(space)
   for _ = 1, MOST_HOOK_RUNS do
@@ -95,50 +98,8 @@ local function run_hooks(space, candidate, left_out)
     if not (candidate.objection and mended[1]) then
       return
     end
-    take_snapshot(space, candidate, left_out)
+    take_snapshot(space, candidate)
   end
-end
-
----@param space workspace.Workspace
----@param landing workspace.Landing
----@return string? problem
-local function check(space, landing)
-  local problem
-  local head = landing.survey.head
-  landing.survey = changes.observe(space, landing.survey, function()
-    problem = provision.refresh(space) or landing.check()
-  end)
-  landing.is_checked = landing.survey.head == head
-  return problem
-end
-
----Puts a lane's work on top of what has landed since it began, and checks whatever the checks have not seen.
----@param space workspace.Workspace
----@param landing workspace.Landing
----@param tip string?
----@return workspace.Refusal?
-local function catch_up(space, landing, tip)
-  local is_behind, id = space.lane and tip ~= space.state.base, space.state.holder --[[@as string]]
-  if is_behind then
-    local work = parking.park(space, landing.survey)
-    parking.move_lane(space, tip --[[@as string]])
-    provision.follow_base(space)
-    states.update(space, { leftovers = {} })
-    local conflicts = work.parked and parking.bring_back(space, ownership.survey(space), id) or {}
-    states.update(space, { holder = id })
-    if conflicts[1] then
-      return {
-        by = "merge",
-        problem = "the work conflicts with phases that were merged meanwhile, in " .. list.show(conflicts),
-      }
-    end
-    landing.survey, landing.is_checked = ownership.survey(space), false
-  end
-  local problem = not landing.is_checked and check(space, landing)
-  if problem and is_behind then
-    return { by = "merge", problem = "after merging with other phases, " .. problem }
-  end
-  return problem and { by = "check", problem = problem } or nil
 end
 
 ---Forgets the holder, whose work is on the branch as `commit`.
@@ -152,7 +113,7 @@ function landings.conclude(space, commit)
   end
   if space.lane and commit then
     parking.go_home(space, { home = commit })
-    plumbing.run(space.dir, { "reset", "--quiet", "--refresh", "--", "." })
+    plumbing.run(space.dir, { "read-tree", "--reset", "--no-recurse-submodules", commit })
   end
   if work.ref then
     plumbing.run(space.dir, { "update-ref", "-d", work.ref })
@@ -163,7 +124,7 @@ function landings.conclude(space, commit)
   states.update(space, states.vacant(commit or space.state.head))
 end
 
----Whether the commit takes every uncommitted file of the checkout, and no hook will make another.
+---Whether the commit takes every uncommitted file of the workspace, and no hook will make another.
 ---@param space workspace.Workspace
 ---@param settings workspace.CommitSettings
 ---@return boolean
@@ -172,6 +133,19 @@ local function is_left_clean(space, settings)
     or list.find({ "post-commit", "reference-transaction" }, settings.may_have)
   local has_others = next(space.state.personal) or next(space.unwatched or {}) or space.project.unseen[1]
   return not (has_hooks or has_others)
+end
+
+---Spares the next task a look at a workspace that the commit has left clean.
+---@param space workspace.Workspace
+---@param candidate workspace.Candidate
+---@param commit string
+---@param refs string[]?
+local function note_clean(space, candidate, commit, refs)
+  local survey = surveys.after_commit(space.dir, candidate.survey, commit)
+  if survey then
+    survey.refs = refs
+    space.landed = { survey = survey, time = wf.now() }
+  end
 end
 
 ---@param space workspace.Workspace
@@ -184,10 +158,17 @@ local function commit_and_move(space, landing, candidate, settings)
   local function create()
     return commits.create(space, settings, { tree = candidate.tree, parent = head, message = candidate.message })
   end
+  local function is_dirty(path)
+    return candidate.survey.hashes[path]
+  end
   if space.lane then
     local commit = create()
     snapshots.keep_staged(space, candidate.survey, ownership.unclaimed(space, candidate.survey))
-    return advance.to(space, commit, landing.name, reason) and commit or nil
+    local has_advanced = advance.to(space, commit, landing.name, reason)
+    if has_advanced and is_left_clean(space, settings) and not list.find(candidate.left_out, is_dirty) then
+      note_clean(space, candidate, commit)
+    end
+    return has_advanced and commit or nil
   end
   local commit = together(create, function()
     rewriting.reset_index(space, candidate.survey, candidate.tree, candidate.documents)
@@ -197,10 +178,8 @@ local function commit_and_move(space, landing, candidate, settings)
   end, function()
     return is_left_clean(space, settings) and history.other_refs(space) or nil
   end)
-  local survey = has_moved and refs and surveys.after_commit(space.dir, candidate.survey, commit)
-  if survey then
-    survey.refs = refs
-    space.landed = { survey = survey, time = wf.now() }
+  if has_moved and refs then
+    note_clean(space, candidate, commit, refs)
   end
   return has_moved and commit or nil
 end
@@ -244,11 +223,12 @@ local function commit_work(space, landing, description, checkout_survey)
     message = description.message,
     plainer = description.plainer or {},
     documents = placed.paths,
+    left_out = placed.others,
   }
   local settings = together(function()
     return commits.settings(space)
   end, function()
-    take_snapshot(space, candidate, placed.others)
+    take_snapshot(space, candidate)
   end)
   if description.optional and candidate.tree == plumbing.resolve(space.dir, space.state.base .. "^{tree}") then
     placed.keep()
@@ -259,7 +239,7 @@ local function commit_work(space, landing, description, checkout_survey)
     if space.lane then
       commits.provide_hooks(space, settings)
     end
-    run_hooks(space, candidate, placed.others)
+    run_hooks(space, candidate)
     landing.survey = candidate.survey
   end
   local base = space.state.base --[[@as string]]
@@ -269,13 +249,14 @@ local function commit_work(space, landing, description, checkout_survey)
     end
     return { by = "hook", problem = "a git hook refused the commit\n" .. candidate.objection }
   end
-  local problem = candidate.is_altered and check(space, landing)
-  if problem then
-    return { by = "check", problem = "after a git hook changed the files, " .. problem }
+  local refusal = candidate.is_altered and merging.check(space, landing, {})
+  if refusal then
+    refusal.problem = "after a git hook changed the files, " .. refusal.problem
+    return refusal
   elseif landing.survey.head ~= head then
     return false
   end
-  problem = landing.confirm and landing.confirm()
+  local problem = landing.confirm and landing.confirm()
   if problem then
     return { by = "caller", problem = problem }
   end
@@ -300,11 +281,17 @@ end
 
 ---@param space workspace.Workspace
 ---@param landing workspace.Landing
+---@param passage workspace.Passage? In a lane.
 ---@return boolean|workspace.Refusal landed
-local function try(space, landing)
-  local checkout_survey = space.lane and history.look(space.project.checkout) or landing.survey
-  local refusal = catch_up(space, landing, checkout_survey.head)
-  if refusal or not landing.is_checked then
+local function try(space, landing, passage)
+  local checkout_survey = passage and history.look(space.project.checkout, space.project.documents()) or landing.survey
+  local tip, refusal = checkout_survey.head --[[@as string]], nil
+  if passage and merging.is_behind(passage, tip) then
+    refusal = merging.catch_up(passage, tip)
+  elseif not landing.results then
+    refusal = merging.check(space, landing, {})
+  end
+  if refusal or not landing.results then
     return refusal or false
   end
   local description, problem = landing.describe()
@@ -329,19 +316,28 @@ end
 ---@return workspace.Refusal?
 function landings.land(space, landing)
   local project = space.project
-  local _ <close> = project.turn()
-  local _ <close> = finally(function(err)
+  local passage <close> = space.lane and merging.begin(space, landing) or nil
+  local function halt_on(err)
     project.halted = project.halted or err
-  end)
+  end
+  if passage then
+    local _ <close> = finally(halt_on)
+    merging.await_turn(passage)
+  end
+  local _ <close> = project.turn()
+  local _ <close> = finally(halt_on)
   if project.halted then
     wf.fail(project.halted)
   end
   for _ = 1, MOST_TRIES do
-    local landed = try(space, landing)
+    local landed = try(space, landing, passage)
+    if landed == true and passage then
+      merging.note_landing(passage, space.state.head --[[@as string]])
+    end
     if landed then
       return landed ~= true and landed --[[@as workspace.Refusal]] or nil
     end
-    landing.survey, landing.is_checked = history.look(space), false
+    landing.survey, landing.results = history.look(space), nil
   end
   wf.pause({
     message = ("%s cannot land, since the branch or the checkout keeps changing"):format(landing.name),

@@ -9,6 +9,9 @@ local surveys = require("wf.workspace.survey")
 
 local ownership = {}
 
+-- Seconds for which a landing's own account of a workspace stands in for a look. Only the checkout has a person in it.
+local STILL_FRESH = { checkout = 0.02, lane = 1 }
+
 ---The entry of `space.ignored` that is `path`, or a directory above it.
 ---@param space workspace.Workspace
 ---@param path string
@@ -42,8 +45,9 @@ function ownership.was_ignored(space, path, is_added)
 end
 
 ---@param space workspace.Workspace
+---@param only string[]? It need say nothing of other paths than these.
 ---@return workspace.Survey
-function ownership.survey(space)
+function ownership.survey(space, only)
   space.landed = nil
   local unseen, classify = list.set(space.project.unseen), hazards.classifier(space.dir, space.state.base or "HEAD")
   local survey = surveys.take(space.dir, space.project.git, function(path, survey)
@@ -57,11 +61,36 @@ function ownership.survey(space)
     end
     local was_ignored = ownership.was_ignored(space, path, not is_untracked)
     return was_ignored and (ignored_entry(space, path) or path) or unseen[path] and path or nil
-  end)
+  end, only)
   for path in pairs(space.unwatched or {}) do
     survey.hashes[path] = surveys.fingerprint(space.dir, path)
   end
   return survey
+end
+
+---A survey of a lane in which nothing has happened since `before`, but that wf has written `paths`.
+---@param lane workspace.Workspace
+---@param before workspace.Survey
+---@param paths string[]
+---@return workspace.Survey
+function ownership.survey_again(lane, before, paths)
+  local changes_rules = list.find(paths, function(path)
+    return path:find("%.gitignore$") or path:find("%.gitattributes$")
+  end)
+  if changes_rules then
+    return ownership.survey(lane)
+  end
+  local survey = ownership.survey(lane, list.keys(list.set(list.concat(before.status.paths, paths))))
+  survey.ignored = before.ignored
+  return survey
+end
+
+---How a landing has just left the workspace, if it knows.
+---@param space workspace.Workspace
+---@return workspace.Survey?
+function ownership.survey_since_landing(space)
+  local landed, limit = space.landed, space.lane and STILL_FRESH.lane or STILL_FRESH.checkout
+  return landed and wf.now() - landed.time < limit and landed.survey or nil
 end
 
 ---The ignored entries that git now shows.

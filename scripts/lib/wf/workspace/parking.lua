@@ -65,6 +65,42 @@ function parking.vacate(space)
   states.update(space, states.vacant(plumbing.resolve(space.dir, "HEAD")))
 end
 
+---Work as a commit of its files, on top of its agent's own commits.
+---@class workspace.Merged
+---@field base string
+---@field head string The last of the agent's commits, or else `base`.
+---@field commit string
+---@field tree string
+---@field conflicts string[] The files that a merge has left markers in.
+
+---@class workspace.Saved: workspace.Merged
+---@field files string[]
+---@field record workspace.Work What to journal, for it to count as parked. Empty if there is no work.
+
+---Takes the holder's work into git. The files stay.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+---@param stray_base string? What the work stands on, if not its base. Its agent's commits are then left out.
+---@return workspace.Saved
+function parking.save(space, survey, stray_base)
+  local base = stray_base or space.state.base --[[@as string]]
+  local head = stray_base or survey.head --[[@as string]]
+  ownership.note_ignored(space, survey)
+  local left_out = list.concat(space.project.documents(), ownership.untouched(space, survey))
+  local tree = snapshots.take(space, survey, base, left_out)
+  local commit = plumbing.hold(space.dir, tree, { head })
+  local entries = plumbing.diff(space.dir, base, commit)
+  local kept = inner.keep(space, survey, base, list.set(list.concat(left_out, list.keys(space.state.personal))), entries)
+  local record = {}
+  if next(kept) or head ~= base or entries[1] then
+    local ref = scope.ref(scope.escape(space.state.holder))
+    record = { ref = ref, commit = commit, base = base, parked = true, inner = kept }
+    plumbing.run(space.dir, { "update-ref", "--create-reflog", ref, commit })
+  end
+  local files = list.pluck(entries, "path")
+  return { base = base, head = head, commit = commit, tree = tree, conflicts = {}, files = files, record = record }
+end
+
 ---Parks the holder's work and leaves the workspace as that task found it.
 ---@param space workspace.Workspace
 ---@param survey workspace.Survey
@@ -72,22 +108,13 @@ end
 ---@return workspace.Work
 function parking.park(space, survey, stray)
   local id = space.state.holder --[[@as string]]
-  local base = stray and stray.base or space.state.base --[[@as string]]
-  ownership.note_ignored(space, survey)
-  local left_out = list.concat(space.project.documents(), ownership.untouched(space, survey))
-  local tree = snapshots.take(space, survey, base, left_out)
-  local commit = plumbing.hold(space.dir, tree, { stray and base or survey.head })
-  local kept = inner.keep(space, survey, base, list.set(list.concat(left_out, list.keys(space.state.personal))))
-  local work = {}
-  if next(kept) or not stray and survey.head ~= base or git.changed(space.dir, base, commit)[1] then
-    work = { ref = scope.ref(scope.escape(id)), commit = commit, base = base, parked = true, inner = kept }
-    plumbing.run(space.dir, { "update-ref", "--create-reflog", work.ref, commit })
-  end
-  local vacating = { commit = commit, head = survey.head, branch = survey.branch, tip = survey.head, home = base }
+  local saved = parking.save(space, survey, stray and stray.base)
+  local vacating =
+    { commit = saved.commit, head = survey.head, branch = survey.branch, tip = survey.head, home = saved.base }
   if stray then
     vacating.tip, vacating.home = stray.tip, stray.home
   end
-  states.update_work(space, id, work, { vacating = vacating })
+  states.update_work(space, id, saved.record, { vacating = vacating })
   parking.vacate(space)
   return states.work(id)
 end
@@ -114,7 +141,7 @@ end
 ---@param lane workspace.Workspace
 ---@return workspace.Survey survey From before.
 function parking.empty(lane)
-  local survey = ownership.survey(lane)
+  local survey = ownership.survey_since_landing(lane) or ownership.survey(lane)
   local is_dirty = list.find(list.keys(survey.hashes), function(path)
     return survey.hashes[path] ~= lane.state.personal[path]
   end)
@@ -136,6 +163,7 @@ end
 function parking.move_lane(lane, commit)
   local survey = parking.empty(lane)
   if survey.head ~= commit or survey.branch then
+    lane.landed = nil
     states.update(lane, states.vacant(commit))
     plumbing.run(lane.dir, { "checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit })
     if wf.fs.exists(lane.dir .. "/.gitmodules") then
@@ -146,12 +174,12 @@ end
 
 ---The agent's own commits again, on top of `onto`. If one conflicts, none is kept: their changes are in the files.
 ---@param space workspace.Workspace
----@param work workspace.Work
+---@param work { base: string, head: string }
 ---@param onto string
 ---@return string head
 local function replay(space, work, onto)
   local format = "--format=%H%n%an%n%ae%n%aI%n%B"
-  local range = { work.commit .. "^", "^" .. work.base, "^" .. onto }
+  local range = { work.head, "^" .. work.base, "^" .. onto }
   local log = git.run(
     space.dir,
     list.concat({ "log", "--reverse", "--first-parent", "--no-show-signature", "-z", format }, range)
@@ -159,7 +187,8 @@ local function replay(space, work, onto)
   local head = onto
   for _, entry in ipairs(git.split(log)) do
     local commit, name, email, date, message = entry:match("^(.-)\n(.-)\n(.-)\n(.-)\n(.*)$")
-    local tree, conflicts = plumbing.merge(space, work.base, commit, onto, ownership.documents(space))
+    local so_far = plumbing.hold(space.dir, commit, { work.base })
+    local tree, conflicts = plumbing.merge(space, work.base, so_far, onto, ownership.documents(space))
     if conflicts[1] then
       return onto
     end
@@ -170,25 +199,38 @@ local function replay(space, work, onto)
   return head
 end
 
----Parked work as it would be on top of `onto`.
+---Work as it would be on top of `onto`. No file changes.
+---@param space workspace.Workspace
+---@param work { base: string, head: string, commit: string }
+---@param onto string
+---@return workspace.Merged
+function parking.rebase(space, work, onto)
+  local tree, conflicts = plumbing.merge(space, work.base, work.commit, onto, ownership.documents(space))
+  local head = work.head == work.base and onto or replay(space, work, onto)
+  local commit = plumbing.hold(space.dir, tree, { head })
+  return { base = onto, head = head, commit = commit, tree = tree, conflicts = conflicts }
+end
+
+---Moves parked work on top of `onto`.
 ---@param space workspace.Workspace
 ---@param work workspace.Work
 ---@param onto string
 ---@return workspace.Work changes
-local function rebase(space, work, onto)
+local function rebase_parked(space, work, onto)
+  local commit = work.commit --[[@as string]]
   -- Work that wf 0.1 parked may stand on an earlier commit than its base.
-  local base = plumbing.merge_base(space.dir, work.base, work.commit) or work.base --[[@as string]]
+  local base = plumbing.merge_base(space.dir, work.base, commit) or work.base --[[@as string]]
   if base == onto then
-    return { commit = work.commit }
+    return { commit = commit }
   end
-  local tree, conflicts = plumbing.merge(space, base, work.commit, onto, ownership.documents(space))
-  local commit = plumbing.hold(space.dir, tree, { base == work.base and replay(space, work, onto) or onto })
-  plumbing.run(space.dir, { "update-ref", "--create-reflog", work.ref, commit })
+  local head = base == work.base and commit .. "^" or base
+  local merged = parking.rebase(space, { base = base, head = head, commit = commit }, onto)
+  plumbing.run(space.dir, { "update-ref", "--create-reflog", work.ref, merged.commit })
   return {
-    commit = commit,
+    commit = merged.commit,
     base = onto,
-    conflicts = conflicts[1] and conflicts or nil,
-    carried = git.changed(space.dir, base, work.commit),
+    conflicts = merged.conflicts[1] and merged.conflicts or nil,
+    carried = git.changed(space.dir, base, commit),
   }
 end
 
@@ -199,7 +241,7 @@ end
 ---@return string[] conflicts The files that this left markers in.
 function parking.bring_back(space, survey, id)
   local onto = survey.head --[[@as string]]
-  local work = rebase(space, states.work(id), onto)
+  local work = rebase_parked(space, states.work(id), onto)
   local commit = work.commit --[[@as string]]
   local entries = plumbing.diff(space.dir, onto, commit)
   local obstacles = rewriting.obstacles(space, survey, entries)

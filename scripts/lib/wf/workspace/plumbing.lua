@@ -251,16 +251,16 @@ end
 ---Puts the difference between `base` and `work` on top of `onto`.
 ---@param space workspace.Workspace
 ---@param base string A commit, as are the others.
----@param work string
+---@param work string It descends from `base`.
 ---@param onto string
 ---@param settled table<string, true> Paths that stay as `onto` has them if they conflict.
 ---@return string tree
 ---@return string[] conflicts The files that have markers in it.
 function plumbing.merge(space, base, work, onto, settled)
   local dir = space.dir
-  -- Before git 2.40 a merge cannot be told its base, so both sides are made its children.
-  local ours, theirs = plumbing.hold(dir, onto, { base }), plumbing.hold(dir, work, { base })
-  local args = { "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs }
+  -- Before git 2.40 a merge cannot be told its base, so `onto` is made a child of that.
+  local ours = plumbing.hold(dir, onto, { base })
+  local args = { "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, work }
   local result = git.try(dir, args)
   local clashing = git.split(result.stdout)
   local tree = table.remove(clashing, 1) or git.fail(args, result)

@@ -296,6 +296,7 @@ local function carry_documents(lane)
       local text = wf.fs.read(path)
       if not wf.fs.exists(place) or wf.fs.read(place) ~= text then
         wf.fs.write(place, text)
+        lane.landed = nil
       end
       carried[path] = surveys.fingerprint(lane.dir, path)
     end

@@ -74,8 +74,13 @@ function rewriting.try(space, from, to, entries)
   if not entries[1] then
     return nil
   end
-  refresh(space)
-  local result = plumbing.try(space.dir, { "read-tree", "-m", "-u", "--no-recurse-submodules", from, to })
+  local args = { "read-tree", "-m", "-u", "--no-recurse-submodules", from, to }
+  local result = plumbing.try(space.dir, args)
+  if not result.ok then
+    -- Git takes a file with a new date for edited, until it has had a look at every file.
+    refresh(space)
+    result = plumbing.try(space.dir, args)
+  end
   if not result.ok then
     return wf.text.tail(wf.text.trim(result.stderr), 1000)
   end

@@ -21,6 +21,7 @@ local states = {}
 ---@field lanes table<integer, workspace.Workspace>
 ---@field leased table<integer, true> The lanes that are in use.
 ---@field turn fun(): table For landing, and for whatever else must not meet a landing half way.
+---@field queue workspace.Queue The order in which lanes land.
 ---@field adding_turn fun(): table Git can trip over a work tree that another git has half made.
 ---@field hook_options string[]? Kept by `hook_files`.
 ---@field halted wf.Error? What ended a landing. Nothing else lands in this session.
@@ -46,6 +47,7 @@ local states = {}
 ---@field unwatched table<string, true>? Files whose changes git has been told not to see.
 ---@field refs string[] The other refs before the latest agent call, as "ID NAME".
 ---@field landed { survey: workspace.Survey, time: number }? How a landing has just left the checkout, until the next look.
+---@field observed workspace.Survey? How it was before the checks or hooks that ran last.
 ---@field trial_of workspace.Workspace? For a trial: the workspace that it is a clean copy of.
 ---@field carried workspace.Fingerprints? The documents as a lane was given them. It is not journalled.
 

@@ -17,11 +17,13 @@ local surveys = {}
 ---@field added table<string, true> Files that only the index knows of.
 ---@field ignored string[] What git ignores now, with a "/" after a whole directory.
 ---@field unmerged string[]
+---@field unstaged string[] The files that differ from the index, or that it lacks.
 ---@field refs string[]? As `history.other_refs` gave them at the same time.
 ---@field only_staged plumbing.Entry[] Versions that are in the index, but in neither HEAD nor a file.
 
 local HEAVY = { "node_modules", "target", ".venv", "__pycache__" }
 local LARGEST_HASHED = 32 << 20
+local MOST_NAMED = 100
 local STATUS = {
   "status",
   "--porcelain=v2",
@@ -60,13 +62,17 @@ local function read_details(survey)
     if added then
       survey.added[added] = true
     end
+    local unstaged = line:match("^1 .[^.] " .. ("%S+ "):rep(6) .. "(.*)$") or line:match("^%? (.*)$")
+    table.insert(survey.unstaged, unstaged)
     local mode, id, path = line:match("^1 [MAT][MTD] N%.%.%. %d+ (%d+) %d+ %x+ (%x+) (.*)$")
     if path then
       table.insert(survey.only_staged, { path = path, mode = mode, id = id })
     elseif line:find("^! ") then
       table.insert(survey.ignored, line:sub(3))
     elseif line:find("^u ") then
-      table.insert(survey.unmerged, line:match("^" .. ("%S+ "):rep(10) .. "(.*)$"))
+      local unmerged = line:match("^" .. ("%S+ "):rep(10) .. "(.*)$")
+      table.insert(survey.unmerged, unmerged)
+      table.insert(survey.unstaged, unmerged)
     end
   end
 end
@@ -84,18 +90,40 @@ local function from_status(status)
     added = {},
     ignored = {},
     unmerged = {},
+    unstaged = {},
     only_staged = {},
   }
   read_details(survey)
   return survey
 end
 
+---The status command for `paths` alone, which spares git a look at every file; or for all, if it cannot be told them.
+---@param paths string[]?
+---@return string[]
+local function status_command(paths)
+  local inside = list.filter(paths or {}, function(path)
+    return path:sub(1, 1) ~= "/"
+  end)
+  local is_any_garbled = list.find(inside, function(path)
+    return not utf8.len(path) or path:find("\u{fffd}", 1, true)
+  end)
+  if not paths or #inside > MOST_NAMED or is_any_garbled then
+    return STATUS
+  end
+  -- With no path at all git would look at every one.
+  local pathspecs = list.map(list.concat(inside, { ".gitmodules" }), function(path)
+    return ":(literal)" .. path
+  end)
+  return list.concat(STATUS, { "--" }, pathspecs)
+end
+
 ---@param dir string
 ---@param is_git boolean
 ---@param hides (fun(path: string, survey: workspace.Survey): string?, workspace.Hazard?)? The entry that covers a file.
+---@param only string[]? It need say nothing of other paths than these.
 ---@return workspace.Survey
-function surveys.take(dir, is_git, hides)
-  local status = is_git and git.status(dir, git.run(dir, STATUS))
+function surveys.take(dir, is_git, hides, only)
+  local status = is_git and git.status(dir, git.run(dir, status_command(only)))
     or { paths = wf.fs.walk(dir, { skip = HEAVY }), untracked = {}, submodules = {}, unmerged = false }
   local survey = from_status(status)
   for _, path in ipairs(status.paths) do
@@ -111,6 +139,14 @@ function surveys.take(dir, is_git, hides)
     end
   end
   return survey
+end
+
+---`survey`, for a snapshot that is also to take `paths`, which have been written since.
+---@param survey workspace.Survey
+---@param paths string[]
+---@return workspace.Survey
+function surveys.with_written(survey, paths)
+  return setmetatable({ unstaged = list.concat(survey.unstaged, paths) }, { __index = survey })
 end
 
 ---How the directory stands once all that `before` saw has been committed, if that is sure to leave nothing uncommitted.

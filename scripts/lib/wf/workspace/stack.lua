@@ -1,0 +1,88 @@
+-- Putting a lane's finished work on top of other commits, in place, so that only the files which differ are written.
+--
+-- Each merge starts from the work as its agent left it. Until the lane stands on the branch itself, the journal says
+-- that this work is parked and that the lane holds a mere copy, so a stop never mixes in work that has not landed.
+
+local inner = require("wf.workspace.inner")
+local list = require("list")
+local ownership = require("wf.workspace.ownership")
+local parking = require("wf.workspace.parking")
+local plumbing = require("wf.workspace.plumbing")
+local provision = require("wf.workspace.provision")
+local snapshots = require("wf.workspace.snapshot")
+local states = require("wf.workspace.state")
+
+local stacks = {}
+
+---@class workspace.Stack
+---@field lane workspace.Workspace
+---@field work workspace.Saved As its agent left it.
+---@field placed workspace.Merged What the lane was last given.
+---@field stamp string That of the footing which it was put on.
+
+---@param lane workspace.Workspace
+---@param survey workspace.Survey
+---@param stamp string That of the lane's base.
+---@return workspace.Stack
+function stacks.open(lane, survey, stamp)
+  local work = parking.save(lane, survey)
+  return { lane = lane, work = work, placed = work, stamp = stamp }
+end
+
+---@param stack workspace.Stack
+---@param footing workspace.Footing
+---@return workspace.Merged
+function stacks.merge(stack, footing)
+  if footing.commit == stack.placed.base then
+    return stack.placed
+  end
+  return parking.rebase(stack.lane, stack.work, footing.commit)
+end
+
+---Makes the files and HEAD those of `merged`. What checks have written stays only if it is still about these files.
+---@param stack workspace.Stack
+---@param survey workspace.Survey
+---@param merged workspace.Merged
+---@param stamp string That of its base.
+---@return workspace.Survey
+---@return boolean has_dropped Whether something that checks wrote was taken out.
+function stacks.place(stack, survey, merged, stamp)
+  local lane, was = stack.lane, stack.placed
+  local id = lane.state.holder --[[@as string]]
+  local present = snapshots.stage(lane, survey, was.base, lane.project.documents())
+  local drops = stamp ~= stack.stamp and present ~= was.tree
+  if drops then
+    snapshots.keep(lane, plumbing.hold(lane.dir, present, { survey.head }))
+  end
+  local from = drops and present or was.tree
+  local entries = from == merged.tree and {} or plumbing.diff(lane.dir, from, merged.tree)
+  states.update_work(lane, id, stack.work.record, {
+    base = merged.base,
+    head = merged.head,
+    staged = merged.commit,
+    leftovers = drops and {} or nil,
+    vacating = { commit = merged.commit, head = merged.head, tip = merged.head, home = merged.base },
+  })
+  if entries[1] then
+    plumbing.run(lane.dir, { "read-tree", "--reset", "-u", "--no-recurse-submodules", from, merged.tree })
+    inner.follow(lane, entries)
+  end
+  if survey.head ~= merged.head then
+    parking.go_home(lane, { home = merged.head })
+  end
+  provision.follow_base(lane)
+  stack.placed, stack.stamp = merged, stamp
+  local rewritten = list.concat(list.pluck(entries, "path"), stack.work.files, lane.project.documents())
+  return ownership.survey_again(lane, survey, rewritten), drops
+end
+
+---Makes what the lane holds the task's work again. Call it once that stands on the branch.
+---@param stack workspace.Stack
+function stacks.close(stack)
+  local lane, conflicts = stack.lane, stack.placed.conflicts
+  local work = { parked = false, inner = false, conflicts = conflicts[1] and conflicts or false }
+  work.carried = stack.work.files[1] and stack.work.files
+  states.update_work(lane, lane.state.holder, work, { vacating = false })
+end
+
+return stacks
