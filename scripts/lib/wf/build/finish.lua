@@ -27,6 +27,23 @@ local finish = {}
 finish.DEBUGGING = "(debug)"
 local CONCLUDING = "(end)"
 
+---@param build build.Build
+---@param space workspace.Workspace
+---@return string[] problems
+local function run_final_checks(build, space)
+  local problems, results = {}, {}
+  for _, check in ipairs(gates.final(build)) do
+    local result = gates.run_observed(build, space, check)
+    results[weighing.key(check)] = result
+    wf.log(("Final check `%s` %s"):format(checks.name(check.command), result.failure or "passed"))
+    if not result.ok and not check.advisory then
+      weighing.log_failure(result)
+      table.insert(problems, checks.explain(result))
+    end
+  end
+  return list.concat(problems, recheck.run(build, space, results))
+end
+
 ---Runs the project's checks and the accepted phases' own, unless debugging is under way or they have just passed.
 ---@param build build.Build
 ---@return string? problem
@@ -39,21 +56,13 @@ function finish.test(build)
   end
   phases.park(build.project.checkout)
   branch.require_intact(build)
-  local final, problems, results = gates.final(build), {}, {}
-  if not (final[1] or recheck.all(build)[1]) then
+  if not (gates.final(build)[1] or recheck.all(build)[1]) then
     return gates.note_tested(build)
   end
-  local space = gates.workspace(build)
-  for _, check in ipairs(final) do
-    local result = gates.run(build, space, check)
-    results[weighing.key(check)] = result
-    wf.log(("Final check `%s` %s"):format(checks.name(check.command), result.failure or "passed"))
-    if not result.ok and not check.advisory then
-      weighing.log_failure(result)
-      table.insert(problems, checks.explain(result))
-    end
-  end
-  problems = list.concat(problems, recheck.run(build, space, results))
+  local space, problems = gates.workspace(build), {}
+  workspaces.observe(space, nil, function()
+    problems = run_final_checks(build, space)
+  end)
   if problems[1] then
     return table.concat(problems, "\n\n")
   end

@@ -3,6 +3,7 @@
 
 local checks = require("checks")
 local context = require("context")
+local frontiers = require("wf.plan.frontier")
 local gates = require("wf.build.gates")
 local graph = require("plan.graph")
 local list = require("list")
@@ -12,6 +13,8 @@ local schedule = require("wf.build.schedule")
 
 local forecast = {}
 
+-- Of the phases that are ready, only so many of the most urgent are compared, which keeps a wide plan quick.
+local MOST_COMPARED = 32
 local ROOT = "the project's root"
 local REMEDY = 'name one with --check "COMMAND", or under `## Validation Commands` in the plan'
 
@@ -94,28 +97,26 @@ end
 ---The phases that would start together, if each took as long as any other.
 ---@param build build.Build
 ---@return plan.Phase[][]
-local function rounds(build)
-  local started, all = {}, {}
-  local function is_settled(phase)
-    return started[phase] or standing.is_settled(build, phase)
-  end
-  while true do
-    local ready, round =
-      graph.ready(build.plan, is_settled, function()
-        return true
-      end, build.jobs == 1 and 1 or nil), {}
-    while #round < build.jobs and ready[1] do
-      local phase = schedule.most_urgent(build, ready) --[[@as plan.Phase]]
-      round[#round + 1], started[phase] = phase, true
-      ready = list.filter(ready, function(other)
-        return other ~= phase
-      end)
+function forecast.rounds(build)
+  local frontier = frontiers.open(build.plan, function(phase)
+    return standing.is_settled(build, phase)
+  end, build.jobs > 1 and schedule.urgencies(build) or nil)
+  local all, remaining = {}, #schedule.remaining(build)
+  while frontier.ready[1] do
+    local round = {}
+    while #round < build.jobs and frontier.ready[1] do
+      local compared = table.move(frontier.ready, 1, build.jobs > 1 and MOST_COMPARED or 1, 1, {})
+      local phase = schedule.choose(build, compared, round, remaining) --[[@as plan.Phase]]
+      frontier.take(phase)
+      table.insert(round, phase)
     end
-    if not round[1] then
-      return all
+    for _, phase in ipairs(round) do
+      frontier.settle(phase)
     end
-    all[#all + 1] = round
+    remaining = remaining - #round
+    table.insert(all, round)
   end
+  return all
 end
 
 ---@param build build.Build
@@ -187,7 +188,7 @@ end
 ---@param build build.Build
 ---@return table
 function forecast.show(build)
-  local planned = rounds(build)
+  local planned = forecast.rounds(build)
   local order = list.concat(table.unpack(planned))
   local numbers, path = iterations(build, #order), critical_path(build)
   forecast.introduce(build, "phases")

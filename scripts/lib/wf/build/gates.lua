@@ -174,20 +174,28 @@ function gates.workspace(build)
   return build.project.beside and workspaces.lane(build.project, 1) or build.project.checkout
 end
 
----Runs a check outside a task: one of the project's, or an accepted phase's own.
+---Runs a check outside a task: one of the project's, or an accepted phase's own. Call it within `workspaces.observe`.
+---@param build build.Build
+---@param space workspace.Workspace
+---@param check task.Check
+---@return checks.Result
+function gates.run_observed(build, space, check)
+  -- A project's check that has never been green is no surprise when it is red again.
+  local is_known_red = not check.phase and build.gates.green[check.command] == false
+  local run = (is_known_red or space.trial_of) and workspaces.check or flakiness.check
+  local env = gates.env(build, space, check.phase, "verify")
+  return run(space, check.command, { env = env, task = check.phase, illustrative = check.illustrative })
+end
+
+---`gates.run_observed`, for a check by itself.
 ---@param build build.Build
 ---@param space workspace.Workspace
 ---@param check task.Check
 ---@return checks.Result
 function gates.run(build, space, check)
-  -- A project's check that has never been green is no surprise when it is red again.
-  local is_known_red = not check.phase and build.gates.green[check.command] == false
-  local run = (is_known_red or space.trial_of) and workspaces.check or flakiness.check
-  local env = gates.env(build, space, check.phase, "verify")
-  local options = { env = env, task = check.phase, illustrative = check.illustrative }
   local result
   workspaces.observe(space, nil, function()
-    result = run(space, check.command, options)
+    result = gates.run_observed(build, space, check)
   end)
   return result
 end

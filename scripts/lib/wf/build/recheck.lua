@@ -107,6 +107,7 @@ function recheck.conclude(build, space, passed)
 end
 
 ---Runs the phases' checks, each command once, and takes back the word "verified" where it no longer holds.
+---Call it within `workspaces.observe`.
 ---@param build build.Build
 ---@param space workspace.Workspace
 ---@param results table<string, checks.Result> Of the checks that have just run on this tree, by `weighing.key`.
@@ -115,7 +116,7 @@ function recheck.run(build, space, results)
   local problems, is_told = {}, {}
   local function result_of(check)
     local key = weighing.key(check)
-    results[key] = results[key] or gates.run(build, space, check)
+    results[key] = results[key] or gates.run_observed(build, space, check)
     return results[key]
   end
   for _, phase in ipairs(build.plan.phases) do

@@ -2,6 +2,7 @@
 
 local graph = require("plan.graph")
 local list = require("list")
+local named_files = require("wf.plan.named_files")
 local settings = require("wf.build.settings")
 local standing = require("wf.build.standing")
 local tasks = require("wf.task.loop")
@@ -51,20 +52,63 @@ function schedule.blocked(build)
   end)
 end
 
----Of `phases`, the one at the head of the longest chain.
+---For each phase, how many that are not done lie on the longest chain which starts with it.
 ---@param build build.Build
----@param phases plan.Phase[]
----@return plan.Phase?
-function schedule.most_urgent(build, phases)
+---@return table<plan.Phase, integer>
+function schedule.urgencies(build)
   if not build.chains or build.chains.plan ~= build.plan then
     local lengths = graph.chains(build.plan, function(phase)
       return not standing.is_settled(build, phase)
     end)
     build.chains = { plan = build.plan, lengths = lengths }
   end
-  local lengths, best = build.chains.lengths, nil
+  return build.chains.lengths
+end
+
+---Of `phases`, the one at the head of the longest chain.
+---@param build build.Build
+---@param phases plan.Phase[]
+---@return plan.Phase?
+function schedule.most_urgent(build, phases)
+  local lengths, best = schedule.urgencies(build), nil
   for _, phase in ipairs(phases) do
     best = best and lengths[best] >= lengths[phase] and best or phase
+  end
+  return best
+end
+
+---@param phase plan.Phase
+---@param others plan.Phase[]
+---@return integer
+local function count_shared_files(phase, others)
+  local count = 0
+  for _, other in ipairs(others) do
+    for path in pairs(named_files(other)) do
+      count = count + (named_files(phase)[path] and 1 or 0)
+    end
+  end
+  return count
+end
+
+---Which of `phases` to start beside `running`: the most urgent of those that share the fewest files with them, since a
+---conflict costs an agent call. The longest chain gives way for that only while the other work would take longer.
+---@param build build.Build
+---@param phases plan.Phase[]
+---@param running plan.Phase[]
+---@param remaining integer How many phases are not done.
+---@return plan.Phase?
+function schedule.choose(build, phases, running, remaining)
+  local lengths, best = schedule.urgencies(build), schedule.most_urgent(build, phases)
+  local fewest = phases[2] and count_shared_files(best --[[@as plan.Phase]], running) or 0
+  if fewest == 0 then
+    return best
+  end
+  local least_urgency = lengths[best] * build.jobs > remaining and lengths[best] or 0
+  for _, phase in ipairs(phases) do
+    local shared = lengths[phase] >= least_urgency and count_shared_files(phase, running) or math.huge
+    if shared < fewest or shared == fewest and lengths[phase] > lengths[best] then
+      best, fewest = phase, shared
+    end
   end
   return best
 end
@@ -86,7 +130,13 @@ function schedule.next(build)
       return nil -- Its work cannot be parked, and must not become another phase's.
     end
   end
-  return build.jobs == 1 and phases[1] or schedule.most_urgent(build, phases)
+  if build.jobs == 1 or not phases[2] then
+    return phases[1]
+  end
+  local running = list.map(list.keys(build.running), function(id)
+    return build.plan.by_id[id]
+  end)
+  return schedule.choose(build, phases, running, #schedule.remaining(build))
 end
 
 return schedule

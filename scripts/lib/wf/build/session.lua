@@ -227,7 +227,10 @@ local function close(build, err)
     workspaces.park(build.project.checkout)
     -- Where nothing is committed, the failed work is still among the files.
     if build.project.commits and recheck.all(build)[1] then
-      recheck.run(build, gates.workspace(build), {})
+      local space = gates.workspace(build)
+      workspaces.observe(space, nil, function()
+        recheck.run(build, space, {})
+      end)
     end
   end
   if not is_cancelled then

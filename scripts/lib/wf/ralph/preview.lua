@@ -1,7 +1,6 @@
 -- `wf ralph --dry-run`.
 
 local forecast = require("wf.build.forecast")
-local graph = require("plan.graph")
 local list = require("list")
 local standing = require("wf.build.standing")
 
@@ -11,17 +10,7 @@ local preview = {}
 ---@param build build.Build
 ---@return table
 function preview.show(build)
-  local taken, order = {}, {}
-  local function is_settled(plan)
-    return taken[plan] or standing.is_settled(build, plan)
-  end
-  local function any()
-    return true
-  end
-  repeat
-    local plan = graph.ready(build.plan, is_settled, any, 1)[1]
-    order[#order + 1], taken[plan or false] = plan, true
-  until not plan
+  local order = list.concat(table.unpack(forecast.rounds(build)))
   forecast.introduce(build, "plans")
   for _, plan in ipairs(order) do
     print(("  %s  %s"):format(plan.id, plan.title))

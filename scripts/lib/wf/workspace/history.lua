@@ -300,8 +300,8 @@ end
 ---@param space workspace.Workspace
 ---@return workspace.Survey
 function history.look_with_refs(space)
-  local known = ownership.survey_since_landing(space)
-  space.landed = nil
+  local known = ownership.recall(space)
+  ownership.forget(space)
   if known then
     return known
   end

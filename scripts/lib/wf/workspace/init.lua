@@ -57,6 +57,7 @@ local workspaces = {
   leave_queue = queues.withdraw,
   trial = trials.open,
   work = states.work,
+  expect_changes = ownership.forget,
 }
 
 ---@class workspace.Options
@@ -232,12 +233,6 @@ function workspaces.park(space)
   elseif space.state.holder then
     states.update(space, states.vacant(space.state.head))
   end
-end
-
----Call it after code of a user's, which may have changed any file.
----@param space workspace.Workspace
-function workspaces.expect_changes(space)
-  space.landed = nil
 end
 
 ---Gives the workspace to task `id`, with whatever work it had parked on top of HEAD.

@@ -114,7 +114,7 @@ end
 local function keep_submodule(space, path)
   local dir = space.dir .. "/" .. path
   local git_dir = plumbing.run(dir, { "rev-parse", "--absolute-git-dir" })
-  local index = plumbing.scratch_index({ name = space.name, git_dir = git_dir })
+  local index = plumbing.scratch_index({ name = space.name .. ".submodule", git_dir = git_dir })
   plumbing.run(dir, { "add", "--all" }, index)
   local tips = plumbing.lines(dir, { "rev-list", "--no-walk", "--branches", "--glob=refs/stas[h]" })
   local commit = plumbing.hold(dir, plumbing.run(dir, { "write-tree" }, index), list.concat({ "HEAD" }, tips))

@@ -105,7 +105,8 @@ end
 ---Forgets the holder, whose work is on the branch as `commit`.
 ---@param space workspace.Workspace
 ---@param commit string?
-function landings.conclude(space, commit)
+---@param index git.Options? One that holds the commit's files.
+function landings.conclude(space, commit, index)
   local id = space.state.holder --[[@as string]]
   local work = states.work(id)
   if commit and space.lane then
@@ -113,7 +114,11 @@ function landings.conclude(space, commit)
   end
   if space.lane and commit then
     parking.go_home(space, { home = commit })
-    plumbing.run(space.dir, { "read-tree", "--reset", "--no-recurse-submodules", commit })
+    if index then
+      plumbing.adopt_index(space, index)
+    else
+      plumbing.run(space.dir, { "reset", "--quiet", "--refresh", "--", "." })
+    end
   end
   if work.ref then
     plumbing.run(space.dir, { "update-ref", "-d", work.ref })
@@ -144,7 +149,7 @@ local function note_clean(space, candidate, commit, refs)
   local survey = surveys.after_commit(space.dir, candidate.survey, commit)
   if survey then
     survey.refs = refs
-    space.landed = { survey = survey, time = wf.now() }
+    ownership.remember(space, survey)
   end
 end
 
@@ -271,7 +276,7 @@ local function commit_work(space, landing, description, checkout_survey)
   placed.keep()
   report_deletions(space, commit, landing.name)
   report_built_programs(space, candidate.survey, landing.name)
-  landings.conclude(space, commit)
+  landings.conclude(space, commit, candidate.index)
   landing.landed(commit)
   if settings.may_have("post-commit") then
     commits.run_hook(space, { "post-commit" })

@@ -9,7 +9,7 @@ local surveys = require("wf.workspace.survey")
 
 local ownership = {}
 
--- Seconds for which a landing's own account of a workspace stands in for a look. Only the checkout has a person in it.
+-- Seconds for which wf's own account of a workspace stands in for a look. Only the checkout has a person in it.
 local STILL_FRESH = { checkout = 0.02, lane = 1 }
 
 ---The entry of `space.ignored` that is `path`, or a directory above it.
@@ -48,7 +48,7 @@ end
 ---@param only string[]? It need say nothing of other paths than these.
 ---@return workspace.Survey
 function ownership.survey(space, only)
-  space.landed = nil
+  ownership.forget(space)
   local unseen, classify = list.set(space.project.unseen), hazards.classifier(space.dir, space.state.base or "HEAD")
   local survey = surveys.take(space.dir, space.project.git, function(path, survey)
     local is_untracked = survey.status.untracked[path]
@@ -85,12 +85,24 @@ function ownership.survey_again(lane, before, paths)
   return survey
 end
 
----How a landing has just left the workspace, if it knows.
+---Notes how wf has left the workspace, which spares a task that takes it at once a look at every file.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+function ownership.remember(space, survey)
+  space.recent = { survey = survey, time = wf.now() }
+end
+
 ---@param space workspace.Workspace
 ---@return workspace.Survey?
-function ownership.survey_since_landing(space)
-  local landed, limit = space.landed, space.lane and STILL_FRESH.lane or STILL_FRESH.checkout
-  return landed and wf.now() - landed.time < limit and landed.survey or nil
+function ownership.recall(space)
+  local recent, limit = space.recent, space.lane and STILL_FRESH.lane or STILL_FRESH.checkout
+  return recent and wf.now() - recent.time < limit and recent.survey or nil
+end
+
+---Call it after anything that may have changed a file, such as a user's code.
+---@param space workspace.Workspace
+function ownership.forget(space)
+  space.recent = nil
 end
 
 ---The ignored entries that git now shows.

@@ -87,7 +87,8 @@ function parking.save(space, survey, stray_base)
   local head = stray_base or survey.head --[[@as string]]
   ownership.note_ignored(space, survey)
   local left_out = list.concat(space.project.documents(), ownership.untouched(space, survey))
-  local tree = snapshots.take(space, survey, base, left_out)
+  local take = space.lane and snapshots.stage or snapshots.take
+  local tree = take(space, survey, base, left_out)
   local commit = plumbing.hold(space.dir, tree, { head })
   local entries = plumbing.diff(space.dir, base, commit)
   local kept = inner.keep(space, survey, base, list.set(list.concat(left_out, list.keys(space.state.personal))), entries)
@@ -141,7 +142,7 @@ end
 ---@param lane workspace.Workspace
 ---@return workspace.Survey survey From before.
 function parking.empty(lane)
-  local survey = ownership.survey_since_landing(lane) or ownership.survey(lane)
+  local survey = ownership.recall(lane) or ownership.survey(lane)
   local is_dirty = list.find(list.keys(survey.hashes), function(path)
     return survey.hashes[path] ~= lane.state.personal[path]
   end)
@@ -163,7 +164,7 @@ end
 function parking.move_lane(lane, commit)
   local survey = parking.empty(lane)
   if survey.head ~= commit or survey.branch then
-    lane.landed = nil
+    ownership.forget(lane)
     states.update(lane, states.vacant(commit))
     plumbing.run(lane.dir, { "checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit })
     if wf.fs.exists(lane.dir .. "/.gitmodules") then

@@ -193,7 +193,7 @@ function plumbing.is_absent(entry)
   return tonumber(entry.mode) == 0
 end
 
----A copy of the workspace's index, so that the real one is left alone. There is one at a time.
+---A copy of the workspace's index, so that the real one is left alone. There is one at a time for each name.
 ---@param space { name: string, git_dir: string? }
 ---@return git.Options options For the commands that are to use it.
 function plumbing.scratch_index(space)
@@ -205,6 +205,13 @@ function plumbing.scratch_index(space)
     wf.fs.copy(real, copy)
   end
   return { env = { GIT_INDEX_FILE = copy } }
+end
+
+---Makes a scratch index a lane's own. Nobody else uses that, so it needs no lock.
+---@param lane workspace.Workspace
+---@param index git.Options
+function plumbing.adopt_index(lane, index)
+  wf.fs.copy(index.env.GIT_INDEX_FILE, lane.git_dir .. "/index")
 end
 
 ---@param dir string
@@ -242,7 +249,7 @@ function plumbing.overlay(space, tree, entries)
   if not entries[1] then
     return tree
   end
-  local index = plumbing.scratch_index(space)
+  local index = plumbing.scratch_index({ name = space.name .. ".overlay", git_dir = space.git_dir })
   plumbing.run(space.dir, { "read-tree", "--no-recurse-submodules", tree }, index)
   plumbing.stage(space.dir, entries, index)
   return plumbing.run(space.dir, { "write-tree" }, index)

@@ -194,6 +194,9 @@ function provision.fill(lane)
   local changes = set_apart(survey, list.keys(survey.hashes), {}, { at = survey.head, tracked = {} })
   changes.base, changes.head = survey.head, survey.head
   states.update(lane, changes)
+  if not next(survey.hashes) then
+    ownership.remember(lane, survey)
+  end
 end
 
 ---@param lane workspace.Workspace
@@ -296,7 +299,7 @@ local function carry_documents(lane)
       local text = wf.fs.read(path)
       if not wf.fs.exists(place) or wf.fs.read(place) ~= text then
         wf.fs.write(place, text)
-        lane.landed = nil
+        ownership.forget(lane)
       end
       carried[path] = surveys.fingerprint(lane.dir, path)
     end

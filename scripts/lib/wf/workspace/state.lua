@@ -46,7 +46,7 @@ local states = {}
 ---@field withheld table<string, workspace.Hazard> What was withheld when that was last brought up to date.
 ---@field unwatched table<string, true>? Files whose changes git has been told not to see.
 ---@field refs string[] The other refs before the latest agent call, as "ID NAME".
----@field landed { survey: workspace.Survey, time: number }? How a landing has just left the checkout, until the next look.
+---@field recent { survey: workspace.Survey, time: number }? How wf has just left it. Kept by `ownership`.
 ---@field observed workspace.Survey? How it was before the checks or hooks that ran last.
 ---@field trial_of workspace.Workspace? For a trial: the workspace that it is a clean copy of.
 ---@field carried workspace.Fingerprints? The documents as a lane was given them. It is not journalled.
