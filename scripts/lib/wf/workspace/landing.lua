@@ -290,7 +290,9 @@ end
 ---@return boolean|workspace.Refusal landed
 local function try(space, landing, passage)
   local checkout_survey = passage and history.look(space.project.checkout, space.project.documents()) or landing.survey
-  local tip, refusal = checkout_survey.head --[[@as string]], nil
+  local tip, refusal =
+    checkout_survey.head, --[[@as string]]
+    nil
   if passage and merging.is_behind(passage, tip) then
     refusal = merging.catch_up(passage, tip)
   elseif not landing.results then

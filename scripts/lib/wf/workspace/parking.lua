@@ -91,7 +91,8 @@ function parking.save(space, survey, stray_base)
   local tree = take(space, survey, base, left_out)
   local commit = plumbing.hold(space.dir, tree, { head })
   local entries = plumbing.diff(space.dir, base, commit)
-  local kept = inner.keep(space, survey, base, list.set(list.concat(left_out, list.keys(space.state.personal))), entries)
+  local kept =
+    inner.keep(space, survey, base, list.set(list.concat(left_out, list.keys(space.state.personal))), entries)
   local record = {}
   if next(kept) or head ~= base or entries[1] then
     local ref = scope.ref(scope.escape(space.state.holder))
