@@ -1,8 +1,10 @@
 //! `cargo bench` measures what `wf` adds to a build; `cargo bench -- memory` runs one group. See docs/benchmark.md.
 
 mod agent;
+mod lanes;
 mod places;
 mod rig;
+mod size;
 
 use std::{env, fs};
 
@@ -17,35 +19,6 @@ const BASH_LOOP: &str = r#"for ((i = 1; i <= PHASES; i++)); do
     git add -A && git commit -qm "Phase $i" || exit
 done"#;
 
-/// Chains of 6, 4, 3 and 2 phases, loose ones, and joins: the longest path has 7 phases and no wave is even.
-const GRAPH: [&str; 24] = [
-    "",
-    "",
-    "",
-    "",
-    "",
-    "",
-    "",
-    "",
-    "",
-    "9",
-    "10",
-    "11",
-    "12",
-    "13",
-    "1",
-    "15",
-    "16",
-    "2",
-    "18",
-    "3",
-    "4, 5",
-    "20, 6",
-    "17, 19",
-    "14, 23, 21, 22, 7, 8",
-];
-const CRITICAL_PATH: f64 = 7.0;
-
 fn main() -> Result<()> {
     if env::args().next().is_some_and(|name| name.ends_with("claude")) {
         return Ok(agent::run()?);
@@ -53,7 +26,8 @@ fn main() -> Result<()> {
     let wanted: Vec<_> = env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     println!("| Measure | Result | Target | Met | Beside |\n|---|---|---|---|---|");
     for (name, group) in [
-        ("parallel", parallel as fn() -> Result<()>),
+        ("parallel", lanes::measure as fn() -> Result<()>),
+        ("size", size::measure),
         ("overhead", overhead),
         ("start", start),
         ("memory", memory),
@@ -84,20 +58,6 @@ fn bash_loop(phases: usize, env: &[(&str, &str)]) -> Result<Usage> {
     Rig::new(&plan(phases, |_| None))?.run(&["bash", "-c", BASH_LOOP], &[env, &[("PHASES", &count)]].concat())
 }
 
-fn parallel() -> Result<()> {
-    let rig = Rig::new(&plan(GRAPH.len(), |id| Some(GRAPH[id - 1].to_owned())))?;
-    let seconds = rig.run(&[&BUILD[..], &["--jobs", "8"]].concat(), &[("AGENT_MILLISECONDS", "2000")])?.seconds;
-    let beside = format!("{seconds:.1} s against 14 s; one at a time would take 48 s");
-    report(
-        "Wall time over the critical path, 24 phases, `--jobs 8`",
-        seconds / (2.0 * CRITICAL_PATH),
-        "×",
-        1.15,
-        &beside,
-    );
-    Ok(())
-}
-
 fn overhead() -> Result<()> {
     let per_phase = |usage: Usage, phases: f64| usage.seconds * 1000.0 / phases;
     // In pairs, so that a busy moment of the machine falls on both.
@@ -108,7 +68,7 @@ fn overhead() -> Result<()> {
         "Time per phase over the bash loop, 40 phases",
         ours / theirs,
         "×",
-        2.5,
+        2.0,
         &format!("{ours:.1} ms against {theirs:.1} ms"),
     );
 

@@ -34,6 +34,11 @@ pub fn plan(phases: usize, dependencies: impl Fn(usize) -> Option<String>) -> St
     text
 }
 
+/// For `plan`: no phase waits for another.
+pub fn independent(_: usize) -> Option<String> {
+    Some(String::new())
+}
+
 impl Rig {
     pub fn new(plan: &str) -> Result<Self> {
         // Beside the build rather than in /tmp, which may be memory and so sync for free.

@@ -332,3 +332,13 @@ test("a check that needs the checkout's dependencies pauses the run, and a resum
   t.equal(support.outcomes(run), "1:verified:1")
   t.equal(t.sh("git show wf/plan:lock"), "old")
 end)
+
+test("so does a check that misses an ignored file, until lanes.copy brings it", function(t)
+  t.commit({ ["plan.md"] = support.plan(1), [".gitignore"] = ".env\nnotes\n" })
+  t.write({ [".env"] = "KEY=1", notes = "" })
+  t.agent(support.worker)
+  local run = t.run("build", "plan.md", "--worktree", "--check", "cat .env")
+  t.like(run, { status = "paused", calls = {} })
+  t.equal(run.error.message:match("lacks the checkout's (.*)"), ".env")
+  t.equal(support.outcomes(t.resume("--set", 'lanes.copy=[".env"]')), "1:verified:1")
+end)

@@ -15,6 +15,7 @@ local workspaces = require("wf.workspace")
 local gates = {}
 
 local SOMETHING_MISSING = [[(?i)not found|no such file|cannot find|no module named]]
+local VARIABLE_MISSING = [[(?i)\benv\b|environ|KeyError|\bnot set\b]]
 
 ---What the build has learnt of the project's checks. Only this module changes it.
 ---@class build.Gates
@@ -219,19 +220,37 @@ local function require_fit_lanes(build, failure)
   end
 end
 
----Pauses, once, for a check that seems to be red only because the work tree has none of the checkout's dependencies.
+---The checkout's ignored files that the work tree lacks, and that a failure seems to be about.
+---@param tree workspace.Tree
+---@param failure checks.Result
+---@return string[]
+local function missed_files(tree, failure)
+  local said = failure.command .. "\n" .. failure.output
+  return list.filter(workspaces.ignored_outside(tree), function(entry)
+    local name = entry:match("([^/]*)/?$")
+    return wf.re.find(said, ([[(^|[^\w.-])%s($|[^\w.-])]]):format(wf.re.escape(name)))
+      or name:find("^%.env") and wf.re.find(failure.output, VARIABLE_MISSING)
+  end)
+end
+
+---Pauses, once, for a check that seems to be red only because the work tree lacks what the checkout has. It cannot be
+---tried there to make sure, since the checkout is not to be touched.
 ---@param build build.Build
 ---@param failure checks.Result
 local function require_fit_tree(build, failure)
-  local is_missing = wf.re.find(failure.output, SOMETHING_MISSING) and not build.gates.has_named_lack
-  local lacking = is_missing and workspaces.lacking_in(build.project.tree, { failure.command }) or {}
-  if lacking[1] then
+  local tree = build.project.tree --[[@as workspace.Tree]]
+  local is_missing = wf.re.find(failure.output, SOMETHING_MISSING)
+  local folders = is_missing and workspaces.lacking_in(tree, { failure.command }) or {}
+  local lacking = folders[1] and folders or missed_files(tree, failure)
+  if lacking[1] and not build.gates.has_named_lack then
     build.gates.has_named_lack = true
     scope.save({ gates = build.gates })
     local message = "the check `%s` fails in the work tree, which lacks the checkout's %s"
+    local remedy = folders[1] and "wf resume --set 'lanes.setup=COMMAND', with a command that installs it"
+      or "wf resume, once the setting lanes.copy names that"
     wf.pause({
       message = message:format(checks.name(failure.command), list.show(lacking, 4)),
-      hint = "wf resume --set 'lanes.setup=COMMAND', with a command that installs it; or wf resume, to go on as it is",
+      hint = remedy .. "; or wf resume, to go on as it is",
     })
   end
 end

@@ -5,6 +5,7 @@ local borrowed = require("wf.workspace.borrowed")
 local current = require("wf.workspace.tree.current")
 local lanes = require("wf.workspace.lanes")
 local list = require("list")
+local outside = require("wf.workspace.outside")
 local places = require("wf.places")
 local states = require("wf.workspace.state")
 local provision = require("wf.workspace.provision")
@@ -109,6 +110,19 @@ end
 function fitness.lacking_in(tree, commands)
   return current.from_outside(tree, function()
     return lacking(tree.lane, commands)
+  end)
+end
+
+---What the checkout ignores and a work tree lacks, apart from what a build or a tool writes again.
+---@param tree workspace.Tree
+---@return string[]
+function fitness.ignored_outside(tree)
+  local checkout = tree.lane.project.checkout
+  return current.from_outside(tree, function()
+    return list.filter(list.keys(checkout.ignored), function(entry)
+      local is_absent = select(2, pcall(wf.fs.exists, tree.dir .. "/" .. entry)) == false
+      return is_absent and not outside.is_output(checkout.dir, entry)
+    end)
   end)
 end
 

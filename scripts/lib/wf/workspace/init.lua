@@ -46,6 +46,7 @@ local workspaces = {
   require_separable = fitness.require_separable,
   try_lane = fitness.try_lane,
   try_tree = fitness.try_tree,
+  ignored_outside = fitness.ignored_outside,
   lacking_in = fitness.lacking_in,
   require_committable = readiness.require_committable,
   look = history.look,
