@@ -25,7 +25,7 @@ checks.settings = wf.settings("check", {
   waive = {},
   ---How many checks may run at the same time, in all lanes together; 0 is no limit.
   at_once = 0,
-}, { timeout = "duration" })
+}, { timeout = "duration", at_once = "count" })
 
 local OUTPUT_KEPT = 6000
 
@@ -56,12 +56,7 @@ end
 ---Internal. How many checks may run at the same time.
 ---@return number
 function checks.most_at_once()
-  local most = checks.settings.at_once
-  if most < 0 or most % 1 ~= 0 then
-    local hint = "give 1 for one check at a time, or 0 for no limit"
-    wf.fail({ kind = "settings", message = ("check.at_once is %s, which is no count"):format(most), hint = hint })
-  end
-  return most == 0 and math.huge or most
+  return checks.settings.at_once == 0 and math.huge or checks.settings.at_once
 end
 
 ---Waits until another check may run. All the workflows of a run count together.

@@ -149,12 +149,6 @@ test("check.at_once keeps checks apart", function(t)
   t.lacks(t.sh('ls "$TMPDIR"'), "clash")
 end)
 
-test("check.at_once is a count", function(t)
-  local run = build(t, { "touch 1" }, "--check", "true", "--set", "check.at_once=-1")
-  t.equal(run.calls, {})
-  t.contains(run.output, "check.at_once is -1")
-end)
-
 test("phases that name different files start together", function(t)
   local phases = list.map({ "`src/a.py`, e.g. its end", "./src/a.py", "src/b.py, e.g. its start" }, function(file, id)
     return support.phase(id, support.FREE .. "\n\nChange " .. file)

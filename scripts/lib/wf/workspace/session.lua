@@ -130,10 +130,12 @@ end
 ---@param project workspace.Project
 local function park_lanes(project)
   for number, lane in pairs(project.lanes) do
-    recover(lane)
     local id = lane.state.holder
-    if id then
+    recover(lane)
+    if lane.state.holder then
       parking.park(lane, history.look(lane))
+    end
+    if id then
       states.update_work(lane, id, { lane = number })
     end
   end
