@@ -287,8 +287,9 @@ end
 ---@param name string The holder's.
 function workspaces.keep_place(space, name)
   local work = states.work(space.state.holder)
-  if space.lane and work.conflicts then
-    queues.draw(space, name, work.carried or work.conflicts).keeps_place = true
+  local files = work.conflicts and (work.carried or work.conflicts)
+  if space.lane and files then
+    queues.draw(space, name, files).keeps_place = true
   end
 end
 
