@@ -4,7 +4,7 @@
 --   -> commit -> move the branch from where it was; and if a person moved it first, again
 
 local advance = require("wf.workspace.advance")
-local changes = require("wf.workspace.change")
+local candidates = require("wf.workspace.candidate")
 local commits = require("wf.workspace.commit")
 local documents = require("wf.workspace.documents")
 local finally = require("wf.finally")
@@ -26,7 +26,6 @@ local together = require("wf.together")
 local landings = {}
 
 local MOST_TRIES = 5
-local MOST_HOOK_RUNS = 3
 local MANY_DELETIONS = 20
 
 ---@class workspace.Description
@@ -50,57 +49,6 @@ local MANY_DELETIONS = 20
 ---@field by "merge"|"check"|"hook"|"caller" `merge` is through no fault of the task's.
 ---@field problem string
 ---@field cause any What `check` gave as that.
-
----@class workspace.Candidate
----@field survey workspace.Survey
----@field tree string
----@field index git.Options One that holds the tree.
----@field message string
----@field plainer string[]
----@field documents string[] Those that were written for it.
----@field left_out string[] The documents that stay as the branch has them.
----@field is_altered boolean? A hook has changed it.
----@field objection string?
-
----@param space workspace.Workspace
----@param candidate workspace.Candidate
-local function take_snapshot(space, candidate)
-  local survey = surveys.with_written(candidate.survey, candidate.documents)
-  candidate.tree, candidate.index =
-    snapshots.take(space, survey, space.lane and space.state.base or nil, candidate.left_out)
-end
-
----Shows the snapshot to the person's hooks. One that mends files and refuses is shown the mended ones.
----@param space workspace.Workspace
----@param candidate workspace.Candidate
-local function run_hooks(space, candidate)
-  local first_tree, messages = candidate.tree, list.concat({ candidate.message }, candidate.plainer)
-  candidate.survey = ownership.survey(space)
-  for _ = 1, MOST_HOOK_RUNS do
-    local before, tree, index, altered = candidate.survey, candidate.tree, candidate.index, nil
-    local view = before.head ~= space.state.base and own_commits.from_base(space, index) or index
-    candidate.survey, altered = changes.observe(space, before, function()
-      candidate.message, candidate.objection = commits.run_hooks(space, messages, view)
-    end)
-    if candidate.survey.head ~= before.head then
-      return
-    end
-    local is_in_commit = list.set(git.changed(space.dir, space.state.base, tree))
-    local mended = list.filter(altered, function(path)
-      return is_in_commit[path]
-    end)
-    if not candidate.objection then
-      local paths = { env = index.env, stdin = table.concat(mended, "\0") }
-      plumbing.run(space.dir, { "update-index", "--remove", "-z", "--stdin" }, paths)
-      candidate.tree = plumbing.run(space.dir, { "write-tree" }, index)
-      candidate.is_altered = candidate.tree ~= first_tree
-    end
-    if not (candidate.objection and mended[1]) then
-      return
-    end
-    take_snapshot(space, candidate)
-  end
-end
 
 ---Forgets the holder, whose work is on the branch as `commit`.
 ---@param space workspace.Workspace
@@ -163,14 +111,14 @@ local function commit_and_move(space, landing, candidate, settings)
   local function create()
     return commits.create(space, settings, { tree = candidate.tree, parent = head, message = candidate.message })
   end
-  local function is_dirty(path)
-    return candidate.survey.hashes[path]
-  end
   if space.lane then
     local commit = create()
     snapshots.keep_staged(space, candidate.survey, ownership.unclaimed(space, candidate.survey))
     local has_advanced = advance.to(space, commit, landing.name, reason)
-    if has_advanced and is_left_clean(space, settings) and not list.find(candidate.left_out, is_dirty) then
+    local edited_document = list.find(candidate.left_out, function(path)
+      return candidate.survey.hashes[path]
+    end)
+    if has_advanced and is_left_clean(space, settings) and not edited_document then
       note_clean(space, candidate, commit)
     end
     return has_advanced and commit or nil
@@ -233,7 +181,7 @@ local function commit_work(space, landing, description, checkout_survey)
   local settings = together(function()
     return commits.settings(space)
   end, function()
-    take_snapshot(space, candidate)
+    candidates.snapshot(space, candidate)
   end)
   if description.optional and candidate.tree == plumbing.resolve(space.dir, space.state.base .. "^{tree}") then
     placed.keep()
@@ -244,7 +192,7 @@ local function commit_work(space, landing, description, checkout_survey)
     if space.lane then
       commits.provide_hooks(space, settings)
     end
-    run_hooks(space, candidate)
+    candidates.run_hooks(space, candidate)
     landing.survey = candidate.survey
   end
   local base = space.state.base --[[@as string]]
@@ -290,9 +238,8 @@ end
 ---@return boolean|workspace.Refusal landed
 local function try(space, landing, passage)
   local checkout_survey = passage and history.look(space.project.checkout, space.project.documents()) or landing.survey
-  local tip, refusal =
-    checkout_survey.head, --[[@as string]]
-    nil
+  local tip = checkout_survey.head --[[@as string]]
+  local refusal
   if passage and merging.is_behind(passage, tip) then
     refusal = merging.catch_up(passage, tip)
   elseif not landing.results then

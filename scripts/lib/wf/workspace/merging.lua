@@ -123,7 +123,7 @@ end
 ---@param tip string
 ---@return workspace.Refusal?
 function merging.catch_up(passage, tip)
-  local lane, footing = passage.lane, queues.footing(passage.lane.project.queue, tip)
+  local footing = queues.footing(passage.lane.project.queue, tip)
   local stack = stack_of(passage)
   local merged = stacks.merge(stack, footing)
   announce(passage, footing, merged)
