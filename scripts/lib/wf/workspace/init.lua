@@ -27,6 +27,7 @@ local plumbing = require("wf.workspace.plumbing")
 local provision = require("wf.workspace.provision")
 local queues = require("wf.workspace.queue")
 local readiness = require("wf.workspace.readiness")
+local safekeeping = require("wf.workspace.safekeeping")
 local scope = require("wf.scope")
 local sessions = require("wf.workspace.session")
 local states = require("wf.workspace.state")
@@ -255,7 +256,9 @@ function workspaces.take(space, id)
   end
   states.update(space, { leftovers = leftovers })
   parking.bring_back(space, survey, id)
-  return ownership.survey(space)
+  survey = ownership.survey(space)
+  safekeeping.note_work(space, survey)
+  return survey
 end
 
 ---Pauses, once, if the holder's agent has changed a person's uncommitted files.

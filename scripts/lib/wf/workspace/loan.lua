@@ -81,7 +81,9 @@ function loans.open(space, survey)
       finish_record(after.status.output)
       finish_record = nil
     end
-    return loans.take_back(space, after)
+    after = loans.take_back(space, after)
+    safekeeping.note_work(space, after)
+    return after
   end
   return { shared = shared, take_back = take_back }
 end

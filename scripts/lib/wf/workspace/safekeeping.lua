@@ -1,6 +1,6 @@
 -- Copies of what is uncommitted in the checkout before an agent gets it. A person may have written any of it since the
 -- run began, and an agent's `git reset --hard` or `git clean` would leave no trace of that.
--- A copy is kept for good only if the call changes one of its files.
+-- A copy is kept for good only if the call discards one of its files, or changes one that is not the task's own work.
 
 local git = require("git")
 local list = require("list")
@@ -87,7 +87,9 @@ function safekeeping.review(space, survey)
     return
   end
   local changed = list.find(list.keys(kept.files), function(path)
-    return kept.files[path] ~= survey.hashes[path]
+    local was, now = kept.files[path], survey.hashes[path]
+    local is_work_going_on = now and (space.worked or {})[path] == was
+    return was ~= now and not is_work_going_on
   end)
   if not changed then
     return
@@ -96,6 +98,16 @@ function safekeeping.review(space, survey)
   -- Where nothing is committed, most of these files are the work of earlier tasks, which a later one may well remove.
   if space.project.commits then
     report_discarded(space, kept, survey)
+  end
+end
+
+---Notes that the files are as the holder's agent left them, with no stop since in which a person might have edited one.
+---@param space workspace.Workspace
+---@param survey workspace.Survey
+function safekeeping.note_work(space, survey)
+  space.worked = {}
+  for path, fingerprint in pairs(survey.hashes) do
+    space.worked[path] = fingerprint ~= space.state.leftovers[path] and fingerprint or nil
   end
 end
 

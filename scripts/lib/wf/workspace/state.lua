@@ -47,6 +47,7 @@ local states = {}
 ---@field unwatched table<string, true>? Files whose changes git has been told not to see.
 ---@field refs string[] The other refs before the latest agent call, as "ID NAME".
 ---@field recent { survey: workspace.Survey, time: number }? How wf has just left it. Kept by `ownership`.
+---@field worked workspace.Fingerprints? The holder's own files. Kept by `safekeeping`, and not journalled.
 ---@field observed workspace.Survey? How it was before the checks or hooks that ran last.
 ---@field trial_of workspace.Workspace? For a trial: the workspace that it is a clean copy of.
 ---@field carried workspace.Fingerprints? The documents as a lane was given them. It is not journalled.
