@@ -73,7 +73,31 @@ end)
 test("what a check wrote on top of work that went back does not land", function(t)
   local scripts = with({ [2] = { IN_TURN[2], support.await_commit(4) .. "; mv 2 two" } })
   build(t, scripts, "--check", check(HOLD .. "[ ! -e 2 ] || touch from-2; ! ls 1 2"))
-  t.equal(t.sh("git ls-tree --name-only HEAD~ | xargs"), "1 3 4 plan.md")
+  t.equal(t.sh("git ls-tree --name-only HEAD~ | grep -v .wf | xargs"), "1 3 4 plan.md")
+end)
+
+test("work whose own check holds again is not checked twice, and is reported as passing", function(t)
+  -- Phase 4 starts from phase 1. It fails on top of phase 2, which a hook then refuses.
+  local phases =
+    { support.phase(1, support.FREE), support.phase(2, support.FREE), support.phase(4, "dependencies: [1]") }
+  local scripts = {
+    ["1"] = { "await began; touch 1" },
+    ["2"] = { "mark began; " .. support.await_commit(1) .. "; touch 2", support.await_commit(4) .. "; mv 2 two" },
+    ["4"] = { "await 12; touch 4" },
+  }
+  t.commit({ ["plan.md"] = support.plan_of(phases) })
+  t.write({ [".git/hooks/pre-commit"] = "#!/bin/sh\n" .. WAIT .. "[ ! -e 2 ] || { await 124; exit 1; }" })
+  t.agent(function(call)
+    return { text = support.DONE, sh = WAIT .. scripts[call.phase][call.attempt] }
+  end)
+  local run = t.run("build", "plan.md", "--jobs", 2, "--check", check("! ls 2 4"))
+  t.equal(support.outcomes(run), "1:verified:1 2:verified:2 4:verified:1")
+  local verdicts = list.map(run.events, function(event)
+    return event.type == "check" and event.data.task == "4" and tostring(event.data.ok)
+  end)
+  t.equal(verdicts, { "true", "false", "false", "true" })
+  -- Once in phase 4's lane, and once in phase 2's, whose file has no number by then.
+  t.equal(t.sh([[grep -c 'implement 14' "$TMPDIR/trees"]]), "2")
 end)
 
 test("those behind are checked again if a hook changes what lands", function(t)
@@ -108,7 +132,7 @@ test("a stop leaves each phase's own work, without what it was being checked on"
   t.agent(support.worker)
   local run = t.resume("--jobs", 1)
   t.equal({ run.status, support.called(run) }, { "done", "5" })
-  t.equal(t.sh("git log --reverse --format= --name-only | grep -v plan.md | xargs"), "1 2 3 4 phase-5.txt")
+  t.equal(t.sh("git log --reverse --format= --name-only -- ':!.wf' ':!plan.md' | xargs"), "1 2 3 4 phase-5.txt")
 end)
 
 test("a phase with a conflict keeps its place, and only those with other files pass it", function(t)

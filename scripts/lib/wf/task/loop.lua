@@ -174,6 +174,7 @@ end
 local function land(task, job, space, decision)
   local acceptance = { outcome = decision.facts.outcome, files = decision.facts.files, passed = decision.facts.passed }
   local base = space.state.base
+  local shown = decision.results
   local onto, recall
   local refusal = workspaces.land(space, {
     name = job.name,
@@ -182,6 +183,10 @@ local function land(task, job, space, decision)
     has_checks = space.lane and job.checks(space)[1] ~= nil,
     results = decision.results,
     check = function(results)
+      if results ~= shown then
+        weighing.restate(job, results)
+        shown = results
+      end
       local passed, failure = weighing.run_checks(job, space, results)
       acceptance.passed = passed
       if acceptance.outcome ~= "unchanged" then

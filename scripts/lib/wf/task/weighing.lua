@@ -81,6 +81,28 @@ function weighing.run_checks(job, space, results)
   return passed
 end
 
+---Tells displays again of results that hold once more, after the checks have run on another tree.
+---@param job task.Job
+---@param results task.Results
+function weighing.restate(job, results)
+  for _, key in ipairs(list.keys(results)) do
+    local result = results[key]
+    wf.emit("check", {
+      level = "detail",
+      message = ("  check `%s` %s on these files before"):format(
+        checks.name(result.command),
+        result.failure or "passed"
+      ),
+      task = job.is_listed and job.id or nil,
+      command = result.command,
+      dir = result.folder,
+      ok = result.ok,
+      failure = result.failure,
+      output = result.output,
+    })
+  end
+end
+
 ---@param job task.Job
 ---@param problem string
 ---@return task.Decision

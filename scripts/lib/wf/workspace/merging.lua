@@ -112,6 +112,7 @@ function merging.await_turn(passage)
     local merged = stacks.merge(stack_of(passage), guess)
     announce(passage, guess, merged)
     if not merged.conflicts[1] then
+      wf.log(("  %s waits to land, and is checked on top of the work ahead of it"):format(passage.landing.name))
       place(passage, guess, merged)
       check_on(passage, guess)
     end
