@@ -118,3 +118,10 @@ test("outline prints a table, a graph and JSON", function(t)
   t.equal(t.run("outline", "plan.md", "--dialect", "checklist").result.phases[1].title, "a")
   t.contains(t.run("outline", "plan.md", "--dialect", "nope").output, "the dialects are checklist, gsd")
 end)
+
+test("boxes that run on from a file's first line are read", function(t)
+  for _, text in ipairs({ "Left to do:\n2. [ ] a\n3. [x] b\n", "Left to do:\n    - [ ] a\n    - [x] b\n" }) do
+    local plan = read(t, text)
+    t.equal({ plan.dialect, shape(plan) }, { "checklist", "1:open:0/0 2:done:0/0" })
+  end
+end)

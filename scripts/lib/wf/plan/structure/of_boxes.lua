@@ -11,13 +11,16 @@ local of_boxes = {}
 ---@param source plan.Source
 ---@return plan.Item[]
 function of_boxes.work_items(source)
-  local topics = {}
+  local labels = {} -- For each section, the topic of the list in hand.
   return list.filter(items.find(source), function(item)
-    local section, previous = tree.section_at(source, item.box.at), source.blocks[item.first - 1]
-    if not topics[section] or previous.kind == "paragraph" and previous.depth == 0 then
-      topics[section] = { (tree.topic_at(source, section, item.first)) }
+    local section = tree.section_at(source, item.box.at)
+    local previous = source.blocks[item.first - 1]
+    local follows_prose = previous and previous.kind == "paragraph" and previous.depth == 0
+    if follows_prose or not labels[section] then
+      labels[section] = { topic = tree.topic_at(source, section, item.first) }
     end
-    local is_labelled_apart = tree.is_apart(topics[section][1]) and topics[section][1] ~= section.topic
+    local topic = labels[section].topic
+    local is_labelled_apart = tree.is_apart(topic) and topic ~= section.topic
     return not tree.is_apart(section.role) and not is_labelled_apart
   end)
 end
@@ -25,25 +28,33 @@ end
 ---@param source plan.Source
 ---@return plan.Series?
 function of_boxes.find(source)
-  local found, places, best = of_boxes.work_items(source), 0, nil
-  local units = list.map(found, function(item)
-    local section = tree.section_at(source, item.box.at)
-    local place = section.role == "work" and 20 or math.min(runs.PLACES[section.role] or 0, 0)
-    places, best = places + place, section.role ~= "testing" and section or best
-    return { from = item.box.at, to = math.max(item.box.at, source.blocks[item.last].to), line = item.box.line }
-  end)
+  local found = of_boxes.work_items(source)
+  local place_scores = 0
+  local last_section -- Of those that are not about testing.
+  local units = {}
+  for _, item in ipairs(found) do
+    local box = item.box
+    local section = tree.section_at(source, box.at)
+    local place_score = section.role == "work" and 20 or math.min(runs.PLACES[section.role] or 0, 0)
+    place_scores = place_scores + place_score
+    if section.role ~= "testing" then
+      last_section = section
+    end
+    table.insert(units, { from = box.at, to = math.max(box.at, source.blocks[item.last].to), line = box.line })
+  end
+  if not last_section then
+    return nil
+  end
   for place = 2, #units do
     units[place - 1].to = math.min(units[place - 1].to, units[place].from - 1)
   end
-  local variant = #found < #items.find(source) and "work" or nil
-  return best
-    and {
-      dialect = "checklist",
-      variant = variant,
-      section = best,
-      units = units,
-      score = runs.LOOKS.boxes + places / #units,
-    }
+  return {
+    dialect = "checklist",
+    variant = #found < #items.find(source) and "work" or nil,
+    section = last_section,
+    units = units,
+    score = runs.LOOKS.boxes + place_scores / #units,
+  }
 end
 
 ---The boxes that are likely to be tasks: those that are no criteria, tests or context.
