@@ -25,14 +25,17 @@ end
 ---@param phases plan.Phase[]
 ---@return plan.Phase[]
 local function sorted(phases)
-  local dependents, waiting = dependents_of(phases), {}
+  local dependents = dependents_of(phases)
+  local waiting = {}
   local order = list.filter(phases, function(phase)
     return #phase.after == 0
   end)
   for _, phase in ipairs(order) do
     for _, dependent in ipairs(dependents[phase]) do
       waiting[dependent] = (waiting[dependent] or #dependent.after) - 1
-      order[#order + 1] = waiting[dependent] == 0 and dependent or nil
+      if waiting[dependent] == 0 then
+        table.insert(order, dependent)
+      end
     end
   end
   return order
@@ -46,10 +49,12 @@ local function break_cycles(phases, object)
   local function is_caught(phase)
     return not free[phase]
   end
-  local phase, trail, place = list.find(phases, is_caught), {}, {}
+  local trail, place = {}, {}
+  local phase = list.find(phases, is_caught)
   while phase and not place[phase] do
-    trail[#trail + 1] = phase.id
-    place[phase], phase = #trail, list.find(phase.after, is_caught)
+    table.insert(trail, phase.id)
+    place[phase] = #trail
+    phase = list.find(phase.after, is_caught)
   end
   if phase then
     local cycle = table.concat(trail, " -> ", place[phase]) .. " -> " .. phase.id
@@ -72,12 +77,18 @@ local function add_implied(plan)
       local implied = list.map(phase.waits_for, function(id)
         return not named[plan.by_id[id]] and plan.by_id[id] or nil
       end)
-      stated[phase], phase.after = phase.after, list.concat(phase.after, implied)
+      stated[phase] = phase.after
+      phase.after = list.concat(phase.after, implied)
     end
   end
-  local free = next(stated) and list.set(sorted(plan.phases))
+  if not next(stated) then
+    return
+  end
+  local free = list.set(sorted(plan.phases))
   for phase, after in pairs(stated) do
-    phase.after = free and free[phase] and phase.after or after
+    if not free[phase] then
+      phase.after = after
+    end
   end
 end
 
@@ -86,11 +97,15 @@ end
 ---@param position integer
 ---@return plan.Phase[]
 local function earlier_and_independent(order, position)
-  local dependents, behind, queue = dependents_of(order), {}, { order[position] }
+  local dependents = dependents_of(order)
+  local behind = {}
+  local queue = { order[position] }
   for _, current in ipairs(queue) do
     for _, dependent in ipairs(dependents[current]) do
-      queue[#queue + 1] = not behind[dependent] and dependent or nil
-      behind[dependent] = true
+      if not behind[dependent] then
+        behind[dependent] = true
+        table.insert(queue, dependent)
+      end
     end
   end
   return list.map(order, function(other, place)
@@ -98,15 +113,26 @@ local function earlier_and_independent(order, position)
   end)
 end
 
+---Whether any phase names one that comes later.
 ---@param order plan.Phase[]
-local function follow_earlier(order)
-  local seen, looks_ahead = {}, false
+---@return boolean
+local function has_forward_edge(order)
+  local seen = {}
   for _, phase in ipairs(order) do
     for _, needed in ipairs(phase.after) do
-      looks_ahead = looks_ahead or not seen[needed]
+      if not seen[needed] then
+        return true
+      end
     end
     seen[phase] = true
   end
+  return false
+end
+
+---Puts each phase whose dependencies are unstated or unsure after all earlier ones.
+---@param order plan.Phase[]
+local function follow_earlier(order)
+  local looks_ahead = has_forward_edge(order)
   -- "All earlier phases" is kept as the last such phase and those since, or a long plan would have n² edges.
   local since = {}
   for position, phase in ipairs(order) do
@@ -114,10 +140,14 @@ local function follow_earlier(order)
     if follows and looks_ahead then
       local named = list.set(phase.after)
       for _, other in ipairs(earlier_and_independent(order, position)) do
-        phase.after[#phase.after + 1] = not named[other] and other or nil
+        if not named[other] then
+          table.insert(phase.after, other)
+        end
       end
     elseif follows then
-      phase.after, phase.follows_all, since = since, true, {}
+      phase.after = since
+      phase.follows_all = true
+      since = {}
     end
     since[#since + 1] = phase
   end
@@ -136,7 +166,8 @@ function graph.link(plan, warn)
   end
   plan.by_id = {}
   for index, phase in ipairs(plan.phases) do
-    plan.by_id[phase.id], phase.index = phase, index
+    plan.by_id[phase.id] = phase
+    phase.index = index
   end
   local known
   for _, phase in ipairs(plan.phases) do
@@ -160,14 +191,17 @@ end
 ---@param most integer? Stop at this many.
 ---@return plan.Phase[]
 function graph.ready(plan, settled, wanted, most)
-  local ready, all_earlier_settled = {}, true
+  local ready = {}
+  local all_earlier_settled = true
   for _, phase in ipairs(plan.order) do
     if not settled(phase) then
       local free = all_earlier_settled or not phase.follows_all
       for _, needed in ipairs(phase.after) do
         free = free and settled(needed)
       end
-      ready[#ready + 1] = free and wanted(phase) and phase or nil
+      if free and wanted(phase) then
+        table.insert(ready, phase)
+      end
       all_earlier_settled = false
       if #ready == most then
         break
@@ -201,7 +235,8 @@ end
 ---@return table<plan.Phase, integer> lengths
 ---@return table<plan.Phase, plan.Phase> successors
 function graph.chains(plan, count)
-  local order, lengths, successors = sorted(plan.phases), {}, {}
+  local order = sorted(plan.phases)
+  local lengths, successors = {}, {}
   for position = #order, 1, -1 do
     local phase = order[position]
     lengths[phase] = (successors[phase] and lengths[successors[phase]] or 0) + (count(phase) and 1 or 0)

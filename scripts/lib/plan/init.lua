@@ -118,7 +118,8 @@ end
 ---@param folder plan.Source
 ---@return string
 local function main_file(folder)
-  local names, own = list.set(folder.names), select(2, sources.split(folder.path)) .. ".md"
+  local names = list.set(folder.names)
+  local own = select(2, sources.split(folder.path)) .. ".md"
   local others = list.filter(folder.names, function(name)
     return name:lower():find("%.md$") and not name:lower():find("^phase_%d") and name ~= "README.md"
   end)
@@ -138,16 +139,33 @@ end
 ---@param reading string A dialect's name, perhaps with a variant.
 ---@return plan.Reader
 local function new_reader(source, reading)
-  local name, variant = reading:match("^[^:]*"), reading:match(":(.+)")
-  local plan = { path = source.path, dialect = name, phases = {}, checks = {}, marks = {}, warnings = {} }
-  plan.paths, plan.sources, plan.texts, plan.recorded = {}, {}, {}, {}
-  plan.reading, plan.remarks = reading, {}
+  local plan = {
+    path = source.path,
+    dialect = reading:match("^[^:]*"),
+    reading = reading,
+    phases = {},
+    checks = {},
+    marks = {},
+    warnings = {},
+    remarks = {},
+    paths = {},
+    sources = {},
+    texts = {},
+    recorded = {},
+  }
+  local variant = reading:match(":(.+)")
   local is_v1 = variant == v1.VARIANT
-  local reader, uses = { plan = plan, variant = not is_v1 and variant or nil, is_v1 = is_v1 }, {}
+  local reader = { plan = plan, variant = not is_v1 and variant or nil, is_v1 = is_v1 }
+  local uses = {} -- How many phases have had each id.
   function reader.open(path, optional)
-    local opened = plan.sources[path] or path == source.path and source or sources.open(path, optional)
-    if not plan.sources[path] and not opened.names then
-      plan.sources[path], plan.texts[path], plan.paths[#plan.paths + 1] = opened, opened.text, path
+    if plan.sources[path] then
+      return plan.sources[path]
+    end
+    local opened = path == source.path and source or sources.open(path, optional)
+    if not opened.names then
+      plan.sources[path] = opened
+      plan.texts[path] = opened.text
+      table.insert(plan.paths, path)
     end
     return opened
   end
@@ -158,17 +176,24 @@ local function new_reader(source, reading)
     table.insert(plan.remarks, { path = source.path, line = line, message = message })
   end
   function reader.add(phase)
-    local id = phase.id
-    phase.title, phase.body, phase.status = phase.title or "", phase.body or phase.title or "", phase.status or "open"
-    phase.path, phase.line, uses[id] = phase.path or source.path, phase.line or 1, (uses[id] or 0) + 1
+    phase.title = phase.title or ""
+    phase.body = phase.body or phase.title
+    phase.status = phase.status or "open"
+    phase.path = phase.path or source.path
+    phase.line = phase.line or 1
     for _, field in ipairs({ "tasks", "marks", "checks", "examples", "blocks" }) do
       phase[field] = phase[field] or {}
     end
+    local id = phase.id
+    uses[id] = (uses[id] or 0) + 1
     if uses[id] > 1 then
       phase.id = ("%s-%d"):format(id, uses[id])
       reader.warn(phase.line, ("the id %s is repeated, so this one is called %s"):format(id, phase.id), phase.path)
     end
-    plan.phases[#plan.phases + 1], plan.paths[#plan.paths + 1] = phase, phase.proof
+    table.insert(plan.phases, phase)
+    if phase.proof then
+      table.insert(plan.paths, phase.proof)
+    end
     return phase
   end
   reader.open(source.path)
@@ -183,17 +208,29 @@ local function can_record(phase)
   end) ~= nil
 end
 
+---Whether the dialect of that name, or else any, reads the folder as a whole.
+---@param folder plan.Source
+---@param name string?
+---@return any
+local function is_plan_folder(folder, name)
+  if name then
+    return dialect_named(name).detect(folder)
+  end
+  return (detect(folder))
+end
+
 ---@param path string
 ---@param dialect string?
 ---@return plan.Reader
 local function read_phases(path, dialect)
-  local name, known = dialect and dialect:match("^[^:]+"), wf.modules("plan.dialects")
+  local name = dialect and dialect:match("^[^:]+")
+  local known = wf.modules("plan.dialects")
   if name and not list.set(known)[name] then
     local hint = "the dialects are " .. list.show(known, 20)
     wf.fail({ kind = "usage", message = ("there is no dialect `%s`"):format(name), hint = hint })
   end
   local source = sources.open(path == "" and "." or path)
-  if source.names and not (name and dialect_named(name).detect(source) or not name and detect(source)) then
+  if source.names and not is_plan_folder(source, name) then
     source = sources.open(main_file(source))
   end
   local function read_as(reading)
@@ -210,7 +247,10 @@ local function read_phases(path, dialect)
     local detected, score = detect(source)
     reader = choice.read(source, detected or "phases", score, read_as)
   end
-  return reader and reader.plan.phases[1] and reader or choice.refuse(source, name)
+  if not (reader and reader.plan.phases[1]) then
+    return choice.refuse(source, name)
+  end
+  return reader
 end
 
 ---Raises a `plan` error, with the file and line, if it cannot be built. With `lenient`, an unknown dependency or a
@@ -224,7 +264,8 @@ function plans.read(path, options)
   local reader = read_phases(path, options.dialect)
   local plan, name = reader.plan, reader.plan.dialect
   if options.lenient then
-    plan.warnings, plan.remarks = list.concat(plan.warnings, plan.remarks), {}
+    plan.warnings = list.concat(plan.warnings, plan.remarks)
+    plan.remarks = {}
   end
   for _, phase in ipairs(plan.phases) do
     if phase.status ~= "done" and not can_record(phase) then

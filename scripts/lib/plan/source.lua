@@ -62,6 +62,18 @@ function sources.split(path)
 end
 
 ---@param path string
+---@param text string
+local function require_text(path, text)
+  local is_utf8, first_invalid = utf8.len(text)
+  local offset = first_invalid or text:find("\0", 1, true)
+  if offset then
+    local line = sources.line_at(text, offset)
+    local cause = is_utf8 and ": it has a NUL byte" or ""
+    sources.refuse(("%s:%d: the plan is not UTF-8 text%s"):format(path, line, cause), "save it as UTF-8")
+  end
+end
+
+---@param path string
 ---@param optional boolean? A file that is absent reads as empty.
 ---@return plan.Source
 function sources.open(path, optional)
@@ -74,12 +86,7 @@ function sources.open(path, optional)
     sources.refuse(("%s: a plan may be 4 MiB at most"):format(path), "check that this is the right file, or split it")
   end
   local text = wf.fs.read(path)
-  local valid, offset = utf8.len(text)
-  offset = valid and text:find("\0", 1, true) or not valid and offset or nil
-  if offset then
-    local where, cause = sources.line_at(text, offset), valid and ": it has a NUL byte" or ""
-    sources.refuse(("%s:%d: the plan is not UTF-8 text%s"):format(path, where, cause), "save it as UTF-8")
-  end
+  require_text(path, text)
   return setmetatable({ path = path, text = text }, lazy)
 end
 

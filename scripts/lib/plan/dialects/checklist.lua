@@ -32,7 +32,9 @@ local function number(found, titles)
     for place, item in ipairs(found) do
       local id = not item.id and rule(item, place)
       if id then
-        item.id, taken[id], titles[id] = tostring(id), true, item.box.text
+        item.id = tostring(id)
+        taken[id] = true
+        titles[id] = item.box.text
       end
     end
   end

@@ -15,6 +15,17 @@ local status = require("wf.gsd.status")
 ---@field entry gsd.Entry
 ---@field document gsd.Document
 
+---@param entry gsd.Entry
+---@return plan.Status
+local function status_of(entry)
+  if entry.done then
+    return "done"
+  elseif entry.aside then
+    return "skipped"
+  end
+  return entry.halted and "blocked" or "open"
+end
+
 ---@param reader plan.Reader
 ---@param entry gsd.Entry
 ---@return gsd.Phase
@@ -26,7 +37,7 @@ local function add(reader, entry)
     title = document.title,
     path = entry.path,
     body = ("%s\n\nWhen the work is done, write its summary to %s."):format(wf.text.trim(source.text), entry.summary),
-    status = entry.done and "done" or entry.aside and "skipped" or entry.halted and "blocked" or "open",
+    status = status_of(entry),
     unfinished = entry.halted,
     obstacle = entry.halted
       and ("It halted: see %s. To run it again, continue or say what has changed."):format(entry.summary),
@@ -83,7 +94,9 @@ return {
   end,
 
   proof = function(phase, completion)
-    local folder, number = select(2, sources.split((sources.split(phase.path)))), phase.id:match("[^-]*$")
+    local directory = sources.split(phase.path)
+    local _, folder = sources.split(directory)
+    local number = phase.id:match("[^-]*$")
     return ("---\nphase: %s\nplan: %s\ncompleted: %s\n---\n\n# Plan %s Summary\n\n%s\n\n%s\n"):format(
       wf.json.encode(folder:find("^%d") and folder or phase.id:match("^[^-]*")),
       number,

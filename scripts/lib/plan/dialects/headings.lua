@@ -11,7 +11,8 @@ local tree = require("wf.plan.structure.tree")
 ---@param series plan.Series
 ---@return plan.Grammar
 local function grammar_of(source, series)
-  local members, has_ids = list.set(list.pluck(series.units, "from")), structure.has_ids(series.units)
+  local members = list.set(list.pluck(series.units, "from"))
+  local has_ids = structure.has_ids(series.units)
   local surveyed = list.set(list.pluck(tree.sections(source), "from"))
   return function(text, block)
     local count = counting.read(text)
@@ -20,7 +21,8 @@ local function grammar_of(source, series)
     elseif not members[block.from] then
       return nil
     elseif count and series.is_counted then
-      count.id, count.firm = has_ids and count.id or nil, true
+      count.id = has_ids and count.id or nil
+      count.firm = true
       return count
     end
     local start = text:match("^[\xE2\xF0][\x80-\xBF]+%s+()") or 1

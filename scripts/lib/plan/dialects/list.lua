@@ -36,7 +36,8 @@ end
 ---@type plan.Dialect
 return {
   read = function(source, reader)
-    local series, stated = structure.chosen(source, reader), {}
+    local series = structure.chosen(source, reader)
+    local stated = {}
     local units = series and series.units or {}
     local has_ids = structure.has_ids(units)
     for place, unit in ipairs(units) do

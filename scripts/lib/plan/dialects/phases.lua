@@ -54,14 +54,21 @@ return {
       -- One heading that mentions a phase does not make a plan of a list whose boxes are elsewhere.
       local is_alone = not found[2] and (found[1].block.level == 1 or #found[1].boxes * 2 < #boxes.all(source))
       local is_listed = source.text:find("\n##+ Implementation Phases") ~= nil
-      return (is_listed or list.find(found, headings.has_status)) and 80 or is_alone and 5 or 50
+      if is_listed or list.find(found, headings.has_status) then
+        return 80
+      end
+      return is_alone and 5 or 50
     end
     found = headings.candidates(source, STAGE)
+    if not found[1] then
+      return nil
+    end
     local held = 0
     for _, heading in ipairs(found) do
       held = held + #heading.boxes
     end
-    return found[1] and (found[2] and held * 2 >= #boxes.all(source) and 20 or 5)
+    local hold_most_boxes = found[2] and held * 2 >= #boxes.all(source)
+    return hold_most_boxes and 20 or 5
   end,
 
   read = function(source, reader)

@@ -9,6 +9,7 @@ local LISTS = { "userstories", "stories", "tasks", "features", "items", "require
 ---What other loops call `passes`.
 local FLAGS = { "passed", "done", "complete", "completed", "implemented" }
 local ACCEPTED = list.set({ "pass", "passed", "passes", "passing", "verified", "closed", "resolved" })
+local PRIORITY_WORDS = { critical = 0, high = 1, medium = 2, low = 3 }
 
 ---@class plan.Story
 ---@field span plan.Span
@@ -66,6 +67,19 @@ local function story_spans(source, root)
   return named[name] or root
 end
 
+---The name of the member that says whether the story is done, or would.
+---@param story plan.Story
+---@return string
+local function flag_of(story)
+  if story.spans.passes then
+    return "passes"
+  end
+  local other = list.find(FLAGS, function(flag)
+    return type(story.values[flag]) == "boolean"
+  end)
+  return other or "passes"
+end
+
 ---@param source plan.Source
 ---@return plan.Story[]
 local function read_stories(source)
@@ -87,11 +101,7 @@ local function read_stories(source)
       local value = wf.json.decode(source.text:sub(member.from, member.to))
       story.values[key] = type(value) == "string" and wf.text.trim(value) or value
     end
-    story.flag = not story.spans.passes
-        and list.find(FLAGS, function(flag)
-          return type(story.values[flag]) == "boolean"
-        end)
-      or "passes"
+    story.flag = flag_of(story)
     return story
   end)
 end
@@ -99,8 +109,12 @@ end
 ---@param value any
 ---@return string?
 local function as_text(value)
-  local is_plain = type(value) == "number" or type(value) == "string" and value ~= ""
-  return is_plain and tostring(math.type(value) and math.tointeger(value) or value) or nil
+  if type(value) == "number" then
+    return tostring(math.tointeger(value) or value)
+  elseif type(value) == "string" and value ~= "" then
+    return value
+  end
+  return nil
 end
 
 ---@param story plan.Story
@@ -121,7 +135,9 @@ local function stated_dependencies(story)
   local ids = {}
   for _, entry in ipairs(type(needs) == "table" and needs or { needs }) do
     for id in (as_text(entry) or ""):gmatch("[^,%s][^,]*") do
-      ids[#ids + 1] = id:lower() ~= "none" and id or nil
+      if id:lower() ~= "none" then
+        table.insert(ids, id)
+      end
     end
   end
   return ids
@@ -132,7 +148,8 @@ end
 ---@param done_word string
 ---@return plan.Mark[]
 local function marks_of(source, story, done_word)
-  local marks, passes, status = {}, story.spans[story.flag], story.spans.status
+  local marks = {}
+  local passes, status = story.spans[story.flag], story.spans.status
   if passes then
     marks[1] = sources.mark(source, "passes", passes.from, passes.to, { done = "true", blank = "false" })
   elseif not status then
@@ -157,11 +174,14 @@ end
 local function subtask_marks(source, story, done_word)
   return list.map(story.spans.subtasks or {}, function(subtask, place)
     local fields = members(source, subtask)
-    local status, id = fields.status, fields.id and source.text:sub(fields.id.from, fields.id.to)
-    local mark = status
-      and sources.mark(source, "subtask:" .. (id or place), status.from, status.to, { blank = '"pending"' })
-    local stated = mark and markers.read((wf.text.head(mark.text, 100):gsub('"', "")))
-    if mark and stated ~= "done" and stated ~= "skipped" then
+    local status = fields.status
+    if not status then
+      return nil
+    end
+    local id = fields.id and source.text:sub(fields.id.from, fields.id.to)
+    local mark = sources.mark(source, "subtask:" .. (id or place), status.from, status.to, { blank = '"pending"' })
+    local stated = markers.read((wf.text.head(mark.text, 100):gsub('"', "")))
+    if stated ~= "done" and stated ~= "skipped" then
       mark.done = done_word
     end
     return mark
@@ -199,7 +219,8 @@ end
 ---@param priorities table<plan.Phase, number>
 ---@return plan.Phase[]
 local function by_priority(phases, priorities)
-  local order, places = list.concat(phases), {}
+  local order = list.concat(phases)
+  local places = {}
   for place, phase in ipairs(phases) do
     places[phase] = place
   end
@@ -209,7 +230,49 @@ local function by_priority(phases, priorities)
   return order
 end
 
-local PRIORITY_WORDS = { critical = 0, high = 1, medium = 2, low = 3 }
+---Lower comes first.
+---@param story plan.Story
+---@return number
+local function priority_of(story)
+  local priority = (as_text(story.values.priority) or ""):lower()
+  return tonumber((priority:gsub("^p", ""))) or PRIORITY_WORDS[priority] or math.huge
+end
+
+---@param story plan.Story
+---@return string value In lower case; "nil" if it has none.
+local function flag_value(story)
+  return tostring(story.values[story.flag]):lower()
+end
+
+---Where a story has a flag, that alone can say that it is done.
+---@param story plan.Story
+---@return plan.Status
+local function status_of(story)
+  if flag_value(story) == "true" then
+    return "done"
+  end
+  local stated = stated_status(story)
+  if stated == "done" and story.spans[story.flag] then
+    return "open"
+  end
+  return stated or "open"
+end
+
+---@param reader plan.Reader
+---@param story plan.Story
+---@param phase plan.Phase
+local function warn_of_doubtful_status(reader, story, phase)
+  local passes = flag_value(story)
+  local stated = stated_status(story)
+  local has_flag = story.spans[story.flag] ~= nil
+  if passes ~= "true" and passes ~= "false" and passes ~= "nil" then
+    reader.warn(phase.line, ("`passes` of %s is neither true nor false, so it is read as false"):format(phase.id))
+  elseif stated and has_flag and (stated == "done") ~= (passes == "true") then
+    reader.warn(phase.line, ("`status` and `%s` of %s disagree; `%s` wins"):format(story.flag, phase.id, story.flag))
+  elseif not (stated or has_flag) and (as_text(story.values.status) or "open"):lower() ~= "open" then
+    reader.remark(phase.line, ('the status "%s" of %s is read as not done'):format(story.values.status, phase.id))
+  end
+end
 
 ---@type plan.Dialect
 return {
@@ -219,39 +282,34 @@ return {
   end,
 
   read = function(source, reader)
-    local stories, priorities = read_stories(source), {}
+    local stories = read_stories(source)
     local log = reader.open(sources.join(sources.split(source.path), "progress.txt"), true)
-    local entries, line, counted = log_entries(log), 1, 1
+    local entries = log_entries(log)
     local model = list.find(stories, function(story)
       return stated_status(story) == "done"
     end)
     local done_word = model and wf.json.encode(model.values.status) or '"done"'
+    local priorities = {}
+    local line, counted_to = 1, 1
     for place, story in ipairs(stories) do
       local values = story.values
-      line = line + select(2, source.text:sub(counted, story.span.from):gsub("\n", ""))
-      counted = story.span.from
-      local flag, stated = story.flag, stated_status(story)
-      local passes = tostring(values[flag]):lower()
+      local _, feeds = source.text:sub(counted_to, story.span.from):gsub("\n", "")
+      line = line + feeds
+      counted_to = story.span.from
       local phase = reader.add({
         id = as_text(values.id) or tostring(place),
         title = wf.text.head(as_text(values.title) or as_text(values.name) or as_text(values.description) or "", 300),
         line = line,
         body = source.text:sub(story.span.from, story.span.to),
-        status = passes == "true" and "done" or (stated ~= "done" or not story.spans[flag]) and stated or "open",
+        status = status_of(story),
         marks = list.concat(marks_of(source, story, done_word), subtask_marks(source, story, done_word)),
         depends_on = stated_dependencies(story),
       })
       table.insert(phase.marks, log_mark(log, entries, phase))
-      if passes ~= "true" and passes ~= "false" and passes ~= "nil" then
-        reader.warn(line, ("`passes` of %s is neither true nor false, so it is read as false"):format(phase.id))
-      elseif stated and story.spans[flag] and (stated == "done") ~= (passes == "true") then
-        reader.warn(line, ("`status` and `%s` of %s disagree; `%s` wins"):format(flag, phase.id, flag))
-      elseif not (stated or story.spans[flag]) and (as_text(values.status) or "open"):lower() ~= "open" then
-        reader.remark(line, ('the status "%s" of %s is read as not done'):format(values.status, phase.id))
-      end
-      local priority = (as_text(values.priority) or ""):lower()
-      priorities[phase] = tonumber((priority:gsub("^p", ""))) or PRIORITY_WORDS[priority] or math.huge
+      warn_of_doubtful_status(reader, story, phase)
+      priorities[phase] = priority_of(story)
     end
-    reader.plan.order, reader.plan.uncounted = by_priority(reader.plan.phases, priorities), true
+    reader.plan.order = by_priority(reader.plan.phases, priorities)
+    reader.plan.uncounted = true
   end,
 }

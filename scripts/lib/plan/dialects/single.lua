@@ -28,10 +28,14 @@ end
 ---@return string
 local function title_of(source, fields)
   local stated = front_matter.value(fields.title or fields.name)
+  if type(stated) == "string" then
+    return stated
+  end
   local heading = list.find(source.blocks, function(block)
     return block.level == 1
   end)
-  return type(stated) == "string" and stated or heading and heading.text or select(2, sources.split(source.path))
+  local _, file_name = sources.split(source.path)
+  return heading and heading.text or file_name
 end
 
 ---@param fields table<string, plan.YamlField>
@@ -56,7 +60,8 @@ return {
     if not source.text:find("[%w\xC3-\xED]") then
       return
     end
-    local fields, built = front_matter.read(source), built_mark(source)
+    local fields = front_matter.read(source)
+    local built = built_mark(source)
     local stated = fields.status and markers.read(fields.status.word)
     local phase = reader.add({
       id = is_ticket(fields) and fields.id.word or "1",
@@ -68,7 +73,9 @@ return {
     if fields.status then
       local word = fields.status.word:find("^%l") and "done" or "Done"
       table.insert(phase.marks, front_matter.mark(source, fields.status, { done = stated ~= "done" and word or nil }))
-      built.done = not is_ticket(fields) and built.done or nil
+      if is_ticket(fields) then
+        built.done = nil -- Its status is record enough.
+      end
     end
     boxes.add_tasks(phase, source, boxes.all(source), {})
     statements.read(phase, source, 1, #source.blocks)

@@ -14,7 +14,8 @@ local function alias(names, phases)
   local aliases = names.aliases
   for _, phase in ipairs(phases) do
     local title = phase.title:lower()
-    local story, word = title:match("^%W*user story (%d+)") or title:match("^%W*us(%d+)"), title:match("^%a+")
+    local story = title:match("^%W*user story (%d+)") or title:match("^%W*us(%d+)")
+    local word = title:match("^%a+")
     if story then
       aliases["us" .. story] = aliases["us" .. story] or { phase.id }
       aliases.stories = list.concat(aliases.stories or {}, { phase.id })

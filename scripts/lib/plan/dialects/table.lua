@@ -49,7 +49,9 @@ return {
     local rows = list.filter(found.rows, function(row)
       return row[1]
     end)
-    local ids, stated, needs = list.map(rows, id_of), {}, dependency_column(found)
+    local ids = list.map(rows, id_of)
+    local needs = dependency_column(found)
+    local stated = {}
     local has_ids = structure.has_ids(ids)
     for place, row in ipairs(rows) do
       local status, mark = tables.progress(source, found, row, "status")
@@ -65,14 +67,17 @@ return {
         marks = mark and { mark } or line.marks,
       })
       local value = row[needs] and row[needs].text:gsub("%a+%-(%d+)", "%1")
-      stated[phase] = value and value ~= "" and { value = value, line = row.line, source = source } or nil
+      if value and value ~= "" then
+        stated[phase] = { value = value, line = row.line, source = source }
+      end
     end
     local names = dependencies.names(list.pluck(reader.plan.phases, "id"), { "step", "task", "phase" })
     for place, id in ipairs(names.ids) do
       names.places[id:match("%-0*(%d+)$") or id:lower()] = place -- "TASK-002" is also 2.
     end
     dependencies.apply(reader, names, stated)
-    reader.plan.checks, reader.plan.uncounted = statements.project_checks(source), true
+    reader.plan.checks = statements.project_checks(source)
+    reader.plan.uncounted = true
   end,
 
   detect = function() end, -- `wf.plan.choice` weighs it against the other shapes.

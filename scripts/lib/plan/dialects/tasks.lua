@@ -2,10 +2,29 @@
 
 local headings = require("wf.plan.headings")
 local ledger = require("wf.plan.ledger")
-local list = require("list")
 local sections = require("wf.plan.sections")
 
 local TASK = headings.named({ "task", "iteration", "任务", "タスク", "tarea", "tarefa", "Задача" })
+
+---Whether the tasks are numbered within larger units: from "1.1", or afresh under another heading.
+---@param found plan.Heading[]
+---@return boolean
+local function are_numbered_by_group(found)
+  if (found[1].id or ""):find("%.") then
+    return true
+  end
+  local parents = {} -- By id; `true` for a task that is under no heading.
+  for _, heading in ipairs(found) do
+    if heading.id then
+      local earlier = parents[heading.id]
+      if earlier and earlier ~= heading.parent then
+        return true
+      end
+      parents[heading.id] = heading.parent or true
+    end
+  end
+  return false
+end
 
 ---@type plan.Dialect
 return {
@@ -15,18 +34,14 @@ return {
       return nil
     elseif source.text:sub(1, 1500):find("superpowers:", 1, true) then
       return 82
+    elseif not found[2] then
+      return found[1].firm and 25 or 4
     end
     -- Under "Phase" headings, tasks are the units only if they are numbered straight through.
-    local seen = {}
-    local restarts = list.find(found, function(heading)
-      local repeats = seen[heading.id or heading]
-      seen[heading.id or heading] = heading.parent or true
-      return repeats and repeats ~= heading.parent or heading == found[1] and (heading.id or ""):find("%.")
-    end)
     local parent = found[1].parent
-    local is_one_phases = parent and parent == found[#found].parent and parent.text:lower():find("^%W*phase%s+%d")
-    local is_part = restarts or is_one_phases or found[1].block.level > 3
-    return not found[2] and (found[1].firm and 25 or 4) or is_part and 40 or 55
+    local are_in_one_phase = parent and parent == found[#found].parent and parent.text:lower():find("^%W*phase%s+%d")
+    local are_parts = are_numbered_by_group(found) or are_in_one_phase or found[1].block.level > 3
+    return are_parts and 40 or 55
   end,
 
   read = function(source, reader)

@@ -18,10 +18,12 @@ local LONGEST_SHOWN = 30000
 ---@param source plan.Source
 ---@return plan.Todo[]
 local function find(source)
-  local field, starts, margin = front_matter.read(source).todos, {}, nil
+  local field = front_matter.read(source).todos
   if not field then
     return {}
   end
+  local starts = {}
+  local margin
   for line, offset, feeds in sources.lines(field.text) do
     local indent, dash = line:match("^(%s*)(%-%s+)")
     margin = margin or indent
@@ -86,7 +88,8 @@ return {
       local fields = todo.fields
       local content = text_of(fields.content or fields.title or fields.description or fields.id) or ""
       local stated = fields.status and fields.status.word or "pending"
-      local status, needs = markers.read(stated), front_matter.value(fields.dependencies)
+      local status = markers.read(stated)
+      local needs = front_matter.value(fields.dependencies)
       local id = text_of(fields.id) or ""
       local phase = reader.add({
         id = id ~= "" and id or tostring(place),
@@ -101,6 +104,7 @@ return {
         reader.remark(todo.line, ('the status "%s" of %s is read as not done'):format(stated, phase.id))
       end
     end
-    reader.plan.checks, reader.plan.uncounted = statements.project_checks(source), true
+    reader.plan.checks = statements.project_checks(source)
+    reader.plan.uncounted = true
   end,
 }

@@ -73,8 +73,11 @@ function boxes.all(source)
         local column = offset == 1 and block.kind == "item" and 1
           or line:match("^%s*[-*+]%s+()%[")
           or line:match("^%s*%d+[.)]%s+()%[")
-        local position = column and block.text_from + offset + column - 2
-        all[#all + 1] = column and read_box(source, block, line:sub(column), position, block.line + feeds)
+        local box = column
+          and read_box(source, block, line:sub(column), block.text_from + offset + column - 2, block.line + feeds)
+        if box then
+          table.insert(all, box)
+        end
       end
     end
   end
@@ -99,7 +102,8 @@ function boxes.within(source, from, to)
     end
   end
   while all[low] and all[low].at <= to do
-    within[#within + 1], low = all[low], low + 1
+    table.insert(within, all[low])
+    low = low + 1
   end
   return within
 end
@@ -112,7 +116,10 @@ function boxes.share(source, pattern)
   local outer, matching = 0, 0
   for _, box in ipairs(boxes.all(source)) do
     if box.indent < 2 then
-      outer, matching = outer + 1, matching + (box.text:find(pattern) and 1 or 0)
+      outer = outer + 1
+      if box.text:find(pattern) then
+        matching = matching + 1
+      end
     end
   end
   return matching / math.max(outer, 1)
@@ -124,7 +131,8 @@ end
 ---@param its plan.Box[]
 ---@param options { tick: string?, spares_optional: boolean? }
 function boxes.add_tasks(phase, source, its, options)
-  local seen, file = {}, source.path ~= phase.path and select(2, sources.split(source.path)) .. ": " or ""
+  local file = source.path ~= phase.path and select(2, sources.split(source.path)) .. ": " or ""
+  local seen = {}
   for _, box in ipairs(its) do
     seen[box.text] = (seen[box.text] or 0) + 1
     local stays = box.ticked or box.optional and options.spares_optional

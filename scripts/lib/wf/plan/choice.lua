@@ -19,7 +19,8 @@ local SURE = 35
 ---@param guess plan.Plan
 ---@return string|false|nil reading False if the guess is wrong and there is no other.
 local function by_structure(source, guess)
-  local best, first = structure.readings(source)[1], structure.spans(source, guess)[1]
+  local best = structure.readings(source)[1]
+  local first = structure.spans(source, guess)[1]
   if best and structure.is_same(best, guess) then
     return nil
   elseif guess.dialect == "checklist" or not first then
@@ -44,15 +45,19 @@ local function by_progress(source, plan)
   local shows_progress = list.find(plan.phases, function(phase)
     return phase.status ~= "open" or phase.tasks[1] or phase.is_tracked
   end)
-  local tasks = not shows_progress
-    and list.find(structure.readings(source), function(series)
-      return series.dialect == "checklist" and series.score > 60
-    end)
-  local has_ticks = tasks
-    and list.find(boxes.all(source), function(box)
-      return box.ticked and tree.holder(tasks.units, box.at)
-    end)
-  return tasks and has_ticks and structure.option(tasks) or nil
+  if shows_progress then
+    return nil
+  end
+  local tasks = list.find(structure.readings(source), function(series)
+    return series.dialect == "checklist" and series.score > 60
+  end)
+  if not tasks then
+    return nil
+  end
+  local has_ticks = list.find(boxes.all(source), function(box)
+    return box.ticked and tree.holder(tasks.units, box.at)
+  end)
+  return has_ticks and structure.option(tasks) or nil
 end
 
 ---Reads the plan in the likeliest way, and warns where another is plausible.
@@ -67,10 +72,13 @@ function choice.read(source, detected, score, read_as)
     local better = by_structure(source, reader.plan)
     if better == false then
       return nil
+    elseif better then
+      reader = read_as(better)
     end
-    reader = better and read_as(better) or reader
-    better = reader.plan.dialect ~= "checklist" and by_progress(source, reader.plan)
-    reader = better and read_as(better) or reader
+    local tracked = reader.plan.dialect ~= "checklist" and by_progress(source, reader.plan)
+    if tracked then
+      reader = read_as(tracked)
+    end
   end
   doubts.warn(source, reader, score >= SURE)
   return reader

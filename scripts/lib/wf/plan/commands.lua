@@ -3,11 +3,11 @@
 -- It goes by the text alone, never by what is installed, so that a plan has the same checks all through a run.
 
 local list = require("list")
-local set_of = require("wf.plan.word_set")
+local word_set = require("wf.plan.word_set")
 
 local commands = {}
 
-local PROGRAMS = set_of([[
+local PROGRAMS = word_set([[
   bash bazel biome black bun bundle bunx cabal cargo cat cd clang cmake cmp composer ctest curl dart deno diff docker
   dotnet dune env eslint find flake8 flutter gcc git go gofmt golangci-lint gradle grep helm java jest jq just kubectl
   lake ls lua make mix mvn mypy ninja nix node nox npm npx nvim perl php phpunit pip playwright pnpm poetry pre-commit
@@ -15,21 +15,21 @@ local PROGRAMS = set_of([[
   uvx vitest wc xcodebuild yarn zig
 ]])
 ---Programs whose name, standing alone in a sentence, is more likely to be a word.
-local NEEDS_ARGUMENTS = set_of("bash cat cd diff env find git go grep java ls lua node python ruby sh stack test")
-local SHELL_SCRIPTS = set_of("sh bash zsh bats")
-local OTHER_SCRIPTS = set_of("py rb pl js mjs cjs ts lua php exe")
+local NEEDS_ARGUMENTS = word_set("bash cat cd diff env find git go grep java ls lua node python ruby sh stack test")
+local SHELL_SCRIPTS = word_set("sh bash zsh bats")
+local OTHER_SCRIPTS = word_set("py rb pl js mjs cjs ts lua php exe")
 
 ---The word before a span says that it is run, or that it is only spoken of.
-local RUNS = set_of("run runs running rerun execute executing invoke")
-local MENTIONS = set_of([[
+local RUNS = word_set("run runs running rerun execute executing invoke")
+local MENTIONS = word_set([[
   called class column contain contains directory document documents field file folder function has have include includes
   key lists mention mentions method module named output outputs page print prints reads return returns say says show shows
 ]])
 ---So does the word after it.
-local RESULTS = set_of("pass passes succeed succeeds exit exits green")
+local RESULTS = word_set("pass passes succeed succeeds exit exits green")
 local DESCRIPTIONS =
-  set_of("contains declares defines documents executable exist exists exports imports mentions present")
-local AUXILIARIES = set_of("all is are must now should still will be stays")
+  word_set("contains declares defines documents executable exist exists exports imports mentions present")
+local AUXILIARIES = word_set("all is are must now should still will be stays")
 
 ---@class plan.CodeSpan
 ---@field code string
@@ -96,7 +96,9 @@ end
 ---@param is_first boolean
 ---@return boolean
 local function is_command(span, is_first)
-  local shape, lead, verb = shape_of(span.code), span.before:sub(-40):lower():match("(%a+)[%s*]*$"), verb_in(span.after)
+  local shape = shape_of(span.code)
+  local lead = span.before:sub(-40):lower():match("(%a+)[%s*]*$")
+  local verb = verb_in(span.after)
   local opens = is_first and (not span.before:find("[%w\x80-\xFF]") or span.before:find(":[%s*]*$") ~= nil)
   if not shape then
     return false

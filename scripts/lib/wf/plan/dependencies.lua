@@ -2,9 +2,9 @@
 
 local list = require("list")
 local markers = require("wf.plan.markers")
-local set_of = require("wf.plan.word_set")
 local sources = require("plan.source")
 local statements = require("wf.plan.statements")
+local word_set = require("wf.plan.word_set")
 
 local dependencies = {}
 
@@ -20,20 +20,20 @@ local dependencies = {}
 ---@field prose boolean There was more than a list.
 ---@field unclear boolean Some entry named no phase.
 
-local NOTHING = set_of(
+local NOTHING = word_set(
   "none nothing no n/a na nil null independent nenhuma nenhum ninguna ninguno aucune keine 无 無 なし 없음"
 )
-local FREELY = set_of("immediately independently anytime")
-local JOINS = set_of(", and & + / plus e y et")
-local RANGES = set_of("- to through thru")
-local FILLERS = set_of(
+local FREELY = word_set("immediately independently anytime")
+local JOINS = word_set(", and & + / plus e y et")
+local RANGES = word_set("- to through thru")
+local FILLERS = word_set(
   "depends depend on upon after requires require needs all both the of only can start must be is are being "
     .. "complete completed completion done finished first"
 )
 ---What follows one of these in a sentence is not waited for.
 local DISCLAIMERS =
-  set_of("parallel independent independently blocks unblocks not no before but integrate integrates or")
-local EARLIER = set_of("previous prior preceding earlier above other")
+  word_set("parallel independent independently blocks unblocks not no before but integrate integrates or")
+local EARLIER = word_set("previous prior preceding earlier above other")
 
 ---@param id string
 ---@return string
@@ -70,9 +70,11 @@ local function tokenize(text, names)
   for token in text:gmatch("%S+") do
     local noun, number = token:match("^(%D+)(%d.*)$")
     if names.nouns[noun] and not names.places[token] then
-      tokens[#tokens + 1], token = noun, number
+      table.insert(tokens, noun) -- "phase2"
+      table.insert(tokens, number)
+    else
+      table.insert(tokens, token)
     end
-    tokens[#tokens + 1] = token
   end
   return tokens
 end
@@ -82,41 +84,62 @@ end
 ---@param own integer The place of the phase that it is said of.
 ---@return plan.Reading
 local function scan(text, names, own)
-  local reading, seen = { ids = {}, unknown = {}, prose = false, unclear = false }, {}
+  local reading = { ids = {}, unknown = {}, prose = false, unclear = false }
+  local seen = {}
   local function take(from, to)
     for place = from, to do
-      reading.ids[#reading.ids + 1], seen[place] = not seen[place] and names.ids[place] or nil, true
+      if not seen[place] then
+        seen[place] = true
+        table.insert(reading.ids, names.ids[place])
+      end
     end
   end
   local tokens = tokenize(text, names)
-  -- `listing`: a number here would be a phase. `named` and `worded` describe the entry in hand.
-  local listing, muted, named, worded, previous = true, false, false, false, nil
+  local listing = true -- A number here would be a phase.
+  local muted = false -- The sentence has turned to what is not waited for.
+  local named = false -- The entry in hand has named a phase.
+  local worded = false -- It has had words that mean nothing here.
+  local previous -- The place of the last phase named, from which a range may run.
   local function end_entry()
-    reading.unclear, named, worded = reading.unclear or worded and not named, false, false
+    if worded and not named then
+      reading.unclear = true
+    end
+    named, worded = false, false
   end
   for index, token in ipairs(tokens) do
-    local place, before, after = names.places[canonical(token)], tokens[index - 1], tokens[index + 1]
+    local place = names.places[canonical(token)]
+    local before, after = tokens[index - 1], tokens[index + 1]
     if token == ";" or token == "|" then
       worded = worded and (not muted or named) and not reading.ids[1]
       end_entry()
-      listing, muted, previous = false, false, nil
+      listing, muted = false, false
+      previous = nil
     elseif muted or DISCLAIMERS[token] then
-      muted, reading.prose, worded = true, true, worded and named
+      muted = true
+      worded = worded and named
+      reading.prose = true
     elseif names.nouns[token] and before ~= "all" and not EARLIER[before] then
       listing = true
     elseif listing and place then
-      local is_range = previous and RANGES[before] and previous < place
-      take(is_range and previous or place, is_range and place == own and place - 1 or place) -- "Phases 1-5", in 5
-      named, previous = true, place
+      if previous and RANGES[before] and previous < place then
+        take(previous, place == own and place - 1 or place) -- "Phases 1-5", said of 5, ends at 4.
+      else
+        take(place, place)
+      end
+      named = true
+      previous = place
     elseif listing and token:find("^%d[%w.]*$") then
-      reading.unknown[#reading.unknown + 1], named = token, true
+      table.insert(reading.unknown, token)
+      named = true
     elseif listing and token:find("^t%d%d+$") then -- a single task, which may be in any phase
-      reading.unknown[#reading.unknown + 1], reading.prose = token, true
+      table.insert(reading.unknown, token)
+      reading.prose = true
     elseif names.aliases[token] then
       for _, id in ipairs(names.aliases[token]) do
         take(names.places[canonical(id)], names.places[canonical(id)])
       end
-      named, reading.prose = true, true
+      named = true
+      reading.prose = true
     elseif
       (names.nouns[token] or not after) and (before == "all" or EARLIER[before] or token == "all" or EARLIER[token])
     then
@@ -128,7 +151,10 @@ local function scan(text, names, own)
     elseif RANGES[token] and previous then
       tokens[index + 1] = names.nouns[after] and token or after -- "Phase 1 to Phase 3"
     elseif not (JOINS[token] or FILLERS[token] or EARLIER[token] or token == ":") then
-      listing, worded, reading.prose, previous = false, true, true, nil
+      listing = false
+      worded = true
+      previous = nil
+      reading.prose = true
     end
   end
   end_entry()
@@ -151,7 +177,8 @@ function dependencies.parse(value, names, own)
   local reading = scan(outside, names, own)
   if not reading.ids[1] and not reading.unknown[1] then
     reading = scan(value:gsub("[()]", " "), names, own)
-    reading.prose, reading.unclear = true, reading.unclear or not reading.ids[1] and own > 1
+    reading.prose = true
+    reading.unclear = reading.unclear or not reading.ids[1] and own > 1
   end
   return reading
 end
@@ -185,7 +212,8 @@ function dependencies.apply(reader, names, stated)
           return id ~= phase.id
         end)
         if reading.unclear or reading.unknown[1] then
-          phase.unsure, phase.depends_on = true, phase.depends_on[1] and phase.depends_on or nil
+          phase.unsure = true
+          phase.depends_on = phase.depends_on[1] and phase.depends_on or nil
           warn_unclear(reader, phase, statement)
         end
       end
@@ -201,11 +229,17 @@ local function claims_in(line)
   local outside = line:gsub("%b()", function(aside)
     return (" "):rep(#aside)
   end)
-  local colon, verb = outside:find(":", 1, true), outside:find(" depends? on ") or outside:find(" requires? ")
-  local claims, previous = {}, nil
+  local colon = outside:find(":", 1, true)
+  local verb = outside:find(" depends? on ") or outside:find(" requires? ")
   if not (colon or verb) then
+    -- A chain: "Setup → US1 → Polish".
+    local claims = {}
+    local previous
     for link in outside:gsub("→", "\n"):gsub("%-+>", "\n"):gmatch("[^\n]+") do
-      claims[#claims + 1], previous = previous and { link, previous }, link
+      if previous then
+        table.insert(claims, { link, previous })
+      end
+      previous = link
     end
     return claims
   end
@@ -233,11 +267,13 @@ end
 ---@param names plan.Names
 ---@param in_phase fun(index: integer): boolean
 function dependencies.apply_sections(reader, source, names, in_phase)
-  local phases, blocks, edges, unclear = reader.plan.phases, source.blocks, {}, {}
+  local phases, blocks = reader.plan.phases, source.blocks
+  local edges, unclear = {}, {}
   local function note(subject, value, line)
     for _, id in ipairs(subjects_of(subject, names)) do
       local own = names.places[canonical(id)]
-      local phase, reading = phases[own], dependencies.parse(value, names, own)
+      local phase = phases[own]
+      local reading = dependencies.parse(value, names, own)
       if not (phase.depends_on or phase.unsure) then
         edges[phase] = edges[phase] or {}
         for _, needed in ipairs(reading.ids) do

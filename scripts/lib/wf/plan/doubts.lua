@@ -17,6 +17,9 @@ local MARKDOWN =
 local MARGIN = 25
 ---The score of a reading that a tool's own format gives.
 local BY_FORMAT = 100
+---The score of a dialect's guess that the structure does not bear out.
+local BY_GUESS = 60
+local UNIT_NAMES = { headings = "headings", list = "items", table = "rows", checklist = "boxes" }
 
 ---@param source plan.Source
 ---@param reader plan.Reader
@@ -24,8 +27,9 @@ local BY_FORMAT = 100
 local function warn_of_rival(source, reader, rival)
   local message =
     "the %d %s from here on could be the phases instead of the %d from line %d; to build those, use --dialect %s"
-  local things = ({ headings = "headings", list = "items", table = "rows", checklist = "boxes" })[rival.dialect]
-  local phases, option = reader.plan.phases, wf.text.quote({ structure.option(rival) })
+  local things = UNIT_NAMES[rival.dialect]
+  local phases = reader.plan.phases
+  local option = wf.text.quote({ structure.option(rival) })
   reader.warn(rival.units[1].line, message:format(#rival.units, things, #phases, phases[1].line, option), source.path)
 end
 
@@ -42,9 +46,12 @@ end
 ---@param reader plan.Reader
 ---@param spans { from: integer, to: integer }[]
 local function warn_of_work_outside(source, reader, spans)
-  local marked, inside, covered = {}, 0, 0
+  local marked = {}
+  local inside = 0 -- Tasks in phases.
+  local covered = 0 -- Bytes in phases.
   for place, phase in ipairs(reader.plan.phases) do
-    inside, covered = inside + math.max(#phase.tasks, 1), covered + spans[place].to - spans[place].from
+    inside = inside + math.max(#phase.tasks, 1)
+    covered = covered + spans[place].to - spans[place].from
     for _, mark in ipairs(phase.marks) do
       marked[mark.from] = true
     end
@@ -57,7 +64,8 @@ local function warn_of_work_outside(source, reader, spans)
       "most boxes are in no phase, and will not be built; to build those instead, use --dialect checklist:work"
     return reader.warn(strays[1].line, message)
   end
-  local is_checklist, own_section = reader.plan.dialect == "checklist", tree.section_at(source, spans[1].from)
+  local is_checklist = reader.plan.dialect == "checklist"
+  local own_section = tree.section_at(source, spans[1].from)
   if is_checklist and own_section.role ~= "work" and #source.text > math.max(covered * 5, 1000) then
     local message = "these boxes are read as the phases, but they are a small part of the text; "
     return reader.warn(reader.plan.phases[1].line, message .. doubts.remedies(source))
@@ -83,7 +91,10 @@ local function warn_if_finished(source, reader)
   local is_marked = list.find(phases, function(phase)
     return phase.status ~= "open"
   end)
-  for line, _, feeds in sources.lines(is_marked and "" or wf.text.head(source.text, 1500)) do
+  if is_marked then
+    return
+  end
+  for line, _, feeds in sources.lines(wf.text.head(source.text, 1500)) do
     local value = feeds + 1 < phases[1].line and line:match("^[%s>*_-]*[Ss]tatus[*_]*:[*_%s'\"]*(.*)")
     if value and markers.read(value) == "done" then
       return reader.warn(feeds + 1, "the plan says that it is finished, but no phase is marked so; all would be built")
@@ -98,13 +109,17 @@ function doubts.warn(source, reader, is_by_format)
   if not (MARKDOWN[reader.plan.dialect] and reader.plan.phases[1]) then
     return
   end
-  local plan, readings = reader.plan, structure.readings(source)
+  local plan = reader.plan
+  local readings = structure.readings(source)
   local is_whole = plan.dialect == "single" or plan.dialect == "todos"
   local spans = is_whole and {} or structure.spans(source, plan)
   local own = list.find(readings, function(series)
     return structure.is_same(series, plan)
   end)
-  local score = (is_whole or is_by_format and plan.phases[2]) and BY_FORMAT or own and own.score or 60
+  local score = own and own.score or BY_GUESS
+  if is_whole or is_by_format and plan.phases[2] then
+    score = BY_FORMAT
+  end
   local rival = list.find(readings, function(series)
     local _, held = structure.overlap(spans, series.units)
     local groups, grouped = structure.overlap(series.units, spans)

@@ -12,12 +12,14 @@ local expanded = {}
 ---@return table<string, string[]> paths The files of each phase, its own first, by its id in lower case.
 local function files_by_id(source)
   local directory, name = sources.split(source.path)
-  local stem, found = name:gsub("%.%w+$", ""), {}
+  local stem = name:gsub("%.%w+$", "")
+  local found = {}
   local beside = sources.stat(sources.join(directory, stem))
   local folder = beside and beside.kind == "directory" and sources.join(directory, stem) or directory
   local is_own = folder ~= directory or select(2, sources.split(folder)) == stem
   for _, entry in ipairs(sources.stat(folder) and wf.fs.list(folder) or {}) do
-    local id, path = entry:lower():match("^phase_0*(%d[%w.]-)_"), sources.join(folder, entry)
+    local id = entry:lower():match("^phase_0*(%d[%w.]-)_")
+    local path = sources.join(folder, entry)
     if id and path ~= source.path and (is_own or source.text:find(entry, 1, true)) then
       local is_folder = (sources.stat(path) or {}).kind == "directory"
       found[id] = found[id] or {}

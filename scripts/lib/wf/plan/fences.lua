@@ -28,8 +28,12 @@ function fences.headings(source, block)
   if block.info and block.text:find("##", 1, true) then
     for line, offset, feeds in sources.lines(source.text:sub(block.from, block.to)) do
       local hashes, text = line:match("^(##+)[ \t]+(.*)")
-      headings[#headings + 1] = hashes
-        and { text = text, level = #hashes, from = block.from + offset - 1, line = block.line + feeds }
+      if hashes then
+        table.insert(
+          headings,
+          { text = text, level = #hashes, from = block.from + offset - 1, line = block.line + feeds }
+        )
+      end
     end
   end
   return headings
@@ -41,9 +45,11 @@ end
 ---@param at { from: integer, line: integer }
 function fences.close_before(source, index, at)
   -- What the fence held is kept from being run: it is as likely to be prose.
-  local blocks, shift = table.move(source.blocks, 1, index - 1, 1, {}), at.from - 1
+  local blocks = table.move(source.blocks, 1, index - 1, 1, {})
+  local shift = at.from - 1
   for _, block in ipairs(wf.markdown.outline(source.text:sub(at.from))) do
-    block.line, block.from, block.to = block.line + at.line - 1, block.from + shift, block.to + shift
+    block.line = block.line + at.line - 1
+    block.from, block.to = block.from + shift, block.to + shift
     if block.text_from then
       block.text_from, block.text_to = block.text_from + shift, block.text_to + shift
     end

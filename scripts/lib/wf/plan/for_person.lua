@@ -142,7 +142,8 @@ function for_person.read(plan)
   for _, phase in ipairs(plan.dialect ~= "single" and plan.phases or {}) do
     starts_phase[phase.line] = starts_phase[phase.line] or phase.path == plan.path
   end
-  local main, spec = plan.sources[plan.path], specification(plan)
+  local main = plan.sources[plan.path]
+  local spec = specification(plan)
   local found = blocks_by_kind(main and main.blocks or {}, starts_phase)
   -- Beside criteria, metrics are what to watch in production.
   local criteria = found.criteria[1] and found.criteria or found.metrics

@@ -12,7 +12,8 @@ local frontiers = {}
 ---@param rank table<plan.Phase, integer>? Phases of one rank stay in the plan's order.
 ---@return plan.Frontier
 function frontiers.open(plan, is_settled, rank)
-  local ready, position, is_open, awaited, dependents = {}, {}, {}, {}, {}
+  local ready, position, is_open, dependents = {}, {}, {}, {}
+  local awaited = {} -- How many things each open phase still waits for.
   local first_open = 0
   rank = rank or {}
 
@@ -46,10 +47,13 @@ function frontiers.open(plan, is_settled, rank)
   end
 
   for index, phase in ipairs(plan.order) do
-    position[phase], is_open[phase], dependents[phase] = index, not is_settled(phase), {}
+    position[phase] = index
+    is_open[phase] = not is_settled(phase)
+    dependents[phase] = {}
   end
   for _, phase in ipairs(plan.order) do
     if is_open[phase] then
+      -- One more than it waits for, which `count_down` takes off below.
       awaited[phase] = phase.follows_all and 2 or 1
       for _, needed in ipairs(phase.after) do
         awaited[phase] = awaited[phase] + (is_open[needed] and 1 or 0)

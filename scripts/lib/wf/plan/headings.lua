@@ -93,11 +93,11 @@ function headings.named(nouns)
     if not rest or text:find("^%-%d", rest) then
       return nil
     end
-    local firm = (text:find("^%s*[:.)-]", rest) or text:find("^%s*%b()%s*:", rest) or text:find("^%s*%b[]%s*:", rest))
-      ~= nil
-    return (firm or not id or id:find("^%d") or text:find("^%s*$", rest))
-        and { id = id, noun = noun, start = start, rest = rest, firm = firm }
-      or nil
+    local firm = text:find("^%s*[:.)-]", rest) or text:find("^%s*%b()%s*:", rest) or text:find("^%s*%b[]%s*:", rest)
+    if not firm and id and not id:find("^%d") and text:find("%S", rest) then
+      return nil -- In "Step A user takes", the letter is a word.
+    end
+    return { id = id, noun = noun, start = start, rest = rest, firm = firm ~= nil }
   end
 end
 
@@ -125,7 +125,9 @@ end
 ---@return plan.Heading[]
 ---@return plan.Heading[] all Those too.
 function headings.candidates(source, grammar)
-  local blocks, all, above = source.blocks, {}, {}
+  local blocks = source.blocks
+  local all = {}
+  local above = {} -- The headings that enclose the block, outermost first.
   for index, block in ipairs(blocks) do
     if block.kind == "heading" and not block.quoted then
       while above[1] and above[#above].level >= block.level do
@@ -144,14 +146,18 @@ function headings.candidates(source, grammar)
   end
   -- A title such as "# Phase 3: Billing" names the plan, not a phase of it.
   local is_title = all[2] and all[1].last >= all[#all].index and (all[1].block.level == 1 or all[3] and all[2].firm)
-  local covered = 0
-  return list.map(all, function(heading, position)
-    if heading.index > covered and not (is_title and position == 1) then
-      covered = (heading.firm or not all[position + 1] or not all[position + 1].firm) and heading.last or covered
-      return heading
+  local outermost = {}
+  local covered = 0 -- The last block that is within one of those.
+  for position = is_title and 2 or 1, #all do
+    local heading, following = all[position], all[position + 1]
+    if heading.index > covered then
+      table.insert(outermost, heading)
+      if heading.firm or not following or not following.firm then
+        covered = heading.last
+      end
     end
-  end),
-    all
+  end
+  return outermost, all
 end
 
 ---@param heading plan.Heading
@@ -182,7 +188,9 @@ local function choose(candidates, all)
   local has_list = list.find(candidates, is_in_phase_list)
   for _, heading in ipairs(candidates) do
     local id = heading.id and heading.id:lower() or heading
-    best[id] = best[id] and rank(best[id]) >= rank(heading) and best[id] or heading
+    if not best[id] or rank(heading) > rank(best[id]) then
+      best[id] = heading
+    end
     if heading.firm then
       homes[heading.parent or false] = true
     end
@@ -215,6 +223,10 @@ local function number_of(heading)
   return heading and heading.id and tonumber(heading.id:match("^%d+%.?%d*") or "")
 end
 
+local SWALLOWED = "the code fence of line %d swallows phase %s, which is read as a phase all the same; "
+  .. "close the fence, or make an outer one longer"
+local FENCED = "phase %s is inside the code fence of line %d, so it is not read as a phase"
+
 ---Looks in fenced blocks for headings that would be further phases. One that continues the numbering, in a file
 ---whose fences are broken, is taken to be real: the file is read again from there, and this returns true.
 ---@param source plan.Source
@@ -223,12 +235,17 @@ end
 ---@param notes table<integer, string> Warnings by line.
 ---@return boolean
 local function free_swallowed(source, grammar, chosen, notes)
-  local ids, following, broken = list.set(list.pluck(chosen, "id")), 1, nil
+  local ids = list.set(list.pluck(chosen, "id"))
+  local following = 1 -- The place of the first chosen heading after the block.
+  local broken ---@type boolean? Whether any fence is; looked for only when it matters.
   for index, block in ipairs(source.blocks) do
-    following = following + (chosen[following] and chosen[following].index == index and 1 or 0)
+    if chosen[following] and chosen[following].index == index then
+      following = following + 1
+    end
     local before, after = chosen[following - 1], chosen[following]
     for _, line in ipairs(block.kind == "code" and fences.headings(source, block) or {}) do
-      local heading, model = grammar(line.text), before or after
+      local heading = grammar(line.text)
+      local model = before or after
       if
         heading
         and heading.id
@@ -245,17 +262,11 @@ local function free_swallowed(source, grammar, chosen, notes)
         local number, low, high = number_of(heading), number_of(before), number_of(after)
         local fits = number and number > (low or -1) and number <= (low or 0) + 1 and (not high or number < high)
         if broken and fits and (high or block.info == "" or fences.fault(source, block)) then
-          notes[line.line] = ("the code fence of line %d swallows phase %s, which is read as a phase all the same; close the fence, or make an outer one longer"):format(
-            block.line,
-            heading.id
-          )
+          notes[line.line] = SWALLOWED:format(block.line, heading.id)
           fences.close_before(source, index, line)
           return true
         end
-        notes[line.line] = ("phase %s is inside the code fence of line %d, so it is not read as a phase"):format(
-          heading.id,
-          block.line
-        )
+        notes[line.line] = FENCED:format(heading.id, block.line)
       end
     end
   end
@@ -268,10 +279,13 @@ end
 ---@param reader plan.Reader
 ---@return plan.Heading[]
 function headings.find(source, grammar, reader)
-  local notes, repairs = {}, 0
+  local notes = {}
   local chosen, reasons = choose(headings.candidates(source, grammar))
-  while repairs < MOST_REPAIRS and free_swallowed(source, grammar, chosen, notes) do
-    repairs, chosen, reasons = repairs + 1, choose(headings.candidates(source, grammar))
+  for _ = 1, MOST_REPAIRS do
+    if not free_swallowed(source, grammar, chosen, notes) then
+      break
+    end
+    chosen, reasons = choose(headings.candidates(source, grammar))
   end
   for heading, reason in pairs(reasons) do
     notes[heading.block.line] = ('"%s" is not read as a phase: %s'):format(wf.text.head(heading.block.text, 60), reason)

@@ -15,8 +15,13 @@ local inline = {}
 ---@return plan.Marker?
 local function closing_marker(line)
   local found = #line <= 500 and markers.find(line) or {}
-  local marker, after_title = found[#found], line:match("^%*%*.-%*%*%s*()") or 0
-  return marker and (marker.from <= after_title or not line:find("%w", marker.to + 1)) and marker or nil
+  local marker = found[#found]
+  if not marker then
+    return nil
+  end
+  local after_title = line:match("^%*%*.-%*%*%s*()") or 0
+  local is_last = not line:find("%w", marker.to + 1)
+  return (marker.from <= after_title or is_last) and marker or nil
 end
 
 ---A marker that ends a wrapped text. It must be in brackets, as a bare sign there may be detail: "Expected: ✅".
@@ -62,7 +67,8 @@ function inline.read(source, from, text, needs_marker)
   opening = opening or line:match("^[\xE2\xF0][\x80-\xBF]+%s*") or ""
   local first = markers.find(wf.text.trim(opening))[1]
   opening = first and opening or ""
-  local rest, base = line:sub(#opening + 1), from + #opening - 1
+  local rest = line:sub(#opening + 1)
+  local base = from + #opening - 1
   local last = closing_marker(rest)
   local wrapped = not last and wrapped_marker(text) or nil
   local status = (first or last or wrapped or {}).status or rest:find("^~~.*~~") and "skipped" or nil

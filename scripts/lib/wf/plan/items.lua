@@ -22,8 +22,11 @@ local items = {}
 ---@param adopts (fun(item: plan.Item, box: plan.Box): boolean)? Whether a box that is not indented is a task of `item`.
 ---@return plan.Item[]
 function items.find(source, adopts)
-  local all, found, position = boxes.all(source), {}, 1
-  local current, is_open = nil, false
+  local all = boxes.all(source)
+  local position = 1 -- Of the next box.
+  local found = {}
+  local current
+  local is_open = false -- The blocks so far still belong to `current`.
   for index, block in ipairs(source.blocks) do
     if not (all[position] and all[position].block == block) and current and is_open then
       local _, indent = boxes.line_start(source, block.text_from or block.from)
@@ -33,11 +36,13 @@ function items.find(source, adopts)
     while all[position] and all[position].block == block do
       local box = all[position]
       if current and (is_open and box.indent >= current.box.indent + 2 or adopts and adopts(current, box)) then
-        current.last, is_open = index, true
+        current.last = index
+        is_open = true
         table.insert(current.boxes, box)
       elseif not block.quoted then
-        current, is_open = { box = box, boxes = {}, first = index, last = index }, true
-        found[#found + 1] = current
+        current = { box = box, boxes = {}, first = index, last = index }
+        is_open = true
+        table.insert(found, current)
       end
       position = position + 1
     end
@@ -65,7 +70,9 @@ function items.read(source, reader, found, options)
     boxes.add_tasks(phase, source, item.boxes, options)
     local statement = statements.read(phase, source, item.first, item.last, box.block.depth + 1).dependencies
     -- What is said after its first task is about a task.
-    stated[phase] = statement and not (item.boxes[1] and item.boxes[1].at < statement.from) and statement or nil
+    if statement and not (item.boxes[1] and item.boxes[1].at < statement.from) then
+      stated[phase] = statement
+    end
 
     local open = #list.filter(item.boxes, function(task)
       return not (task.ticked or task.optional)

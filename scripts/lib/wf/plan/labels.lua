@@ -55,7 +55,9 @@ function labels.fields(line)
     end
     stop = stop and stop - 1 or #line
     local label, start, bold = labels.read(line:sub(from, stop))
-    fields[#fields + 1] = label and { label = label, start = from + start - 1, stop = stop, bold = bold }
+    if label then
+      table.insert(fields, { label = label, start = from + start - 1, stop = stop, bold = bold })
+    end
     from = last and last - 1
   end
   return fields

@@ -10,13 +10,17 @@ local ledger = {}
 ---@return string?
 local function other_plan(text, path)
   local named = text:match("^[^\r\n]-[Pp]lan:%s*`?([^\r\n`]-%.md)")
-  local theirs = named and "/" .. named:gsub("\\", "/"):gsub("^%./", "")
+  if not named then
+    return nil
+  end
+  local theirs = "/" .. named:gsub("\\", "/"):gsub("^%./", "")
   local ours = "/" .. wf.fs.relative(path)
   -- It may have been written in another clone, so an absolute path need only end alike.
-  local is_absolute = named and (named:find("^[/~%%]") or named:find("^%a:"))
+  local is_theirs_absolute = named:find("^[/~%%]") or named:find("^%a:")
+  local is_ours_absolute = ours:find("^//")
   local is_same = theirs == ours
-    or is_absolute and theirs:sub(-#ours) == ours
-    or theirs and ours:find("^//") and ours:sub(-#theirs) == theirs
+    or is_theirs_absolute and theirs:sub(-#ours) == ours
+    or is_ours_absolute and ours:sub(-#theirs) == theirs
   return not is_same and named or nil
 end
 
@@ -38,9 +42,11 @@ end
 ---@param source plan.Source
 ---@param reader plan.Reader
 function ledger.read(source, reader)
-  local file, entries = open(source, reader), {}
+  local file = open(source, reader)
+  local entries = {}
   for line, from in sources.lines(file.text) do
-    local id, title = line:match("^[%s*-]*Task (%S+): complete%f[%A]"), line:match(" %(wf: (.*)%)%s*$")
+    local id = line:match("^[%s*-]*Task (%S+): complete%f[%A]")
+    local title = line:match(" %(wf: (.*)%)%s*$")
     if id then
       -- wf's own entries give the title, so that a new plan of the same name does not inherit them.
       entries[title and id .. " " .. title or id] = { from, file.text:match("^\r?\n?()", from + #line) - 1 }

@@ -43,16 +43,19 @@ local function opening(phrase)
   return "^" .. phrase .. " +()"
 end
 
----Before a word for "done", these take it back, and the next leave it as it is.
+---Before a word for "done", these take it back.
 local HEDGES = list.map({ "not yet", "to be", "not", "mostly", "nearly", "almost", "partially", "partly" }, opening)
+---Before a status word, these leave it as it is.
 local PREAMBLES = list.map({ "status ?:", "already", "fully" }, opening)
----A status word after one of these, or before one of the next, is part of a sentence.
+---A status word after one of these is part of a sentence.
 local LEADS_ON = list.set({ "of", "be", "must", "when", "until", "to", "as", "at", "into", "from", "with" })
----Code after one of the first, or after an order that is one of the second, is what the title is about.
+---Code after one of these is what the title is about.
 local INTRODUCES = word_set("an the on in for by after before without and or not")
+---So is code after an order that begins with one of these.
 local ORDERS =
   word_set([[accept add append detect drop emit expect filter handle ignore log match parse print read recognise
   recognize remove render replace return save send show skip store strip support write yield]])
+---Before one of these, a word for "done" states a condition: "done when".
 local CONDITIONS = list.set({ "when", "once", "if" })
 
 ---Emoji and other symbols, but no letters of any script.
@@ -144,7 +147,8 @@ local function read_bracket(text)
     return text == "[ ]" and "open" or "done"
   end
   local status, rest, to = markers.read(text)
-  local is_square, shouts = text:sub(1, 1) == "[", to and not text:sub(1, to):find("%l")
+  local is_square = text:sub(1, 1) == "["
+  local shouts = to and not text:sub(1, to):find("%l")
   local stands_out = shouts and (is_square or text:find("^%s+%l", to + 1)) or markers.sign(text)
   local is_remarked_on = rest:find("^ on .*%d") or is_square and rest:find("^ with ")
   return (stands_out or is_remarked_on or not rest:find("^%s*[%a\x80-\xFF]")) and status or nil
@@ -260,9 +264,12 @@ end
 function markers.doubtful(title)
   local _, group = closing_bracket(title)
   local shouted = title:match("%[%u%u%u[%u _-]*%]")
-  return shouted and (markers.read(shouted) or shouted:find("ED%]")) and shouted
-    or markers.read(group) == "done" and not group:lower():find("^.complete %a") and group
-    or title:match(":[%l_]*check_mark:")
+  if shouted and (markers.read(shouted) or shouted:find("ED%]")) then
+    return shouted
+  elseif markers.read(group) == "done" and not group:lower():find("^.complete %a") then
+    return group
+  end
+  return title:match(":[%l_]*check_mark:")
 end
 
 return markers

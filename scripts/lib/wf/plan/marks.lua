@@ -39,8 +39,11 @@ end
 ---@param completion plan.Completion
 ---@return plan.Draft
 function marks.draft(plan, phase, completion)
-  local texts, status = {}, phase and phase.status
-  phase = status ~= "done" and phase or nil
+  local texts = {}
+  local status = phase and phase.status
+  if status == "done" then
+    phase = nil
+  end
   if phase then
     -- Counts and history rows are worked out from the plan as it will be.
     phase.status = "done"
@@ -108,7 +111,8 @@ end
 ---@param plan plan.Plan
 ---@return plan.Snapshot
 function marks.snapshot(plan)
-  local snapshot, since = { [""] = texts_of(plan.marks) }, list.set(plan.recorded)
+  local snapshot = { [""] = texts_of(plan.marks) }
+  local since = list.set(plan.recorded)
   for _, phase in ipairs(plan.phases) do
     snapshot[phase.id] = texts_of(phase.marks)
     if phase.proof then
@@ -144,7 +148,8 @@ function marks.restore(plan, snapshot, proofs)
     for _, mark in ipairs(snapshot[id] and all or {}) do
       local text = snapshot[id][mark.key] or mark.blank or mark.text
       if text ~= mark.text then
-        texts[mark], changed[id] = text, true
+        texts[mark] = text
+        changed[id] = true
       end
     end
   end

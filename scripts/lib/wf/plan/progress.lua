@@ -13,14 +13,18 @@ local progress = {}
 ---@param heading plan.Heading
 ---@return plan.Marked
 function progress.markers(heading)
-  local text, marked = heading.block.text, {}
-  marked.after = markers.find(#text <= 500 and text:sub(heading.rest) or text:sub(-200):gsub("^[\x80-\xBF]+", ""))
-  for _, marker in ipairs(marked.after) do
-    local shift = #text <= 500 and heading.rest - 1 or #text - #text:sub(-200):gsub("^[\x80-\xBF]+", "")
+  local text = heading.block.text
+  local title = text:sub(heading.rest)
+  if #text > 500 then
+    title = text:sub(-200):gsub("^[\x80-\xBF]+", "") -- Only its end, from a whole character.
+  end
+  local after = markers.find(title)
+  local shift = #text - #title
+  for _, marker in ipairs(after) do
     marker.from, marker.to = marker.from + shift, marker.to + shift
   end
-  marked.prefix = markers.find(text:sub(1, heading.start - 1):gsub("[%s*_]+$", ""))[1]
-  return marked
+  local lead = text:sub(1, heading.start - 1):gsub("[%s*_]+$", "")
+  return { prefix = markers.find(lead)[1], after = after }
 end
 
 ---The heading without its id and its markers.
@@ -49,6 +53,22 @@ local function says_done(title)
   return found[1] ~= nil and found[#found].status == "done"
 end
 
+---A marker without its date or remark, which belongs to one phase alone.
+---@param text string
+---@return string
+local function general_form(text)
+  local bracketed = text:match("^%[%a+")
+  local bare = text:match("^%**%a+%**")
+  if bracketed then
+    return bracketed .. "]"
+  elseif bare then
+    return bare:upper()
+  elseif #text > 20 or text:find("%d") then
+    return "✅"
+  end
+  return text
+end
+
 ---How the file spells "done" in a heading, if it does anywhere.
 ---@param all plan.Marked[]
 ---@return string?
@@ -56,12 +76,7 @@ function progress.spelling(all)
   for _, marked in ipairs(all) do
     local marker = marked.after[#marked.after]
     if marker and marker.status == "done" then
-      local word, bare_word = marker.text:match("^%[%a+"), marker.text:match("^%**%a+%**")
-      -- A date or a remark belongs to that phase alone.
-      local spelling = word and word .. "]"
-        or bare_word and bare_word:upper()
-        or (#marker.text > 20 or marker.text:find("%d")) and "✅"
-        or marker.text
+      local spelling = general_form(marker.text)
       if says_done("Title " .. spelling) then
         return spelling
       end
@@ -73,9 +88,14 @@ end
 ---@param spelling string
 ---@return string
 local function replacement(marker, spelling)
-  return marker.text == "[ ]" and "[x]"
-    or not marker.text:find("^[%[(]") and markers.sign(marker.text) and not markers.sign(spelling) and "✅"
-    or spelling
+  if marker.text == "[ ]" then
+    return "[x]"
+  end
+  local is_bare_sign = not marker.text:find("^[%[(]") and markers.sign(marker.text)
+  if is_bare_sign and not markers.sign(spelling) then
+    return "✅"
+  end
+  return spelling
 end
 
 ---@param phase plan.Phase
@@ -85,8 +105,10 @@ end
 ---@param spelling string
 ---@param appends boolean Whether to add a marker to a heading that has none.
 local function mark_heading(phase, source, heading, marked, spelling, appends)
-  local text, base = heading.block.text, heading.block.text_from - 1
-  local prefix, first, last = marked.prefix, marked.after[1], marked.after[#marked.after]
+  local text = heading.block.text
+  local base = heading.block.text_from - 1
+  local prefix = marked.prefix
+  local first, last = marked.after[1], marked.after[#marked.after]
   local lead = sources.mark(source, "prefix", base + 1, base + heading.start - 1)
   if prefix and prefix.status ~= "done" then
     lead.done = text:sub(1, prefix.from - 1)
@@ -118,16 +140,29 @@ function progress.mark_status_line(phase, statement, spelling, decides)
   if not status then
     return nil
   end
-  local bracket, is_alone = value:match("^%[%a[^%]]+%]"), not rest:find("%w")
-  local box = value:find("^%[[ xX]%]") and "[x] " or ""
-  to = bracket and #bracket or is_alone and #value or to or #value:match("^%S+")
+  local bracket = value:match("^%[%a[^%]]+%]")
+  local is_alone = not rest:find("%w")
+  if bracket then
+    to = #bracket
+  elseif is_alone then
+    to = #value
+  else
+    to = to or #value:match("^%S+")
+  end
   local key = "status:" .. select(2, sources.split(statement.source.path))
   local mark = sources.mark(statement.source, key, statement.from, statement.from + to - 1, { blank = "IN PROGRESS" })
   if status ~= "done" and (decides or is_alone) then
-    mark.done = bracket and (spelling:match("^%[%a%a+%]") or "[COMPLETE]")
-      or (markers.sign(mark.text) and "✅ " or box) .. (mark.text:find("%l") and "Complete" or "COMPLETE")
+    local done
+    if bracket then
+      done = spelling:match("^%[%a%a+%]") or "[COMPLETE]"
+    else
+      local box = value:find("^%[[ xX]%]") and "[x] " or ""
+      local sign = markers.sign(mark.text) and "✅ " or box
+      done = sign .. (mark.text:find("%l") and "Complete" or "COMPLETE")
+    end
     -- "Pending when the API is there" must not become a condition of being done.
-    mark.done = markers.read(mark.done .. value:sub(to + 1)) == "done" and mark.done or mark.done .. "."
+    local reads_as_done = markers.read(done .. value:sub(to + 1)) == "done"
+    mark.done = reads_as_done and done or done .. "."
   end
   table.insert(phase.marks, mark)
   return status
@@ -158,7 +193,8 @@ function progress.settle(phase, source, standing, reader)
     return not (task.done or task.ticked)
   end
   local open, total = #list.filter(heading.boxes, is_open), #heading.boxes
-  phase.status = status or phase.tasks[1] and not list.find(phase.tasks, is_open) and "done" or "open"
+  local are_all_ticked = phase.tasks[1] and not list.find(phase.tasks, is_open)
+  phase.status = status or (are_all_ticked and "done" or "open")
   local doubtful = not status and (markers.doubtful(phase.title) or standing.status_line and standing.status_line.value)
   if not status and phase.status == "open" and heading.block.text:find("^[%s*]*~~.*~~") then
     phase.status = "skipped"

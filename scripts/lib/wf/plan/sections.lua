@@ -53,7 +53,8 @@ function sections.read(source, reader, options)
     end) and "✅"
     or options.spelling
     or "[COMPLETE]"
-  local stated, inside, nouns = {}, {}, list.concat(options.nouns or {})
+  local stated, inside = {}, {}
+  local nouns = list.concat(options.nouns or {})
   local tracked = reader.is_v1 and {} or tracking.entries(source, found)
 
   for position, heading in ipairs(found) do

@@ -32,14 +32,16 @@ function spans.read(text, position)
   elseif first ~= "{" and first ~= "[" then
     return { from = from, to = text:match("^[%w.+-]+()", from) - 1 }
   end
-  local span, at = { from = from }, text:match("^%s*()", from + 1)
+  local span = { from = from }
+  local at = text:match("^%s*()", from + 1)
   while not text:find("^[%]}]", at) do
     local key_to = first == "{" and string_end(text, at)
     local member = spans.read(text, key_to and key_to + 1 or at)
     if key_to then
       member.key, member.key_from = text:sub(at + 1, key_to - 1), at
     end
-    span[#span + 1], at = member, text:match("^[%s,]*()", member.to + 1)
+    table.insert(span, member)
+    at = text:match("^[%s,]*()", member.to + 1)
   end
   span.to = at
   return span

@@ -51,6 +51,37 @@ local function names_a_phase(value)
   return (value:lower():find("phases?%s+%d") or value:lower():find("^%W*tasks?%s+%d")) ~= nil
 end
 
+---Whether a `**Verify**:` line goes on from one code span to another, as if both were run.
+---@param value string
+---@return boolean
+local function joins_spans(value)
+  return (value:find("`,? and `") or value:find("`[,;] `") or value:find("`,? then `")) ~= nil
+end
+
+---Whether the shell blocks after this heading or label only illustrate.
+---@param text string
+---@return boolean
+local function introduces_examples(text)
+  local words = text:sub(1, 40):lower():gsub("^[%s*_]+", "")
+  return text:find("**Testing", 1, true) ~= nil
+    or list.find(ILLUSTRATES, function(pattern)
+      return words:find(pattern)
+    end) ~= nil
+end
+
+---What is said under "Task 2.1" or "Stage 3" is about that part, not about the phase.
+---@param heading wf.Block
+---@param level integer? That of the part which the text before the heading is in.
+---@return integer? level That of the part which the text after it is in.
+local function part_level_after(heading, level)
+  if level and heading.level > level then
+    return level
+  elseif heading.level > 1 and heading.text:find("%d") then
+    return heading.level
+  end
+  return nil
+end
+
 ---The rest of a paragraph, if it opens with a code span that runs on to another line.
 ---@param text string
 ---@param from integer
@@ -86,21 +117,45 @@ end
 ---@param own_depth integer? How deep in a list a statement about the phase itself may stand.
 ---@return plan.Statements
 function statements.read(phase, source, first, last, own_depth)
-  local blocks, said = source.blocks, {}
-  local illustrating, part_level, below_heading, prerequisites = false, nil, false, nil
-  local under_parts, last_part = {}, 0
+  local blocks = source.blocks
+  local said = {}
+  local illustrating = false
+  local below_heading = false -- A subsection has begun, so a status is no longer the phase's.
+  local prerequisites ---@type plan.Statement?
+  local part_level ---@type integer?
+  local last_part = 0 -- Where the last part starts.
+  local under_parts = {} -- The dependencies that are stated within parts.
 
   ---Nil if it says nothing, which is not the same as "none".
   local function statement(index, value, line, from)
     local block = blocks[index]
-    value = block.kind == "heading" and value or labels.unwrap(value, source.text:sub(from + #value, block.text_to))
-    value = value:find("%S") and value or listed_after(blocks, index, last)
-    return value ~= "" and { value = wf.text.head(value, LONGEST_VALUE), line = line, from = from, source = source }
-      or nil
+    if block.kind ~= "heading" then
+      value = labels.unwrap(value, source.text:sub(from + #value, block.text_to))
+    end
+    if not value:find("%S") then
+      value = listed_after(blocks, index, last)
+    end
+    if value == "" then
+      return nil
+    end
+    return { value = wf.text.head(value, LONGEST_VALUE), line = line, from = from, source = source }
   end
 
   local function note_prerequisite(stated)
-    prerequisites = prerequisites or stated and names_a_phase(stated.value) and stated or nil
+    if not prerequisites and stated and names_a_phase(stated.value) then
+      prerequisites = stated
+    end
+  end
+
+  local function note_check(command, value, line)
+    if command then
+      table.insert(phase.checks, command)
+    end
+    if command and joins_spans(value) then
+      said.unrun = said.unrun or line
+    elseif not command and value:find("`") then
+      said.prose = said.prose or line
+    end
   end
 
   local function read_lines(index, block)
@@ -108,19 +163,19 @@ function statements.read(phase, source, first, last, own_depth)
     for line, offset, feeds in sources.lines(block.text) do
       local is_own = not part_level
         and (block.depth <= (own_depth or 0) and not is_task or feeds > 0 and line:find("^%S"))
-      local number, base = block.line + feeds, block.text_from + offset - 2
+      local number = block.line + feeds
+      local base = block.text_from + offset - 2 -- The position before the line's first byte.
       local sentence = is_own and line:match("^[*_]*Depends on ()")
       if sentence then
         note_prerequisite(statement(index, line:sub(sentence), number, base + sentence))
       end
       for _, field in ipairs(labels.fields(line)) do
-        local label, value, from = field.label, line:sub(field.start, field.stop), base + field.start
+        local label = field.label
+        local value = line:sub(field.start, field.stop)
+        local from = base + field.start
         if label == "verify" and field.bold and line:sub(1, field.start - 1):find(":") then
           local command = commands.first(value) or commands.first(wrapped_span(block.text, offset + field.start - 1))
-          phase.checks[#phase.checks + 1] = command
-          said.prose = said.prose or not command and value:find("`") and number or nil
-          said.unrun = said.unrun
-            or command and (value:find("`,? and `") or value:find("`[,;] `") or value:find("`,? then `")) and number
+          note_check(command, value, number)
         elseif is_own and DEPENDS[label] then
           said.dependencies = said.dependencies or statement(index, value, number, from)
         elseif part_level and field.bold and block.depth == 0 and not is_task and DEPENDS[label] then
@@ -134,25 +189,17 @@ function statements.read(phase, source, first, last, own_depth)
     end
   end
 
-  local function introduces_examples(text)
-    local words = text:sub(1, 40):lower():gsub("^[%s*_]+", "")
-    return text:find("**Testing", 1, true) ~= nil
-      or list.find(ILLUSTRATES, function(pattern)
-        return words:find(pattern)
-      end) ~= nil
-  end
-
   for index = first, last do
     local block = blocks[index]
     if block.kind == "code" and SHELLS[(block.info or ""):lower():match("^%a*")] then
       table.insert(illustrating and phase.examples or phase.blocks, (block.text:gsub("\r\n", "\n")))
     elseif block.kind == "heading" then
-      -- What is said under "Task 2.1" or "Stage 3" is about that part, not about the phase.
-      part_level = part_level and block.level > part_level and part_level
-        or block.level > 1 and block.text:find("%d") and block.level
-        or nil
-      last_part = part_level == block.level and block.from or last_part
-      illustrating, below_heading = introduces_examples(block.text), below_heading or block.level > 2
+      part_level = part_level_after(block, part_level)
+      if part_level == block.level then
+        last_part = block.from
+      end
+      illustrating = introduces_examples(block.text)
+      below_heading = below_heading or block.level > 2
       local label = not part_level and labels.read(block.text .. ":")
       if DEPENDS[label] then
         said.dependencies = said.dependencies or statement(index, "", block.line, block.from)

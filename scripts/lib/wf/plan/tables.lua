@@ -55,7 +55,12 @@ end
 ---@return plan.Status?
 local function status_of(text)
   text = wf.text.head(text, 100)
-  return TICKS[text:lower()] and "done" or BLANKS[text:lower()] and "open" or markers.read(text) or nil
+  if TICKS[text:lower()] then
+    return "done"
+  elseif BLANKS[text:lower()] then
+    return "open"
+  end
+  return (markers.read(text))
 end
 
 ---A column such as "Status" may as well hold HTTP codes, so its cells must agree.
@@ -82,7 +87,8 @@ function tables.all(source)
   local hidden = list.filter(source.blocks, function(block)
     return not block.text_from and block.kind ~= "item"
   end)
-  local all, current, above = {}, nil, nil
+  local all = {}
+  local current, above -- The table in hand, and the line before this one.
   for line, from, feeds in sources.lines(source.text:find("|", 1, true) and source.text or "") do
     local is_next = above and feeds <= above.feeds + 1 and line:find("|", 1, true)
     if current and is_next then
@@ -122,10 +128,14 @@ local function done_text(found, text)
     return model[found.status].text
   elseif text == "[ ]" then
     return "[x]"
-  elseif markers.sign(text) or not text:find("%a") then
-    return text:find("%a") and "✅ Done" or "✅"
+  elseif not text:find("%a") then
+    return "✅"
+  elseif markers.sign(text) then
+    return "✅ Done"
+  elseif not text:find("%l") then
+    return "DONE"
   end
-  return not text:find("%l") and "DONE" or text:find("^%l") and "done" or "Done"
+  return text:find("^%l") and "done" or "Done"
 end
 
 ---How a row stands by its status column, and the mark for that. Nil if it has no such cell.

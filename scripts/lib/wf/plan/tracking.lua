@@ -96,7 +96,8 @@ function tracking.apply(phase, entries, decides, reader)
   local unfinished = list.find(entries, function(entry)
     return entry.status ~= "done"
   end)
-  phase.marks, phase.is_tracked = list.concat(phase.marks, list.pluck(entries, "mark")), true
+  phase.marks = list.concat(phase.marks, list.pluck(entries, "mark"))
+  phase.is_tracked = true
   if decides then
     phase.status = unfinished and unfinished.status or "done"
   elseif not unfinished and phase.status == "open" then

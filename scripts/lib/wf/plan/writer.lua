@@ -10,11 +10,14 @@ local writer = {}
 ---@param plan plan.Plan
 ---@return table<string, plan.Pieces>
 local function cut(plan)
-  local by_path, rank, count, files = {}, {}, 0, {}
+  local by_path, files = {}, {}
+  local rank = {} -- Marks that stand at one place keep the plan's order.
+  local count = 0
   local function gather(marks)
     for _, mark in ipairs(marks) do
-      count, by_path[mark.path] = count + 1, by_path[mark.path] or {}
+      count = count + 1
       rank[mark] = count
+      by_path[mark.path] = by_path[mark.path] or {}
       table.insert(by_path[mark.path], mark)
     end
   end
@@ -29,14 +32,17 @@ local function cut(plan)
       end
       return a.to < b.to or a.to == b.to and rank[a] < rank[b]
     end)
-    local text, pieces, position = plan.sources[path].text, { slots = {} }, 1
+    local text = plan.sources[path].text
+    local pieces = { slots = {} }
+    local position = 1
     for _, mark in ipairs(marks) do
       if mark.from < position then
         error(("the dialect `%s` has marks that overlap, at byte %d of %s"):format(plan.dialect, mark.from, path))
       end
       pieces[#pieces + 1] = text:sub(position, mark.from - 1)
       pieces[#pieces + 1] = mark.text
-      pieces.slots[mark], position = #pieces, mark.to + 1
+      pieces.slots[mark] = #pieces
+      position = mark.to + 1
     end
     pieces[#pieces + 1] = text:sub(position)
     files[path] = pieces

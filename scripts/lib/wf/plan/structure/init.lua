@@ -55,11 +55,15 @@ end
 ---@return integer holders
 ---@return integer held
 function structure.overlap(spans, inner)
-  local holders, held, last = 0, 0, nil
+  local holders, held = 0, 0
+  local last
   for _, unit in ipairs(inner) do
     local holder = tree.holder(spans, unit.from)
     if holder then
-      holders, held = holders + (holder ~= last and 1 or 0), held + 1
+      held = held + 1
+      if holder ~= last then
+        holders = holders + 1
+      end
       last = holder
     end
   end
@@ -101,17 +105,30 @@ local function is_detail(inner, outer)
   return holders > 1 or inner.score <= outer.score + 10
 end
 
+---The first two words of what the series counts, or else of the heading that it stands under.
+---@param series plan.Series
+---@return string
+local function slug_of(series)
+  local section = series.section
+  if section.is_top and not series.noun then
+    return "top"
+  end
+  local title = series.noun or section.block.text:lower():gsub("%b()", "")
+  title = title:gsub("[\xE2\xF0][\x80-\xBF]+", ""):gsub("\u{fe0f}", ""):gsub("^[%s%p%d]+", "")
+  local first, second = title:match("([%w\x80-\xFF]+)[%s%p]*([%w\x80-\xFF]*)")
+  if not first then
+    return "top"
+  end
+  return second == "" and first or first .. "-" .. second
+end
+
 ---Gives each series a name for `--dialect`, which stays the same while the plan is built.
 ---@param all plan.Series[]
 local function name(all)
   local uses = {}
   for _, series in ipairs(all) do
     if series.dialect ~= "checklist" then
-      local section = series.section
-      local title = series.noun or not section.is_top and section.block.text:lower():gsub("%b()", "") or "top"
-      title = title:gsub("[\xE2\xF0][\x80-\xBF]+", ""):gsub("\u{fe0f}", ""):gsub("^[%s%p%d]+", "")
-      local first, second = title:match("([%w\x80-\xFF]+)[%s%p]*([%w\x80-\xFF]*)")
-      local slug = not first and "top" or second == "" and first or first .. "-" .. second
+      local slug = slug_of(series)
       local key = series.dialect .. slug
       uses[key] = (uses[key] or 0) + 1
       series.variant = uses[key] > 1 and ("%s-%d"):format(slug, uses[key]) or slug

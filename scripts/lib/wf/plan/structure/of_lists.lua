@@ -47,7 +47,12 @@ local function weigh_list(source, series, looks)
   elseif topic == "work" or topic == "outline" and series.is_counted then
     local is_overview = section.is_top and not is_bare and topic == section.topic
     local is_in_context = section.parent and section.parent.role == "context"
-    series.score = looks + runs.PLACES[topic] + (is_overview and -30 or is_in_context and runs.PLACES.context or 0)
+    series.score = looks + runs.PLACES[topic]
+    if is_overview then
+      series.score = series.score - 30
+    elseif is_in_context then
+      series.score = series.score + runs.PLACES.context
+    end
   elseif is_bare and not tree.is_apart(topic) then
     series.score = looks
   end

@@ -74,7 +74,8 @@ end
 ---Scores a run of headings, or of bold paragraphs, that count.
 ---@param series plan.Series
 function runs.weigh_counted(series)
-  local section, is_unit = series.section, series.noun and vocabulary.is_unit(series.noun)
+  local section = series.section
+  local is_unit = series.noun and vocabulary.is_unit(series.noun)
   local place = runs.PLACES[section.role] or 0
   series.word = section.role == "work" and section.word or nil
   if is_unit then
@@ -82,8 +83,10 @@ function runs.weigh_counted(series)
     return
   elseif is_unit == false or section.role ~= "work" and runs.are_chapters(series.units) then
     series.score = 10
+  elseif section.is_top then
+    series.score = runs.LOOKS.counted + 12
   else
-    series.score = runs.LOOKS.counted + (section.is_top and 12 or section.role and place or -10)
+    series.score = runs.LOOKS.counted + (section.role and place or -10)
   end
   series.units = runs.without_frame(series.units)
 end
