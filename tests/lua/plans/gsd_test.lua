@@ -51,6 +51,12 @@ test("depends_on is read in each of its forms, and in a lone file is only warned
   t.contains(warnings(plan), "5: `wave` is ignored")
 end)
 
+test("of a field that is written twice, the later counts even if the earlier is not YAML", function(t)
+  local plan = support.read(t, support.gsd_plan('depends_on: [\ndepends_on: ["01-01"]'), "01-02-PLAN.md")
+  t.equal(plan.phases[1].depends_on, { "01-01" })
+  t.contains(warnings(plan), "2: `depends_on` is ignored")
+end)
+
 test("in a tree, a plan that is missing from a phase that is there is refused", function(t)
   support.gsd_project(t, { ["phases/01-core/01-03-PLAN.md"] = false })
   t.raises(function()

@@ -52,7 +52,10 @@ local function decode(yaml)
       return not escaped:find('["\\]') and "\\\\" .. escaped or nil
     end)))
   end
-  return ok and type(value) == "table" and select(2, next(value)), not ok and value.message or nil
+  if not ok then
+    return nil, value.message
+  end
+  return type(value) == "table" and select(2, next(value)) or nil
 end
 
 ---Each field is decoded by itself, so that a slip in one does not lose the others.
@@ -64,20 +67,26 @@ local function read_fields(text, document)
   if not (from and to) then
     return
   end
-  local starts, first_line = {}, sources.line_at(text, from)
+  local starts = {}
+  local first_line = sources.line_at(text, from)
   for line, offset, feeds in sources.lines(text:sub(from, to)) do
     local key = line:match("^([%a_][%w_-]*)%s*:")
-    starts[#starts + 1] = key
-      and { key = key:lower():gsub("%-", "_"), from = from + offset - 1, line = first_line + feeds }
+    if key then
+      table.insert(starts, { key = key:lower():gsub("%-", "_"), from = from + offset - 1, line = first_line + feeds })
+    end
   end
   for index, start in ipairs(starts) do
     local last = starts[index + 1] and starts[index + 1].from - 1 or to
     if WANTED[start.key] then
       local value, problem = decode(text:sub(start.from, last))
-      document.fields[start.key], document.lines[start.key] = not problem and value or nil, start.line
-      document.must_haves_at = start.key == "must_haves" and { start.from, last } or document.must_haves_at
+      -- Of a field that is written twice, the later counts.
+      document.fields[start.key] = value
+      document.lines[start.key] = start.line
+      document.unreadable[start.key] = problem and true or nil
+      if start.key == "must_haves" then
+        document.must_haves_at = { start.from, last }
+      end
       if problem then
-        document.unreadable[start.key] = true
         local message = ("`%s` is ignored: %s"):format(start.key, problem:match("[^\n]*"))
         table.insert(document.problems, { line = start.line, message = message })
       end
@@ -109,7 +118,9 @@ local function read_tasks(text)
   for position in text:gmatch("()<task[%s>]") do
     -- One that prose or code only mentions does not begin a line or follow another tag.
     local before = "\n" .. text:sub(math.max(position - 20, 1), position - 1)
-    starts[#starts + 1] = (before:find("[\r\n][ \t]*$") or before:find("tasks?>%s*$")) and position or nil
+    if before:find("[\r\n][ \t]*$") or before:find("tasks?>%s*$") then
+      table.insert(starts, position)
+    end
   end
   return list.map(starts, function(from, index)
     local whole = text:sub(from, (starts[index + 1] or 0) - 1)
@@ -149,7 +160,8 @@ end
 ---@param source plan.Source
 ---@return gsd.Document
 function documents.read(source)
-  local text, cached = source.text, cache[source.path]
+  local text = source.text
+  local cached = cache[source.path]
   if cached and cached.text == text then
     return cached.document
   end
@@ -158,7 +170,8 @@ function documents.read(source)
   document.human_checks = list.map(elements(text, "human-check"), function(check)
     return check:match("^.*<human%-check>%s*(.*)") or check -- Prose before it may mention the tag.
   end)
-  local group, number = tostring(document.fields.phase):match("^%d[%d.]*"), tostring(document.fields.plan):match("%d+$")
+  local group = tostring(document.fields.phase):match("^%d[%d.]*")
+  local number = tostring(document.fields.plan):match("%d+$")
   document.id = group and number and ("%s-%s"):format(group:gsub("^%d%f[%D]", "0%0"), (number:gsub("^%d$", "0%0")))
   local objective = element(text, "objective") or text:match("\n#+ +([^\n]*)") or text:match("^#+ +([^\n]*)") or ""
   document.title = wf.text.head(wf.text.trim(objective:match("[^\r\n]*")), 100)
