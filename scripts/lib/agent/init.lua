@@ -204,6 +204,12 @@ local function first_named(levels, from)
   end) or {}
 end
 
+---@param level { name: string?, command: string? }
+---@return string?
+local function agent_name(level)
+  return level.command and "command" or level.name
+end
+
 ---A script may have roles of its own, so one that looks misspelt is only warned of.
 ---@param role string
 local function warn_of_slip(role)
@@ -225,11 +231,11 @@ function agent.choose(role, choice)
   local levels =
     { { name = choice.agent, command = choice.agent_cmd, model = choice.model }, settings.roles[role] or {}, settings }
   local named = first_named(levels, 1)
-  local name = named.command and "command" or named.name or first_installed()
+  local name = agent_name(named) or first_installed()
   -- A model belongs to the agent that its level names or inherits, and means nothing to another.
   local models = list.map(levels, function(level, index)
-    local owner = first_named(levels, index)
-    return (owner.command and "command" or owner.name or name) == name and level.model or nil
+    local owner = agent_name(first_named(levels, index)) or name
+    return owner == name and level.model or nil
   end)
   local chosen = assemble(name, models[1], named.command)
   for _, candidate in ipairs({ chosen, fallback_for(chosen) }) do
@@ -300,9 +306,12 @@ end
 ---@param call agent.Call
 ---@return agent.Reply
 local function persevere(chosen, call)
-  local conversation, patient = call.conversation or {}, call.patient ~= false
+  local conversation = call.conversation or {}
+  local patient = call.patient ~= false
   local candidates = candidates_for(chosen, call)
-  local cost, tokens, replaced = nil, 0, false
+  local cost ---@type number? Stays nil while no try reports one.
+  local tokens = 0
+  local replaced = false -- A conversation is replaced only once.
   while true do
     budget.enforce()
     local remaining = refusals.remaining(candidates)
@@ -317,7 +326,10 @@ local function persevere(chosen, call)
     local reply = process.run(used, call, conversation)
     call.statuses = nil -- The files may have changed by now.
     budget.charge(used, call, reply, conversation)
-    cost, tokens = reply.cost and reply.cost + (cost or 0) or cost, tokens + (reply.tokens or 0)
+    if reply.cost then
+      cost = (cost or 0) + reply.cost
+    end
+    tokens = tokens + (reply.tokens or 0)
     tell_of_denials(used, reply)
     if patient and not reply.lost then
       repeats.review(used, call, reply)

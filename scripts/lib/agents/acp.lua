@@ -54,7 +54,8 @@ local acp = {
 ---@param kind agent.ErrorKind
 ---@param message string
 local function give_up(reply, kind, message)
-  reply.complete, reply.error = true, { kind = kind, message = message }
+  reply.complete = true
+  reply.error = { kind = kind, message = message }
 end
 
 ---@param greeting table
@@ -62,7 +63,8 @@ end
 ---@return table? message
 local function open_session(greeting, reply)
   local facts = reply.facts ---@type acp.Facts
-  local request, abilities = facts.request, greeting.agentCapabilities or {}
+  local request = facts.request
+  local abilities = greeting.agentCapabilities or {}
   local servers = wf.json.array()
   if request.server then
     servers[1] = { name = "wf", command = request.server.command, args = request.server.args, env = wf.json.array() }
@@ -109,7 +111,9 @@ end
 ---@param reply agent.Reply
 local function read_error(method, failure, reply)
   local message = failure.message or "it failed"
-  message = failure.data and ("%s %s"):format(message, wf.text.head(wf.json.encode(failure.data), 1000)) or message
+  if failure.data then
+    message = ("%s %s"):format(message, wf.text.head(wf.json.encode(failure.data), 1000))
+  end
   -- Some put the HTTP status where the protocol has its own codes.
   local classified = failures.classify(message, (failure.code or 0) >= 400 and failure.code or nil)
   if failure.code == AUTHENTICATION_REQUIRED and classified.kind == "failed" then
@@ -119,7 +123,8 @@ local function read_error(method, failure, reply)
   elseif method:find("^session/set_") then
     classified.kind = "model"
   end
-  reply.complete, reply.error = true, classified
+  reply.complete = true
+  reply.error = classified
 end
 
 ---@param response table
@@ -128,7 +133,8 @@ end
 ---@return table? message The next request.
 local function read_response(response, reply, report)
   local facts = reply.facts ---@type acp.Facts
-  local method, result = facts.asked[response.id], response.result or {}
+  local method = facts.asked[response.id]
+  local result = response.result or {}
   if not method then
     return nil
   elseif response.error then

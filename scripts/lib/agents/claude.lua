@@ -56,7 +56,11 @@ local KINDS = {
   server_error = "unavailable",
 }
 
-local ALLOWANCES = { five_hour = { "five_hour", "five-hour" }, weekly = { "seven_day", "weekly" } }
+-- By the name of its setting: its key in the stream, and what a message calls it.
+local ALLOWANCES = {
+  five_hour = { key = "five_hour", label = "five-hour" },
+  weekly = { key = "seven_day", label = "weekly" },
+}
 
 ---@param request agent.Request
 ---@return string[]
@@ -172,7 +176,8 @@ local function read_message(event, reply, report)
   end
   -- Every block of a message repeats its usage.
   if message.usage and (not message.id or message.id ~= reply.facts.message_id) then
-    reply.estimated_cost, reply.facts.message_id = (reply.estimated_cost or 0) + estimate(message.usage), message.id
+    reply.facts.message_id = message.id
+    reply.estimated_cost = (reply.estimated_cost or 0) + estimate(message.usage)
     reply.tokens = (reply.tokens or 0) + prompt_tokens(message.usage)
   end
   for _, block in ipairs(message.content or {}) do
@@ -193,7 +198,8 @@ local function classify(result, message, facts)
   local status = math.tointeger(tonumber(result.api_error_status))
   local failure = status and failures.classify(message, status) or { kind = "failed", message = message }
   if facts.limited then
-    failure.kind, failure.reset_at = "usage_limit", facts.reset_at or failure.reset_at
+    failure.kind = "usage_limit"
+    failure.reset_at = facts.reset_at or failure.reset_at
   elseif facts.kind and failure.kind ~= "account" then
     failure.kind = facts.kind
   elseif result.terminal_reason == "prompt_too_long" then
@@ -209,15 +215,20 @@ end
 ---@param result table
 ---@param reply agent.Reply
 local function read_usage(result, reply)
-  local facts, tokens = reply.facts, nil
+  local facts = reply.facts
+  local tokens
   reply.conversation_cost = result.total_cost_usd
   -- Unlike `usage`, this takes in subagents.
   for _, usage in pairs(result.model_usage_since_last_result or {}) do
     reply.cost = (reply.cost or 0) + (usage.costUSD or 0)
-    local cached = (usage.cacheReadInputTokens or 0) + (usage.cacheCreationInputTokens or 0)
-    tokens = usage.inputTokens and (tokens or 0) + usage.inputTokens + cached + (usage.outputTokens or 0) or tokens
+    if usage.inputTokens then
+      local cached = (usage.cacheReadInputTokens or 0) + (usage.cacheCreationInputTokens or 0)
+      tokens = (tokens or 0) + usage.inputTokens + cached + (usage.outputTokens or 0)
+    end
   end
-  tokens = tokens or result.usage and prompt_tokens(result.usage) + (result.usage.output_tokens or 0)
+  if not tokens and result.usage then
+    tokens = prompt_tokens(result.usage) + (result.usage.output_tokens or 0)
+  end
   if tokens then
     -- It replaces the running count, which lacks the output.
     facts.tokens = (facts.tokens or 0) + tokens
@@ -249,11 +260,14 @@ local function read_result(result, reply)
   if reply.text ~= "" then
     reply.earlier_texts = list.concat(reply.earlier_texts or {}, { reply.text })
   end
-  reply.complete, reply.text = true, type(result.result) == "string" and result.result or ""
+  reply.complete = true
+  reply.text = type(result.result) == "string" and result.result or ""
   if result.structured_output and not reply.text:find("^%s*{") then
     reply.text = wf.json.encode(result.structured_output)
   end
-  reply.conversation_id = reply.conversation_id or not result.is_error and result.session_id or nil
+  if not (reply.conversation_id or result.is_error) then
+    reply.conversation_id = result.session_id
+  end
   read_usage(result, reply)
   reply.denied = reply.denied or {}
   for _, denial in ipairs(result.permission_denials or {}) do
@@ -272,11 +286,12 @@ local function read_limits(info, reply)
   reply.facts.limited = info.status == "rejected" and not info.isUsingOverage
   reply.facts.reset_at = reply.facts.limited and info.resetsAt or nil
   reply.hold = nil
-  for setting, names in pairs(ALLOWANCES) do
-    local most, window = settings.allowance[setting], (info.unifiedWindows or {})[names[1]]
+  for setting, allowance in pairs(ALLOWANCES) do
+    local most = settings.allowance[setting]
+    local window = (info.unifiedWindows or {})[allowance.key]
     local is_past = most and window and window.utilization >= most
     if is_past and window.resetsAt > (reply.hold and reply.hold.reset_at or wf.now()) then
-      local reason = ("is past %.0f%% of its %s allowance (claude.allowance)"):format(most * 100, names[2])
+      local reason = ("is past %.0f%% of its %s allowance (claude.allowance)"):format(most * 100, allowance.label)
       reply.hold = { kind = "usage_limit", message = reason, reason = reason, reset_at = window.resetsAt }
     end
   end
@@ -293,7 +308,8 @@ local function read_retry(event, reply, report)
     reply.retrying = { kind = status == 429 and "usage_limit" or "unavailable", message = message }
   elseif (event.attempt or 0) >= 2 then
     -- Left alone, it retries a bad key for three minutes. The first retry may follow the renewal of a token.
-    reply.error, reply.hopeless = { kind = "credentials", message = message }, true
+    reply.error = { kind = "credentials", message = message }
+    reply.hopeless = true
   end
 end
 
@@ -302,7 +318,9 @@ end
 local function read_start(event, reply)
   -- It starts another turn when background work ends, or a message comes late.
   reply.complete = false
-  reply.conversation_id, reply.facts.began, reply.model = event.session_id, true, event.model
+  reply.conversation_id = event.session_id
+  reply.model = event.model
+  reply.facts.began = true
   for _, server in ipairs(event.mcp_servers or {}) do
     if server.name == "wf" and server.status == "failed" then
       wf.log("claude could not connect to this call's tools, and goes on without them", "warn")

@@ -124,7 +124,8 @@ local function read_retry(message, reply, report)
   -- One retry may follow the renewal of a token, or a blip. Left alone, it would wait for a network for ever.
   local is_refused = failure.kind == "credentials" or failure.kind == "account" or failure.kind == "model"
   if is_refused or message:find("waiting for network", 1, true) then
-    reply.error, reply.hopeless = reply.facts.retried and failure or nil, reply.facts.retried
+    reply.error = reply.facts.retried and failure or nil
+    reply.hopeless = reply.facts.retried
     reply.facts.retried = true
   end
 end
@@ -153,9 +154,10 @@ function codex.read(event, reply, report)
       reply.text = item.text
       report(nil, item.text)
     end
-  elseif event.type == "thread.started" and (reply.resumed or event.thread_id) ~= event.thread_id then
+  elseif event.type == "thread.started" and reply.resumed and reply.resumed ~= event.thread_id then
     -- Given an id that is not a UUID, it starts afresh without a word.
-    reply.error, reply.hopeless = { kind = "lost_conversation", message = "no conversation " .. reply.resumed }, true
+    reply.error = { kind = "lost_conversation", message = "no conversation " .. reply.resumed }
+    reply.hopeless = true
   elseif event.type == "thread.started" then
     reply.conversation_id = event.thread_id
   elseif event.type == "error" and event.message:find("^Reconnecting") then
@@ -167,7 +169,8 @@ function codex.read(event, reply, report)
       { input = usage.input_tokens or 0, cached = usage.cached_input_tokens or 0, output = usage.output_tokens or 0 }
     reply.conversation_tokens = reply.conversation_usage.input + reply.conversation_usage.output
   elseif event.type == "turn.failed" then
-    reply.complete, reply.error = true, classify(event.error and event.error.message or "the turn failed")
+    reply.complete = true
+    reply.error = classify(event.error and event.error.message or "the turn failed")
   end
 end
 

@@ -10,7 +10,9 @@ return {
   command = function(request)
     local argv = { shell.program(), "-c", request.command }
     -- The first word after the command is its `$0`.
-    argv = request.args[1] and list.concat(argv, { shell.program() }, request.args) or argv
+    if request.args[1] then
+      argv = list.concat(argv, { shell.program() }, request.args)
+    end
     return { argv = argv, stdin = request.prompt }
   end,
 }

@@ -96,7 +96,8 @@ function copilot.read(event, reply, report)
   if event.type == "user.message" then
     reply.conversation_id = reply.facts.id
   elseif event.type == "assistant.message" and not is_subagent then
-    reply.text, reply.error, reply.retrying = data.content or "", nil, nil
+    reply.text = data.content or ""
+    reply.error, reply.retrying = nil, nil
     if data.toolRequests and data.toolRequests[1] then
       reply.turns = (reply.turns or 0) + 1
     end
@@ -106,7 +107,9 @@ function copilot.read(event, reply, report)
     report(data.toolName, input.command or input.path or input.pattern or input.url or input.description)
   elseif event.type == "model.call_failure" and not is_subagent then
     local failure = failures.classify(data.errorMessage or "the API cannot be reached", data.statusCode)
-    failure.kind = data.statusCode and failure.kind or "unavailable"
+    if not data.statusCode then
+      failure.kind = "unavailable"
+    end
     reply.retrying = failures.is_passing(failure) and failure or nil
     report("retry", failure.message)
   elseif event.type == "session.error" and not is_subagent then
@@ -115,7 +118,8 @@ function copilot.read(event, reply, report)
       reply.error.kind = reply.retrying.kind
     end
   elseif event.type == "result" then
-    reply.complete, reply.conversation_id = true, event.sessionId
+    reply.complete = true
+    reply.conversation_id = event.sessionId
     if event.exitCode ~= 0 and not reply.error then
       reply.error = { kind = "failed", message = ("it ended with code %s"):format(event.exitCode) }
     end

@@ -130,15 +130,22 @@ function gemini.read(event, reply, report)
   if event.type == "init" then
     reply.conversation_id = event.session_id
   elseif event.type == "message" and event.role == "assistant" then
-    facts.pieces, facts.asking, reply.retrying = facts.pieces or {}, false, nil
-    facts.pieces[#facts.pieces + 1] = event.content
+    reply.retrying = nil
+    facts.asking = false
+    facts.pieces = facts.pieces or {}
+    table.insert(facts.pieces, event.content)
   elseif event.type == "tool_use" then
     -- Only what follows the last tool is the answer.
     if facts.pieces then
       report(nil, table.concat(facts.pieces))
     end
-    reply.turns = (reply.turns or 0) + (facts.asking and 0 or 1)
-    facts.pieces, facts.asking, reply.retrying = nil, true, nil
+    -- Tools that it asks for together are one turn.
+    if not facts.asking then
+      reply.turns = (reply.turns or 0) + 1
+    end
+    reply.retrying = nil
+    facts.asking = true
+    facts.pieces = nil
     local input = event.parameters or {}
     report(event.tool_name, input.command or input.file_path or input.pattern or input.dir_path or input.query)
   elseif event.type == "tool_result" then
@@ -146,7 +153,8 @@ function gemini.read(event, reply, report)
   elseif event.type == "error" then
     facts.error = event.message
   elseif event.type == "result" then
-    reply.complete, reply.text = true, table.concat(facts.pieces or {})
+    reply.complete = true
+    reply.text = table.concat(facts.pieces or {})
     local stats = event.stats or {}
     reply.tokens = stats.total_tokens
     if reply.tokens and stats.input_tokens then
@@ -168,7 +176,8 @@ function gemini.read_stderr(line, reply, report)
     report("retry", retry)
     local failure = failures.classify(line)
     if failure.kind == "account" then
-      reply.error, reply.hopeless = { kind = "account", message = wf.text.head(line, 600) }, true
+      reply.error = { kind = "account", message = wf.text.head(line, 600) }
+      reply.hopeless = true
     else
       reply.retrying = { kind = failure.kind == "usage_limit" and "usage_limit" or "unavailable", message = retry }
     end

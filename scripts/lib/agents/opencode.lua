@@ -72,6 +72,15 @@ function opencode.interactive(conversation_id)
   return { settings.program, "--session", conversation_id }
 end
 
+---Takes the call to be over, unless another event comes.
+---@param reply agent.Reply
+---@param failure agent.Error?
+local function conclude(reply, failure)
+  reply.complete = true
+  reply.error = failure
+  reply.wait_until = wf.now() + EXIT_PATIENCE
+end
+
 ---@param step table
 ---@param reply agent.Reply
 local function read_step(step, reply)
@@ -82,7 +91,8 @@ local function read_step(step, reply)
   usage.input = usage.input + reply.context
   usage.cached = usage.cached + (cache.read or 0)
   usage.output = usage.output + (tokens.output or 0) + (tokens.reasoning or 0)
-  reply.usage, reply.tokens = usage, usage.input + usage.output
+  reply.usage = usage
+  reply.tokens = usage.input + usage.output
   -- It says 0 for a model whose price it does not know.
   if (step.cost or 0) > 0 then
     reply.cost = (reply.cost or 0) + step.cost
@@ -90,7 +100,7 @@ local function read_step(step, reply)
   if step.reason == "tool-calls" then
     reply.turns = (reply.turns or 0) + 1
   else
-    reply.complete, reply.error, reply.wait_until = true, nil, wf.now() + EXIT_PATIENCE
+    conclude(reply, nil)
   end
 end
 
@@ -114,7 +124,8 @@ function opencode.read(event, reply, report)
   reply.conversation_id = reply.conversation_id or event.sessionID
   reply.retrying, reply.wait_until, reply.facts.stalled = nil, nil, nil
   if event.type == "step_start" then
-    reply.complete, reply.text = false, ""
+    reply.complete = false
+    reply.text = ""
   elseif event.type == "text" then
     reply.text = reply.text == "" and part.text or reply.text .. "\n\n" .. part.text
     report(nil, part.text)
@@ -124,7 +135,7 @@ function opencode.read(event, reply, report)
   elseif event.type == "step_finish" then
     read_step(part, reply)
   elseif event.type == "error" then
-    reply.complete, reply.error, reply.wait_until = true, classify(event.error or {}), wf.now() + EXIT_PATIENCE
+    conclude(reply, classify(event.error or {}))
   end
 end
 
@@ -149,7 +160,9 @@ function opencode.finish(result, reply)
     return
   elseif stalled and result.lingered then
     -- Whatever the error was, it thought it worth retrying.
-    stalled.kind = stalled.kind == "failed" and "unavailable" or stalled.kind
+    if stalled.kind == "failed" then
+      stalled.kind = "unavailable"
+    end
     reply.error = stalled
   elseif reply.resumed and result.stderr:find("Session not found", 1, true) then
     reply.error = { kind = "lost_conversation", message = "no conversation " .. reply.resumed }

@@ -59,7 +59,8 @@ local function read_tool(update, reply, report)
     -- Only what follows the last tool is the answer.
     end_message(turn, report)
     tool = {}
-    turn.tools[update.toolCallId], turn.complaint = tool, nil
+    turn.tools[update.toolCallId] = tool
+    turn.complaint = nil
     reply.turns = (reply.turns or 0) + 1
   end
   tool.name = update.kind or tool.name
@@ -94,8 +95,10 @@ end
 ---@param reply agent.Reply
 ---@param report agent.Report
 function updates.end_turn(result, reply, report)
-  local turn, usage = reply.facts, result.usage
-  reply.complete, reply.text = true, end_message(turn, report)
+  local turn = reply.facts
+  local usage = result.usage
+  reply.complete = true
+  reply.text = end_message(turn, report)
   reply.tokens = usage and usage.totalTokens
   if reply.tokens then
     local output = (usage.outputTokens or 0) + (usage.thoughtTokens or 0)

@@ -74,11 +74,15 @@ function answers.obtain(call, make)
     own[name] = value
   end
   local whole = REQUEST:format(call.prompt, wf.json.encode(schema))
-  local cost, tokens, reply, problem = nil, 0, nil, nil
+  local cost, reply, problem
+  local tokens = 0
   own.prompt = whole
   for _ = 1, MOST_TRIES do
     reply = make(own --[[@as agent.Call]])
-    cost, tokens = reply.cost and reply.cost + (cost or 0) or cost, tokens + (reply.tokens or 0)
+    if reply.cost then
+      cost = (cost or 0) + reply.cost
+    end
+    tokens = tokens + (reply.tokens or 0)
     reply.cost, reply.tokens = cost, tokens
     if not reply.error then
       reply.value, problem = read(reply.text, schema)
@@ -87,7 +91,8 @@ function answers.obtain(call, make)
       return reply
     end
     wf.log(("  the answer from %s cannot be used: %s"):format(reply.agent.name, wf.text.head(problem, 300)))
-    own.prompt, own.briefing = AGAIN:format(problem), RECAP:format(whole, wf.text.head(reply.text, 20000))
+    own.prompt = AGAIN:format(problem)
+    own.briefing = RECAP:format(whole, wf.text.head(reply.text, 20000))
   end
   reply.error = { kind = "invalid", message = "its answer does not fit the schema: " .. problem }
   return reply

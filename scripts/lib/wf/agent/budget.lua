@@ -63,7 +63,8 @@ end
 function budget.reserve(lanes)
   local run = wf.scope().root.locals
   run.reserved = run.reserved or { dollars = 0, tokens = 0, calls = 0 }
-  local reserved, share = run.reserved, {}
+  local reserved = run.reserved
+  local share = {}
   for unit, left in pairs({ dollars = budget.left(), tokens = tokens_left() }) do
     local free = left - reserved[unit]
     -- Nothing is free for a call that a tool makes, while the call that it serves holds all.
@@ -91,9 +92,12 @@ end
 ---@param tokens number
 ---@return string
 function budget.show_tokens(tokens)
-  return tokens >= 1e6 and ("%.1fM"):format(tokens / 1e6)
-    or tokens >= 1000 and ("%.0fk"):format(tokens / 1000)
-    or ("%.0f"):format(tokens)
+  if tokens >= 1e6 then
+    return ("%.1fM"):format(tokens / 1e6)
+  elseif tokens >= 1000 then
+    return ("%.0fk"):format(tokens / 1000)
+  end
+  return ("%.0f"):format(tokens)
 end
 
 ---Why the run must pause, if a budget is used up.
@@ -138,8 +142,12 @@ end
 ---@param reply agent.Reply
 ---@param conversation agent.Conversation
 local function count_estimate(spent, reply, conversation)
-  local change = reply.conversation_cost and conversation.estimated and -conversation.estimated
-    or not reply.cost and reply.estimated_cost
+  local change
+  if reply.conversation_cost and conversation.estimated then
+    change = -conversation.estimated
+  elseif not reply.cost then
+    change = reply.estimated_cost
+  end
   if change then
     spent.estimated = math.max((spent.estimated or 0) + change, 0)
     conversation.estimated = change > 0 and (conversation.estimated or 0) + change or nil
@@ -181,6 +189,23 @@ local function accounts_of_calls(scope)
   return accounts
 end
 
+---@param reply agent.Reply
+---@param spent agent.Spent
+---@return string?
+local function describe_usage(reply, spent)
+  local parts = {}
+  if reply.context then
+    table.insert(parts, "context " .. budget.show_tokens(reply.context))
+  end
+  if reply.tokens then
+    table.insert(parts, budget.show_tokens(reply.tokens) .. " tokens")
+  end
+  if reply.cost then
+    table.insert(parts, ("$%.2f ($%.2f in all)"):format(reply.cost, spent.cost))
+  end
+  return parts[1] and "  " .. table.concat(parts, ", ")
+end
+
 ---@param used agent.Agent
 ---@param call agent.Call
 ---@param reply agent.Reply
@@ -204,13 +229,9 @@ function budget.charge(used, call, reply, conversation)
     end
   end
   wf.checkpoint.save(accounts, { sync = false }) -- whatever the caller records next syncs it
-  local parts = {}
-  table.insert(parts, reply.context and "context " .. budget.show_tokens(reply.context))
-  table.insert(parts, reply.tokens and budget.show_tokens(reply.tokens) .. " tokens")
-  table.insert(parts, reply.cost and ("$%.2f ($%.2f in all)"):format(reply.cost, spent.cost))
   wf.emit("usage", {
     level = "progress",
-    message = parts[1] and "  " .. table.concat(parts, ", "),
+    message = describe_usage(reply, spent),
     task = call.task,
     lane = call.lane,
     context = reply.context,

@@ -90,11 +90,13 @@ end
 ---Refuses a malformed price, and warns, once, if the cost budget would not see the calls of `used`.
 ---@param used agent.Agent
 function prices.check(used)
-  local price, reports, run = price_for(used), used.adapter.reports, wf.scope().root.locals
+  local price = price_for(used)
+  local reports = used.adapter.reports
   local is_counted = not UNCOUNTED[reports] or reports ~= "nothing" and price
   if is_counted or not wf.run.id or not budget.left() then
     return
   end
+  local run = wf.scope().root.locals
   local warning = UNCOUNTED[reports]:format(used.name, used.model or used.name)
   if not run[warning] then
     run[warning] = true

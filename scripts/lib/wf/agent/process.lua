@@ -9,6 +9,7 @@ local replies = require("wf.agent.reply")
 local requests = require("wf.agent.request")
 local settings = require("wf.agent.settings")
 
+-- A user's copy of this library from wf 0.1 takes none.
 local process = { takes_inbox = true }
 
 ---Tells the user of a tool call, or with no tool, of something that the agent said.
@@ -58,6 +59,9 @@ local REPORTS_PER_SECOND = 20
 -- Seconds that a program gets to exit by itself.
 local AFTER_RESULT, AFTER_CANCEL = 5, 2
 
+local BILLED_TO_KEY =
+  '%s is set, so calls are billed to that key and not to a subscription; set agent.api_key to "remove" or "keep"'
+
 ---@param call agent.Call
 ---@param reply agent.Reply
 ---@return agent.Report
@@ -68,7 +72,11 @@ local function reporter(call, reply)
       reply.acted, reply.is_acting = true, true
     end
     local now = wf.now() // 1
-    second, count = now, now == second and count + 1 or 1
+    if now ~= second then
+      second = now
+      count = 0
+    end
+    count = count + 1
     if count > REPORTS_PER_SECOND then
       return
     end
@@ -99,17 +107,13 @@ local function environment(adapter, call, own)
       env[name] = value
     end
   end
-  local key, run = adapter.api_key, wf.scope().root.locals
+  local key = adapter.api_key
+  local run = wf.scope().root.locals
   if key and settings.api_key == "remove" then
     env[key] = false
   elseif key and not settings.api_key and (wf.env(key) or "") ~= "" and not run["warned of " .. key] then
     run["warned of " .. key] = true
-    wf.log(
-      ('%s is set, so calls are billed to that key and not to a subscription; set agent.api_key to "remove" or "keep"'):format(
-        key
-      ),
-      "warn"
-    )
+    wf.log(BILLED_TO_KEY:format(key), "warn")
   end
   return env
 end
@@ -118,11 +122,11 @@ end
 ---@param conversation_id string
 ---@return string[]?
 local function takeover_command(adapter, conversation_id)
+  if places.is_remote() or not adapter.interactive then
+    return nil
+  end
   local without_key = settings.api_key == "remove" and adapter.api_key and { "env", "-u", adapter.api_key } or {}
-  return not places.is_remote()
-      and adapter.interactive
-      and list.concat(without_key, adapter.interactive(conversation_id))
-    or nil
+  return list.concat(without_key, adapter.interactive(conversation_id))
 end
 
 ---@param adapter agent.Adapter
@@ -206,7 +210,8 @@ end
 local function steer(turn)
   local reply = turn.reply
   local excess = not reply.hopeless and overrun(turn)
-  reply.error, reply.is_acting = excess or reply.error, nil
+  reply.error = excess or reply.error
+  reply.is_acting = nil
   if excess or reply.hopeless then
     return stop(turn)
   end
@@ -227,23 +232,25 @@ end
 ---@param read function? One of the adapter's.
 ---@return function?
 local function reader(turn, read)
+  if not read then
+    return nil
+  end
   local reply = turn.reply
-  return read
-    and function(item)
-      turn.has_spoken = true
-      -- What a program says while it is being stopped would only hide why.
-      if reply.hopeless then
-        return
-      end
-      local ok, err = pcall(read, item, reply, turn.report, turn.send)
-      if not ok and err.kind ~= "runtime" then
-        wf.fail(err)
-      elseif not ok then
-        reply.facts.unreadable = reply.facts.unreadable or tostring(err)
-      end
-      announce(turn)
-      steer(turn)
+  return function(item)
+    turn.has_spoken = true
+    -- What a program says while it is being stopped would only hide why.
+    if reply.hopeless then
+      return
     end
+    local ok, err = pcall(read, item, reply, turn.report, turn.send)
+    if not ok and err.kind ~= "runtime" then
+      wf.fail(err)
+    elseif not ok then
+      reply.facts.unreadable = reply.facts.unreadable or tostring(err)
+    end
+    announce(turn)
+    steer(turn)
+  end
 end
 
 ---@param turn agent.Turn
@@ -251,11 +258,17 @@ end
 ---@return wf.Child
 local function start(turn, command)
   local adapter, request = turn.used.adapter, turn.request
-  local env, server = environment(adapter, request, command.env), request.server
+  local env = environment(adapter, request, command.env)
+  local server = request.server
   env.WF_MODEL = request.model or false
   env.WF_TOOLS = server and wf.json.encode(list.concat({ server.command }, server.args)) or false
-  local needs = { role = "agent", agent = request.command or turn.used.name, is_read_only = request.read_only }
-  needs.directory, needs.server = request.directory, server
+  local needs = {
+    role = "agent",
+    agent = request.command or turn.used.name,
+    is_read_only = request.read_only,
+    directory = request.directory,
+    server = server,
+  }
   return places.spawn(command.argv, {
     cwd = request.cwd,
     env = env,
@@ -279,8 +292,8 @@ end
 ---@param command agent.Command
 ---@return wf.ExecResult
 local function wait_with_inbox(turn, command)
-  local inbox, began = turn.request.inbox, wf.now()
-  ---@cast inbox agent.Inbox
+  local inbox = turn.request.inbox --[[@as agent.Inbox]]
+  local began = wf.now()
   return wf.meanwhile(function()
     return turn.child:wait()
   end, function()
@@ -336,8 +349,11 @@ local function execute(used, request, conversation)
   if reply.facts.unreadable then
     wf.log(("the %s adapter could not read an event: %s"):format(used.name, reply.facts.unreadable), "warn")
   end
-  reply.stderr, reply.log = wf.text.tail(wf.text.trim(result.stderr), 2000), result.log
-  reply.text = adapter.read and reply.text or result.stdout
+  reply.stderr = wf.text.tail(wf.text.trim(result.stderr), 2000)
+  reply.log = result.log
+  if not adapter.read then
+    reply.text = result.stdout
+  end
   if adapter.finish then
     adapter.finish(result, reply)
   end
@@ -351,7 +367,8 @@ end
 ---@param conversation agent.Conversation
 ---@return agent.Reply
 function process.run(used, call, conversation)
-  local takes, inbox = used.adapter.takes or {}, call.inbox
+  local takes = used.adapter.takes or {}
+  local inbox = call.inbox
   if call.read_only and takes.read_only == false then
     wf.fail({
       kind = "needs",
@@ -369,7 +386,9 @@ function process.run(used, call, conversation)
   local share <close> = budget.reserve(call.lanes or 1)
   request.is_confined = places.confine_agents()
   request.budget, request.tokens = share.dollars, share.tokens
-  request.prompt = inbox and inboxes.enclose(inbox, request.prompt) or request.prompt
+  if inbox then
+    request.prompt = inboxes.enclose(inbox, request.prompt)
+  end
   local reply ---@type agent.Reply?
   local _ <close> = inbox and finally(function()
     inboxes.end_call(inbox, reply ~= nil and not reply.error)

@@ -51,7 +51,8 @@ end
 ---@param failure agent.Error
 ---@param candidates agent.Agent[]
 function refusals.settle(used, failure, candidates)
-  local kind, run = KINDS[failure.kind], wf.scope().root.locals
+  local kind = KINDS[failure.kind]
+  local run = wf.scope().root.locals
   -- The agent's own words belong on the first line, which is all that some displays show.
   local said = failure.message:gsub("\n", ": ", 1)
   local message = ("%s %s: %s"):format(used.name, kind.says, said)

@@ -53,7 +53,8 @@ local function count(used, call, reply)
     run[key] = nil
     return 0
   end
-  local signature, task = signature_of(reply.error), tostring(call.task)
+  local signature = signature_of(reply.error)
+  local task = tostring(call.task)
   local files = fingerprint(call.cwd or wf.run.project)
   local streak = run[key] ---@type agent.Streak?
   if not streak or streak.signature ~= signature or (streak.files[task] or files) ~= files then
@@ -70,7 +71,8 @@ end
 ---@param call agent.Call
 ---@param reply agent.Reply
 function repeats.review(used, call, reply)
-  local times, limit = count(used, call, reply), settings.max_repeats or 4
+  local times = count(used, call, reply)
+  local limit = settings.max_repeats or 4 -- A user's copy of the settings from wf 0.1 lacks it.
   if times < 2 or limit == 0 then
     return
   end

@@ -83,9 +83,10 @@ function replies.conclude(used, result, reply)
     wf.log(message .. "; the result is kept", "warn")
     wf.errors.record({ type = "agent_error", message = message, source = "agent", context = { stderr = reply.stderr } })
   elseif not reply.complete and not reply.error and (used.adapter.read or not result.ok) then
-    local said = reply.stderr ~= "" and reply.stderr
-      or not used.adapter.read and wf.text.tail(wf.text.trim(result.stdout), 2000)
-      or ""
+    local said = reply.stderr or ""
+    if said == "" and not used.adapter.read then
+      said = wf.text.tail(wf.text.trim(result.stdout), 2000)
+    end
     local is_plain_failure = not used.adapter.read and result.code == 1
     reply.error = {
       kind = is_plain_failure and "failed" or "crash",
@@ -108,10 +109,15 @@ end
 ---@param conversation agent.Conversation
 ---@param reply agent.Reply
 function replies.account(used, conversation, reply)
-  local total, before = reply.conversation_cost, conversation.cost or 0
+  local total = reply.conversation_cost
   if total then
-    -- The difference also takes in an earlier call that died before it could report.
-    reply.cost = math.max(reply.cost or 0, total >= before and total - before or reply.cost or total)
+    local before = conversation.cost or 0
+    if total >= before then
+      -- The difference also takes in an earlier call that died before it could report.
+      reply.cost = math.max(reply.cost or 0, total - before)
+    else
+      reply.cost = reply.cost or math.max(total, 0)
+    end
     conversation.cost = total
   end
   local usage = reply.conversation_usage

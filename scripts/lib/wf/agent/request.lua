@@ -2,6 +2,7 @@
 
 local list = require("list")
 
+-- A user's copy of this library from wf 0.1 takes none.
 local requests = { takes_inbox = true }
 
 ---A call as an adapter gets it.
@@ -76,7 +77,8 @@ function requests.new(used, call, conversation)
   for name, value in pairs(call) do
     request[name] = value or nil
   end
-  local prompt, system = call.prompt, call.system ~= "" and call.system or nil
+  local prompt = call.prompt
+  local system = call.system ~= "" and call.system or nil
   local by_flag = system and (used.adapter.takes or {}).system and #system <= LONGEST_ARGUMENT
   local fingerprint = by_flag and wf.text.hash(system or "") or nil
   if not conversation.id then
@@ -84,7 +86,9 @@ function requests.new(used, call, conversation)
     if type(briefing) == "function" then
       briefing = briefing()
     end
-    prompt = briefing and prompt .. "\n\n" .. briefing or prompt
+    if briefing then
+      prompt = prompt .. "\n\n" .. briefing
+    end
     conversation.system = fingerprint
   end
   -- A resumed conversation keeps the system prompt that it began with, whatever the flag says.
@@ -93,7 +97,9 @@ function requests.new(used, call, conversation)
   elseif used.adapter.slash_commands and wf.re.find(prompt, [[^[\s\x{FEFF}]*/]]) then
     prompt = "The request:\n\n" .. prompt
   end
-  request.prompt, request.system, request.patient = prompt, by_flag and system or nil, call.patient ~= false
+  request.prompt = prompt
+  request.system = by_flag and system or nil
+  request.patient = call.patient ~= false
   request.max_turns = call.max_turns and math.tointeger(call.max_turns) or nil
   request.model, request.command = used.model, used.command
   request.args = not used.stands_in and call.args or {}

@@ -71,7 +71,8 @@ local kinds = {
 }
 
 for role in ("implement name research plan review revise verify fix analyse"):gmatch("%a+") do
-  settings.roles[role], kinds["roles." .. role] = {}, "section"
+  settings.roles[role] = {}
+  kinds["roles." .. role] = "section"
   for _, key in ipairs({ "name", "command", "model" }) do
     kinds[("roles.%s.%s"):format(role, key)] = "string"
   end

@@ -41,7 +41,9 @@ function waits.hold(used, failure)
   ---@type agent.Hold
   local hold = wf.checkpoint.get(key(used)) or { since = now, tries = 0, ends = 0, kind = failure.kind }
   -- Lanes that are turned away together count once.
-  hold.tries = hold.tries + (hold.ends <= now and 1 or 0)
+  if hold.ends <= now then
+    hold.tries = hold.tries + 1
+  end
   local backoff = math.min(settings.backoff * 2 ^ (hold.tries - 1), LONGEST_BACKOFF) * (0.75 + math.random() / 2)
   local stated = failure.reset_at and failure.reset_at > now and failure.reset_at + 1
   hold.ends = math.max(hold.ends, stated or now + backoff)
