@@ -45,14 +45,19 @@ return {
     local readable = utf8.len(text) and text or text:gsub("[\128-\255]", "?")
     for _, block in ipairs(wf.markdown.outline(readable)) do
       local is_shell = block.kind == "code" and SHELLS[(block.info or ""):lower():match("^%a*")]
-      local previous, here_document, is_quoted = "", nil, false
+      local previous = ""
+      local here_document -- The word that ends the one which the line is in.
+      local is_quoted = false -- The line begins inside a string.
       for offset, line in ipairs(is_shell and wf.re.find_all(block.text, "[^\n]*\n?") or {}) do
-        local number, code = block.line + offset, code_of(wf.text.trim(line.text))
+        local number = block.line + offset
+        local code = code_of(wf.text.trim(line.text))
         local negations = #wf.re.find_all(code, NEGATION)
         if negations > 0 then
           local stands_alone = not here_document and not is_quoted and not wf.re.find(previous, [[[\\|&]\z]])
           local mended = stands_alone and negations == 1 and rewrite(text, starts[number]) or nil
-          edits[#edits + 1] = mended
+          if mended then
+            table.insert(edits, mended)
+          end
           local message = "`if !` in a shell block: " .. wf.text.head(wf.text.trim(line.text), 100)
           findings[#findings + 1] = { rule = "negated_if", line = number, message = message, mendable = mended ~= nil }
         end
@@ -61,7 +66,9 @@ return {
         else
           local opened = code:find("<<") and wf.re.find(line.text, [[(?:\A|[^<])<<-?\s*["'\\]?(\w+)]])
           here_document = opened and opened[1] or nil
-          is_quoted = is_quoted ~= (#wf.re.find_all(code, [=[["']]=]) % 2 == 1)
+          if #wf.re.find_all(code, [=[["']]=]) % 2 == 1 then
+            is_quoted = not is_quoted
+          end
         end
         previous = code
       end

@@ -18,12 +18,15 @@ local configuration = {}
 ---@return checks.Extract
 local function sections(names)
   return function(text)
-    local kept, is_inside = {}, false
+    local kept = {}
+    local is_inside = false
     for line in text:gmatch("[^\n]+") do
       if line:find("^%[") then
         is_inside = wf.re.find(line, ([[^\[+(%s)\b]]):format(names)) ~= nil
       end
-      table.insert(kept, is_inside and line:find("^%s*[^%s#]") and line or nil)
+      if is_inside and line:find("^%s*[^%s#]") then
+        table.insert(kept, line)
+      end
     end
     return table.concat(kept, "\n")
   end

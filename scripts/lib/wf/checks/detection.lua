@@ -27,6 +27,13 @@ local NODE_LOCKS = {
 local NODE_LOCK_ORDER =
   { "pnpm-lock.yaml", "pnpm-workspace.yaml", "yarn.lock", "bun.lock", "bun.lockb", "package-lock.json" }
 
+---The package manager whose lock file is nearest.
+---@param site checks.Site
+---@return string?
+local function node_manager(site)
+  return NODE_LOCKS[site.nearest(NODE_LOCK_ORDER)]
+end
+
 ---`npm init` writes a script that only says that there are no tests.
 ---@param dir string
 ---@return boolean
@@ -71,8 +78,11 @@ end
 
 ---@type checks.Detector
 local function node(site)
-  local manager = NODE_LOCKS[site.nearest(NODE_LOCK_ORDER)] or "npm"
-  return has_test_script(site.dir) and (manager == "bun" and "bun run test" or manager .. " test") or nil
+  if not has_test_script(site.dir) then
+    return nil
+  end
+  local manager = node_manager(site) or "npm"
+  return manager == "bun" and "bun run test" or manager .. " test"
 end
 
 ---@type checks.Detector
@@ -91,7 +101,7 @@ end
 
 ---@type checks.Detector
 local function node_workspace(site)
-  local manager = NODE_LOCKS[site.nearest(NODE_LOCK_ORDER)]
+  local manager = node_manager(site)
   if not has_tested_member(site.dir) then
     return nil
   elseif manager == "pnpm" then
@@ -107,7 +117,7 @@ end
 
 ---@type checks.Detector
 local function bun(site)
-  local is_bun = NODE_LOCKS[site.nearest(NODE_LOCK_ORDER)] == "bun" or folders.first(site.dir, { "bunfig.toml" })
+  local is_bun = node_manager(site) == "bun" or folders.first(site.dir, { "bunfig.toml" })
   return is_bun and "bun test" or nil
 end
 

@@ -50,10 +50,13 @@ end
 ---@param space { dir: string, lane: integer? }
 ---@return string? path
 local function choose(space)
-  local checkout, tree, active = wf.fs.absolute("."), current.tree(), wf.env("VIRTUAL_ENV") or ""
+  local checkout = wf.fs.absolute(".")
+  local tree = current.tree()
+  local active = wf.env("VIRTUAL_ENV") or ""
   local origin = tree and tree.lane.project.checkout.dir
-  local is_projects = active:find((origin or checkout) .. "/", 1, true) == 1
-  if active ~= "" and not ((space.lane or tree) and is_projects) then
+  local is_project_active = active:find((origin or checkout) .. "/", 1, true) == 1
+  -- What the person activated stays, unless it is the project's own and the work is in another copy of the project.
+  if active ~= "" and not ((space.lane or tree) and is_project_active) then
     return nil
   end
   local own = environment.find(space.dir)

@@ -55,7 +55,8 @@ local function depth(dir, path)
     if not folders.first(dir, { part }) then
       break
     end
-    dir, found = dir .. "/" .. part, found + 1
+    dir = dir .. "/" .. part
+    found = found + 1
   end
   return found
 end
@@ -72,10 +73,17 @@ local function fitness(dir, words)
   end)
   if recipes.FILES[program] then
     local file = folders.first(dir, recipes.FILES[program])
-    local is_open = file and wf.re.find(folders.text(dir .. "/" .. file), [[(?m)^(-?include|import|mod|\S*[%$].*:)]])
-    return not file and 0 or (is_open or has_options or recipes.read(dir, program)[name]) and 2 or 1
+    if not file then
+      return 0
+    end
+    -- An included file or a pattern rule may give it any recipe.
+    local is_open = wf.re.find(folders.text(dir .. "/" .. file), [[(?m)^(-?include|import|mod|\S*[%$].*:)]])
+    return (is_open or has_options or recipes.read(dir, program)[name]) and 2 or 1
   elseif recipes.NODE_RUNNERS[program] then
-    return not folders.first(dir, { "package.json" }) and 0 or (has_options or recipes.scripts(dir)[name]) and 2 or 1
+    if not folders.first(dir, { "package.json" }) then
+      return 0
+    end
+    return (has_options or recipes.scripts(dir)[name]) and 2 or 1
   end
   return WORKS_ON[program] and folders.matching(dir, WORKS_ON[program])[1] and 1 or 0
 end
@@ -85,7 +93,8 @@ end
 ---@param package string
 ---@return boolean
 local function is_meant_for(command, root, package)
-  local inside, needs_package = root .. "/" .. package, false
+  local inside = root .. "/" .. package
+  local needs_package = false
   for _, words in ipairs(syntax.invocations(command)) do
     local gain = fitness(inside, words) - fitness(root, words)
     if gain < 0 or words[1] == "cd" and depth(root, words[2] or "") > 0 then

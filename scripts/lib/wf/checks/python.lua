@@ -73,7 +73,8 @@ local function find_runner(dir, has_pytest)
   end
   -- unittest would pass over a module of plain functions, or one in a folder that is no package, in silence.
   local needs_pytest = list.find(modules, function(module)
-    local text, parent = folders.text(dir .. "/" .. module), module:match("^(.*)/")
+    local text = folders.text(dir .. "/" .. module)
+    local parent = module:match("^(.*)/")
     local is_hidden = parent ~= folder and not folders.first(dir .. "/" .. parent, { "__init__.py" })
     return is_hidden or module:find("_test%.py$") or wf.re.find(text, [[(?m)^(def test|(import|from) pytest)]])
   end)
@@ -89,7 +90,8 @@ end
 function python.command(site)
   local venv = environment.find(site.root, site.folder)
   local has_pytest = venv ~= nil and folders.first(venv .. "/bin", { "pytest" }) ~= nil
-  local runner, manager = find_runner(site.dir, has_pytest), MANAGERS[site.nearest(list.keys(MANAGERS))]
+  local runner = find_runner(site.dir, has_pytest)
+  local manager = MANAGERS[site.nearest(list.keys(MANAGERS))]
   local program, automated = find_automation(site.dir)
   if runner and manager and (not venv or wf.which(manager)) then
     return ("%s run %s"):format(manager, runner == "pytest" and runner or "python -m " .. runner)

@@ -77,11 +77,13 @@ local follow ---@type fun(found: checks.Reach, text: string, dir: string, is_ind
 ---@param words string[] Beginning with `make` or `just`.
 ---@param dir string
 local function follow_recipes(found, words, dir)
-  local runner, named = words[1], option(words, MAKEFILE_OPTIONS)
+  local runner = words[1]
+  local named = option(words, MAKEFILE_OPTIONS)
   for _, name in ipairs(named and { named } or recipes.FILES[runner]) do
     found.files[folders.join(dir, name)] = true
   end
-  local all, wanted = recipes.read(found.root .. "/" .. dir, runner), table.move(words, 2, #words, 1, {})
+  local all = recipes.read(found.root .. "/" .. dir, runner)
+  local wanted = table.move(words, 2, #words, 1, {}) -- It grows by what they need.
   for _, name in ipairs(wanted) do
     if all[name] and is_new(found, ("%s %s %s"):format(runner, dir, name)) then
       table.move(all[name].needs, 1, #all[name].needs, #wanted + 1, wanted)
@@ -127,7 +129,8 @@ local function follow_command(found, words, dir, is_indirect)
   for _, word in ipairs(words) do
     found.words[word:match("[^/]*$")] = true
   end
-  local program, script = words[1], script_of(words)
+  local program = words[1]
+  local script = script_of(words)
   local works_in = folders.join(dir, option(words, DIRECTORY_OPTIONS) or ".")
   if recipes.FILES[program] then
     follow_recipes(found, words, works_in)

@@ -69,7 +69,9 @@ local function statements(text)
   local all = {}
   for line in (text or ""):gmatch("[^\n]+") do
     local bare = wf.text.trim(line):gsub("[,;]$", ""):gsub("'", '"')
-    table.insert(all, bare:find("%w") and bare or nil)
+    if bare:find("%w") then
+      table.insert(all, bare)
+    end
   end
   return all
 end
@@ -112,27 +114,36 @@ end
 ---@param revisions checks.Revision[] Of test files, and of sources that hold tests among their code.
 ---@return checks.Harm
 function suites.compare(revisions)
-  local harm, names, arrived = { deleted = {}, skipped = {}, changed = {} }, {}, {}
+  local harm = { deleted = {}, skipped = {}, changed = {} }
+  -- What one file lost and another gained has only moved.
+  local gained_names, gained_lines = {}, {}
   for _, revision in ipairs(revisions) do
-    names = list.concat(names, surplus(test_names(revision.new), test_names(revision.old)))
+    gained_names = list.concat(gained_names, surplus(test_names(revision.new), test_names(revision.old)))
     if suites.is_test(revision.path) then
-      arrived = list.concat(arrived, surplus(statements(revision.new), statements(revision.old)))
+      gained_lines = list.concat(gained_lines, surplus(statements(revision.new), statements(revision.old)))
     end
   end
   for _, revision in ipairs(revisions) do
-    local path, is_test = revision.path, suites.is_test(revision.path)
-    local old, new = statements(is_test and revision.old or nil), statements(is_test and revision.new or nil)
-    local lost, added = surplus(surplus(old, new), arrived), surplus(new, old)
+    local path = revision.path
+    local lost, added = {}, {}
+    if suites.is_test(path) then
+      local old, new = statements(revision.old), statements(revision.new)
+      lost = surplus(surplus(old, new), gained_lines)
+      added = surplus(new, old)
+    end
     local old_names, new_names = test_names(revision.old), test_names(revision.new)
-    local lost_names = #new_names < #old_names and surplus(surplus(old_names, new_names), names) or {}
+    local lost_names = #new_names < #old_names and surplus(surplus(old_names, new_names), gained_names) or {}
+    local is_skipped = revision.old and gained_skips(revision)
     if not revision.new and (lost[1] or lost_names[1]) then
       table.insert(harm.deleted, path)
     elseif lost_names[1] then
       table.insert(harm.deleted, ("%s (%s)"):format(path, list.show(lost_names, 3)))
-    elseif revision.old and is_test and (lost[1] or added[1] and not extends(path, added)) then
-      table.insert(harm.changed, not gained_skips(revision) and path or nil)
+    elseif revision.old and not is_skipped and (lost[1] or added[1] and not extends(path, added)) then
+      table.insert(harm.changed, path)
     end
-    table.insert(harm.skipped, revision.old and gained_skips(revision) and path or nil)
+    if is_skipped then
+      table.insert(harm.skipped, path)
+    end
   end
   return harm
 end

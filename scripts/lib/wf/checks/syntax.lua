@@ -41,7 +41,8 @@ local function skip(text, at, substitutions, is_quoted)
   elseif not opening then
     return text:match("^%$%b{}()", at) or at + 1
   end
-  local closing, position = opening == '"' and '"' or ")", at + #opening
+  local closing = opening == '"' and '"' or ")"
+  local position = at + #opening
   while position <= #text and text:sub(position, position) ~= closing do
     position = skip(text, position, substitutions, closing == '"')
   end
@@ -74,7 +75,9 @@ end
 ---@return checks.Token[]
 ---@return string[] substitutions
 local function tokenize(text)
-  local tokens, substitutions, at, is_condition = {}, {}, 1, false
+  local tokens, substitutions = {}, {}
+  local at = 1
+  local is_condition = false
   while at <= #text do
     local gap = text:match("^[^%S\n]+", at) or text:match("^\\\n", at) or text:match("^#[^\n]*", at)
     if gap then
@@ -112,12 +115,15 @@ function syntax.pipelines(text)
     return stage
   end
   local function finish()
-    table.insert(finished, pipeline[1] and pipeline or nil)
+    if pipeline[1] then
+      table.insert(finished, pipeline)
+    end
     pipeline, stage = {}, nil
   end
 
   for index, token in ipairs(tokens) do
-    local word, is_first = token.text, stage == nil
+    local word = token.text
+    local is_first = stage == nil
     local is_keyword = is_first or token.kind ~= "word" or word == "{"
     if is_keyword and (UNREAD[word] or OPENERS[word] and not is_first or CLOSERS[word] and not enclosing[1]) then
       return finished, substitutions
@@ -171,7 +177,9 @@ function syntax.invocations(text)
   for _, pipeline in ipairs(pipelines) do
     for _, stage in ipairs(pipeline) do
       local words = syntax.invocation(stage.words)
-      table.insert(all, words[1] and words or nil)
+      if words[1] then
+        table.insert(all, words)
+      end
     end
   end
   return all

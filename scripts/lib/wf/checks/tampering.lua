@@ -115,13 +115,18 @@ function tampering.find(work)
   end
   local tests, judges = {}, {}
   for _, revision in ipairs(revisions) do
-    local path, extracts = revision.path, extracts_of(revision.path)
+    local path = revision.path
+    local extracts = extracts_of(path)
     local is_driver = found.files[path] and not (suites.is_test(path) and suites.has_tests(revision.old))
     -- A new script weakens nothing, but a new GNUmakefile takes the place of the Makefile.
     if is_driver and (revision.old or path:find("GNUmakefile$")) then
-      table.insert(judges, revision.old ~= revision.new and not only_gained_sources(revision) and path or nil)
+      if revision.old ~= revision.new and not only_gained_sources(revision) then
+        table.insert(judges, path)
+      end
     elseif extracts[1] then
-      table.insert(judges, is_reconfigured(revision, extracts) and path or nil)
+      if is_reconfigured(revision, extracts) then
+        table.insert(judges, path)
+      end
     elseif holds_tests(path) then
       table.insert(tests, revision)
     end

@@ -1,18 +1,14 @@
 -- The tasks of a GSD plan that need a person.
 
 local list = require("list")
+local word_set = require("wf.plan.word_set")
 
 local checkpoints = {}
 
-local TAGS = {} ---@type table<string, true>
-for tag in
-  (
-    "name files action instructions verify verification done read_first acceptance_criteria what-built how-to-verify "
-    .. "decision context option pros cons resume-signal"
-  ):gmatch("%S+")
-do
-  TAGS[tag] = true
-end
+local TAGS = word_set([[
+  name files action instructions verify verification done read_first acceptance_criteria what-built how-to-verify
+  decision context option pros cons resume-signal
+]])
 
 ---A task's tags as labelled lines. Other markup, which may be what the person is to look for, stays.
 ---@param text string
@@ -20,7 +16,9 @@ end
 local function as_prose(text)
   text = text:gsub("\r", ""):gsub('<option id="([^"]*)">', "<option>%1"):gsub("</?options>", "")
   text = text:gsub("%s*<(/?)(%l[%l_-]*)>", function(closing, tag)
-    return TAGS[tag] and (closing == "" and ("\n%s: "):format(tag) or "") or nil
+    if TAGS[tag] then
+      return closing == "" and ("\n%s: "):format(tag) or ""
+    end
   end)
   return wf.text.trim(text)
 end

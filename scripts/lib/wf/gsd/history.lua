@@ -27,11 +27,14 @@ end
 ---@return string[] rows
 ---@return integer last The highest number.
 local function split(text)
-  local head, rows, last = {}, {}, 0
+  local head, rows = {}, {}
+  local last = 0
   for line in sources.lines(text) do
-    local number = math.tointeger(tonumber(line:match("^|%s*(%d+)%s*|")) or 0) or 0
-    last = math.max(last, number)
-    table.insert(line:find("^|%s*%d+%s*|") and rows or head, line)
+    local number = line:match("^|%s*(%d+)%s*|")
+    if number then
+      last = math.max(last, math.tointeger(tonumber(number)) or 0)
+    end
+    table.insert(number and rows or head, line)
   end
   return head, rows, last
 end
@@ -72,7 +75,8 @@ function history.mark(source, plan)
   if not (from and to) then
     return nil
   end
-  local mark, times = sources.mark(source, "history", from, to), {}
+  local mark = sources.mark(source, "history", from, to)
+  local times = {} -- A row keeps the time at which it was first written.
   function mark.now()
     local head, lines, last = split(mark.text)
     local successes = list.map(plan.recorded, function(phase)

@@ -23,7 +23,10 @@ gsd.judges = judges
 local function planning_folder(args)
   local dir = args.dir or "."
   local planning = wf.fs.relative(dir .. "/.planning")
-  return (wf.fs.stat(dir) or {}).kind == "directory" and wf.fs.exists(planning) and planning or args.dir or ".planning"
+  if (wf.fs.stat(dir) or {}).kind == "directory" and wf.fs.exists(planning) then
+    return planning
+  end
+  return args.dir or ".planning"
 end
 
 ---The `.planning` folder, or the part of it, that `args.dir` names.
@@ -35,7 +38,9 @@ end
 
 ---@param args table
 local function name_plan(args)
-  args.plan, args.dialect, args.start_phase = planning_folder(args), "gsd", args.start_from
+  args.plan = planning_folder(args)
+  args.dialect = "gsd"
+  args.start_phase = args.start_from
   if not wf.fs.exists(args.plan) then
     local hint = "run it in a GSD project, or use `wf build` for a plan of another kind"
     wf.fail({ kind = "plan", message = ("there is no %s here"):format(args.plan), hint = hint })
@@ -70,7 +75,9 @@ function gsd.open(args)
   local has_started = false
   for _, plan in ipairs(build.plan.order) do
     has_started = has_started or plan.id == args.start_from
-    build.before_start[plan.id] = not has_started and build.before_start[plan.id] or nil
+    if has_started then
+      build.before_start[plan.id] = nil
+    end
   end
   return build
 end

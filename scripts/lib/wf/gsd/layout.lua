@@ -93,7 +93,8 @@ end
 ---@param folder string
 ---@return gsd.Entry[]
 local function plans_in(folder)
-  local names, as_written = names_in(folder), {}
+  local names = names_in(folder)
+  local as_written = {}
   for _, name in ipairs(names) do
     as_written[name:lower()] = name
   end
@@ -116,7 +117,8 @@ end
 ---@param root string
 ---@return gsd.Entry[]
 local function plans_below(root)
-  local folder, entries = sources.join(root, "phases"), {}
+  local folder = sources.join(root, "phases")
+  local entries = {}
   for _, name in ipairs(names_in(folder)) do
     local its = plans_in(sources.join(folder, name))
     table.move(its, 1, #its, #entries + 1, entries)
@@ -152,7 +154,9 @@ function layout.survey(source)
   local folder = source.names and source.path or sources.split(source.path)
   local above, name = sources.split((sources.split(folder)))
   local is_whole = root ~= nil
-  root = root or name == "phases" and sources.stat(above) and above or nil
+  if not root and name == "phases" and sources.stat(above) then
+    root = above
+  end
   local project = { root = root, entries = root and plans_below(root) or plans_in(folder), by_key = {}, groups = {} }
   local ranks = {}
   for _, entry in ipairs(project.entries) do

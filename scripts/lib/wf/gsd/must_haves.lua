@@ -30,7 +30,10 @@ end
 ---@return string? text Empty for a directory; nil if there is nothing there.
 local function read(dir, path)
   local stat = path ~= "" and sources.stat(dir .. "/" .. path)
-  return stat and (stat.kind == "file" and stat.size <= LARGEST and wf.fs.read(dir .. "/" .. path) or "") or nil
+  if not stat then
+    return nil
+  end
+  return stat.kind == "file" and stat.size <= LARGEST and wf.fs.read(dir .. "/" .. path) or ""
 end
 
 ---Whether `text` has `wanted`, as it is or as a regular expression. Nil if it has not, and that is no expression.
@@ -64,8 +67,9 @@ local function check_artifact(dir, artifact, findings)
   elseif text == "" and (sources.stat(dir .. "/" .. path) or {}).size ~= 0 then
     return -- a directory, or too large to be source
   end
-  local lines, fewest =
-    select(2, text:gsub("\n", "")) + (text:find("[^\n]", -1) and 1 or 0), tonumber(artifact.min_lines)
+  local _, feeds = text:gsub("\n", "")
+  local lines = text:find("[^\n]", -1) and feeds + 1 or feeds
+  local fewest = tonumber(artifact.min_lines)
   if fewest and lines < fewest then
     lacks("has %d lines, and must have at least %s", lines, fewest)
   end
@@ -95,7 +99,9 @@ local function source_of(dir, from, artifacts)
   local candidates = { from, word:find("%.%w+$") and word or nil }
   for _, artifact in ipairs(artifacts) do
     local path = tostring(type(artifact) == "table" and artifact.path or artifact)
-    candidates[#candidates + 1] = path:sub(-#word - 1) == "/" .. word and path or nil
+    if path:sub(-#word - 1) == "/" .. word then
+      table.insert(candidates, path)
+    end
   end
   return list.find(candidates, function(path)
     return (sources.stat(dir .. "/" .. path) or {}).kind == "file"
@@ -108,7 +114,8 @@ end
 ---@param findings gsd.Findings
 local function check_link(dir, link, artifacts, findings)
   link = type(link) == "table" and link or { from = link }
-  local from, pattern = tostring(link.from or ""), link.pattern and tostring(link.pattern)
+  local from = tostring(link.from or "")
+  local pattern = link.pattern and tostring(link.pattern)
   local path = source_of(dir, from, artifacts)
   local found = path and pattern and has(read(dir, path) or "", pattern)
   local name = ('the key link from "%s"%s'):format(from, link.to and (' to "%s"'):format(link.to) or "")
@@ -129,8 +136,8 @@ end
 ---@param dir string The work tree.
 ---@return gsd.Findings
 function must_haves.check(document, dir)
-  local wanted, findings = document.fields.must_haves, { problems = {}, unchecked = {} }
-  wanted = type(wanted) == "table" and wanted or {}
+  local wanted = type(document.fields.must_haves) == "table" and document.fields.must_haves or {}
+  local findings = { problems = {}, unchecked = {} }
   for _, artifact in ipairs(as_list(wanted.artifacts)) do
     check_artifact(dir, artifact, findings)
   end

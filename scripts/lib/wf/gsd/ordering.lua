@@ -28,28 +28,39 @@ local function id_in(written, phase, project)
   return sibling ~= phase.id and sibling or nil -- In 02-01, "01" must mean something else.
 end
 
+---The entries of `depends_on`, which is a list or a line of words.
+---@param stated any
+---@return any[]
+local function entries_of(stated)
+  if type(stated) == "table" then
+    return stated
+  end
+  local entries = {}
+  for word in tostring(stated or ""):gmatch("[^,%s][^,]*") do
+    if word:lower() ~= "none" then
+      table.insert(entries, word)
+    end
+  end
+  return entries
+end
+
 ---@param reader plan.Reader
 ---@param phase gsd.Phase
 ---@param project gsd.Project
 local function read_stated(reader, phase, project)
-  local stated = phase.document.fields.depends_on
   local function warn(message, ...)
     reader.warn(phase.depends_line or 1, message:format(...), phase.path)
   end
-  phase.needs, phase.unsure = {}, phase.document.unreadable.depends_on
+  phase.needs = {}
+  phase.unsure = phase.document.unreadable.depends_on
   phase.depends_on = phase.depends_line and not phase.unsure and {} or nil
-  if type(stated) ~= "table" then
-    local text = tostring(stated or "")
-    stated = {}
-    for word in text:gmatch("[^,%s][^,]*") do
-      stated[#stated + 1] = word:lower() ~= "none" and word or nil
-    end
-  end
-  for _, written in ipairs(stated) do
+  for _, written in ipairs(entries_of(phase.document.fields.depends_on)) do
     written = type(written) == "table" and wf.json.encode(written) or tostring(written)
     local id = id_in(wf.text.head(written, 200), phase, project)
     local entry = id and project.by_key[layout.key(id)]
-    phase.depends_on[#phase.depends_on + 1] = entry and entry.id or id
+    if id then
+      table.insert(phase.depends_on, entry and entry.id or id)
+    end
     if not id then
       phase.unsure = true
       warn('could not understand the dependency "%s", so %s follows all earlier plans', written, phase.id)
@@ -73,7 +84,9 @@ local function preceding(groups, place, roadmap)
   local named = described and described.depends_on and list.set(described.depends_on)
   local planned = list.set(list.pluck(groups, "number"))
   for number in pairs(named or {}) do
-    named = planned[number] and named or nil
+    if not planned[number] then
+      named = nil -- It names a phase that has no plans, so it follows all earlier ones.
+    end
   end
   local ids = {}
   for earlier = place - 1, 1, -1 do
@@ -114,7 +127,8 @@ function ordering.apply(reader, phases, project, roadmap)
         local is_silent = not phase.depends_on and wave_of(phase) == 0
         return (wave_of(other) < wave_of(phase) or is_silent and its_position < position) and other.id or nil
       end)
-      phase.waits_for, order[#order + 1] = list.concat(before, peers), phase
+      phase.waits_for = list.concat(before, peers)
+      table.insert(order, phase)
     end
   end
   reader.plan.order = order

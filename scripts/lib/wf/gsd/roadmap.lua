@@ -24,20 +24,24 @@ local PHASE = headings.named({ "phase" })
 ---@param source plan.Source
 ---@return gsd.Roadmap
 local function read_phases(source)
-  local roadmap, stated = { phases = {}, by_number = {} }, {}
+  local roadmap = { phases = {}, by_number = {} }
+  local stated = {}
   for _, heading in ipairs(headings.candidates(source, PHASE)) do
     local number = heading.id and layout.key(heading.id)
     if number and not roadmap.by_number[number] then
       local phase = { number = number, name = wf.text.trim(heading.block.text:sub(heading.rest):match("^[%s:*]*(.*)")) }
       local unused = { checks = {}, examples = {}, blocks = {} }
       stated[phase] = statements.read(unused, source, heading.index + 1, heading.last).dependencies
-      roadmap.by_number[number], roadmap.phases[#roadmap.phases + 1] = phase, phase
+      roadmap.by_number[number] = phase
+      table.insert(roadmap.phases, phase)
     end
   end
   local names = dependencies.names(list.pluck(roadmap.phases, "number"), { "phase" })
   for place, phase in ipairs(roadmap.phases) do
     local reading = stated[phase] and dependencies.parse(stated[phase].value, names, place)
-    phase.depends_on = reading and not reading.unclear and not reading.unknown[1] and reading.ids or nil
+    if reading and not reading.unclear and not reading.unknown[1] then
+      phase.depends_on = reading.ids
+    end
   end
   return roadmap
 end
@@ -52,13 +56,16 @@ local function mark_boxes(source, plan, project, tally)
   for _, box in ipairs(boxes.all(source)) do
     local text = box.text:gsub("^[*`%[%s]+", "")
     local id = layout.id_in(text:match("^(%S+)%-PLAN%.md") or text:match("^[%w.-]*"))
-    local key, group = id and layout.key(id), layout.key(text):match("^phase%s+(%d[%d.]*%a?)")
-    local entry, name = project.by_key[key], "roadmap:" .. (key or group or "")
+    local key = id and layout.key(id)
+    local group = layout.key(text):match("^phase%s+(%d[%d.]*%a?)")
+    local entry = project.by_key[key]
+    local name = "roadmap:" .. (key or group or "")
     seen[name] = (seen[name] or 0) + 1
     local mark = sources.mark(source, name .. "#" .. seen[name], box.at, box.at)
     local tick = box.ticked and mark.text or "x"
     if entry and entry.phase and (box.ticked or not entry.done) then
-      mark.done, mark.blank = tick, not entry.done and " " or nil
+      mark.done = tick
+      mark.blank = not entry.done and " " or nil
       table.insert(entry.phase.marks, mark)
     elseif entry and entry.done or project.groups[group] then
       function mark.now()
@@ -67,7 +74,8 @@ local function mark_boxes(source, plan, project, tally)
       end
       table.insert(plan.marks, mark)
     elseif key and not entry and not box.ticked then
-      unwritten[key:match("^[^-]*")] = (unwritten[key:match("^[^-]*")] or 0) + 1
+      local its_group = key:match("^[^-]*")
+      unwritten[its_group] = (unwritten[its_group] or 0) + 1
     end
   end
   return unwritten
@@ -83,7 +91,7 @@ local function updated_row(row, done, total)
   if count == ("%d/%d"):format(done, total) or done == 0 and count:find("^0/") then
     return row
   end
-  local cells = { done == total and "Complete" or "In progress", done == total and wf.time.format("%Y-%m-%d") or "-" }
+  local cells = done == total and { "Complete", wf.time.format("%Y-%m-%d") } or { "In progress", "-" }
   local column = 0
   after = after:gsub("|([^|]+)%f[|]", function()
     column = column + 1
@@ -98,9 +106,12 @@ end
 ---@param project gsd.Project
 ---@param tally fun(group: string): integer, integer
 local function mark_counts(source, plan, project, tally)
-  local seen, under = {}, nil
+  local seen = {}
+  local under -- The roadmap phase whose heading the line is under.
   for row, from in sources.lines(source.text) do
-    under = row:find("^#") and (layout.key(row):match("^#+%s+phase%s+(%d[%d.]*%a?)") or "") or under
+    if row:find("^#") then
+      under = layout.key(row):match("^#+%s+phase%s+(%d[%d.]*%a?)")
+    end
     local start, count = row:match("^%*%*Plans[:*]+%s*()(%d+/%d+) plans")
     if count and project.groups[under] then
       local group = under

@@ -50,8 +50,12 @@ end
 ---@return string
 local function progress_bar(old, share)
   local bar = old:match("^%[(.-)%]") or old:match("^[\x80-\xFF]+") or ("-"):rep(10)
-  local width, is_plain = utf8.len(bar) or 10, not bar:find("[\x80-\xFF]")
-  local full, empty = is_plain and (bar:match("[=]") or "#") or "█", is_plain and (bar:match("[ .]") or "-") or "░"
+  local width = utf8.len(bar) or 10
+  local full, empty = "█", "░"
+  if not bar:find("[\x80-\xFF]") then
+    full = bar:match("=") or "#"
+    empty = bar:match("[ .]") or "-"
+  end
   local filled = math.floor(share * width)
   return ("[%s%s] %d%%"):format(full:rep(filled), empty:rep(width - filled), math.floor(share * 100))
 end
@@ -91,18 +95,24 @@ local function lines_for(plan, project, roadmap)
     return progress_bar(old, #list.filter(project.entries, layout.is_done) / #project.entries)
   end
   function lines.command()
-    local entry, phase = upcoming(plan, project), unplanned(project, roadmap)
-    return entry and "/gsd:execute-phase " .. entry.group or phase and "/gsd:plan-phase " .. phase.number or "COMPLETE"
+    local entry = upcoming(plan, project)
+    if entry then
+      return "/gsd:execute-phase " .. entry.group
+    end
+    local phase = unplanned(project, roadmap)
+    return phase and "/gsd:plan-phase " .. phase.number or "COMPLETE"
   end
   function lines.description()
-    local entry, phase = upcoming(plan, project), unplanned(project, roadmap)
+    local entry = upcoming(plan, project)
+    if not entry then
+      local phase = unplanned(project, roadmap)
+      return phase and "Plan phase " .. phase.number or "All plans executed"
+    end
     local passed_over = list.filter(skipped(), function(id)
-      return entry and id ~= entry.id
+      return id ~= entry.id
     end)
     local remark = passed_over[1] and (" (skipped %s)"):format(list.show(passed_over)) or ""
-    return entry and "Execute plan " .. entry.id .. remark
-      or phase and "Plan phase " .. phase.number
-      or "All plans executed"
+    return "Execute plan " .. entry.id .. remark
   end
   return lines
 end
@@ -112,8 +122,10 @@ end
 ---@param project gsd.Project
 ---@param roadmap gsd.Roadmap
 function state.read(reader, project, roadmap)
-  local source, plan = reader.open(sources.join(project.root, "STATE.md"), true), reader.plan
-  local lines, is_ours = lines_for(plan, project, roadmap), true
+  local plan = reader.plan
+  local source = reader.open(sources.join(project.root, "STATE.md"), true)
+  local lines = lines_for(plan, project, roadmap)
+  local is_ours = true -- The section in hand is one that wf keeps current.
   local rows = history.mark(source, plan)
   -- Newer files repeat these labels in YAML front matter, which GSD's tools derive from the text below it.
   local front_matter = source.blocks[1] and source.blocks[1].kind == "front_matter" and source.blocks[1]
@@ -134,10 +146,13 @@ function state.read(reader, project, roadmap)
       function mark.now()
         return write(old)
       end
-      plan.marks[#plan.marks + 1], lines[label] = mark, nil
+      table.insert(plan.marks, mark)
+      lines[label] = nil -- Only its first line is kept current.
     end
   end
-  plan.marks[#plan.marks + 1] = rows
+  if rows then
+    table.insert(plan.marks, rows)
+  end
 end
 
 return state

@@ -40,7 +40,8 @@ function status.apply(project)
   for _, entry in ipairs(project.entries) do
     local summary = entry.done and wf.fs.read(entry.summary)
     if summary and status.is_halted(summary) then
-      entry.done, entry.halted = false, summary
+      entry.done = false
+      entry.halted = summary
     end
     if not entry.done and stated_in(wf.fs.read(entry.path)) == "superseded" then
       entry.aside = "superseded"

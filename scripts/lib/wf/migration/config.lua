@@ -60,9 +60,10 @@ local function fits(value, kind)
     return settings.positive(value)
   elseif kind == "count" then
     return math.type(value) == "integer" and value >= 0, "a whole number, 0 or more"
+  elseif kind == "word" then
+    return type(value) == "string" or type(value) == "number", "text"
   end
-  return type(value) == kind or kind == "word" and (type(value) == "string" or type(value) == "number"),
-    kind == "boolean" and "true or false" or "text"
+  return type(value) == kind, kind == "boolean" and "true or false" or "text"
 end
 
 ---@param path string
@@ -90,7 +91,8 @@ local function validate(path, place, value, schema)
     refuse(path, ("%s must be %s"):format(place == "" and "the file" or "`" .. place .. "`", expected))
   end
   for key, member in pairs(type(value) == "table" and value or {}) do
-    local inner, name = schema.items or schema.each or schema[key], place == "" and key or place .. "." .. key
+    local inner = schema.items or schema.each or schema[key]
+    local name = place == "" and key or place .. "." .. key
     if inner then
       value[key] = schema.or_names and type(member) == "string" and { agent = member } or member
       validate(path, name, value[key], inner)
@@ -142,23 +144,34 @@ local ALONE =
 local WITH_VALUE =
   [[\A(-m|--model|-o|--output-format|-s|--sandbox|-a|--ask-for-approval|--approval-mode|--permission-mode|--(?:allowedTools|allowed-tools|tools))(?:=(.*))?\z]]
 
+---Takes out of a command line the words that wf gives itself.
 ---@param words (string|number)[]
 ---@return string[] kept
 ---@return string? model
 local function sift(words)
-  local kept, model, owner = wf.json.array(), nil, nil
+  local kept = wf.json.array()
+  local model
+  local owner -- The option whose value may come next.
   for _, word in ipairs(list.map(words, tostring)) do
-    local option, value = wf.re.find(word, WITH_VALUE), nil
+    local option = wf.re.find(word, WITH_VALUE)
+    local value
     if option then
       owner, value = option[1], option[2]
     elseif owner and word:sub(1, 1) ~= "-" then
       value = word
     else
-      owner, kept[#kept + 1] = nil, not wf.re.find(word, ALONE) and word or nil
+      owner = nil
+      if not wf.re.find(word, ALONE) then
+        table.insert(kept, word)
+      end
     end
-    model = (owner == "-m" or owner == "--model") and value or model
+    if value and (owner == "-m" or owner == "--model") then
+      model = value
+    end
     -- Only the lists of tools take more than one value.
-    owner = owner and (not value or owner:lower():find("tools$")) and owner or nil
+    if owner and value and not owner:lower():find("tools$") then
+      owner = nil
+    end
   end
   return kept, model
 end
@@ -193,7 +206,8 @@ function config.seat(file, role, entry, model)
       "define it there, or use one of: " .. list.show(list.keys(file.agents))
     )
   end
-  local name, seat = declared.command:match("[^/]*$"), nil
+  local name = declared.command:match("[^/]*$")
+  local seat
   local adapter = list.set(wf.modules("agents"))[name] and require("agents." .. name) or {}
   local args, own_model = sift(declared.args or {})
   if adapter.program and name == declared.command then
@@ -217,7 +231,8 @@ function config.seat(file, role, entry, model)
   seat.args = adapter.program and args
   local persistence = declared.session_persistence or {}
   seat.stateless = persistence.enabled == false or persistence.strategy == "stateless"
-  seat.max_turns, seat.policy = entry.max_turns, file.policy
+  seat.max_turns = entry.max_turns
+  seat.policy = file.policy
   return seat
 end
 
@@ -232,7 +247,8 @@ function config.lead(file, role, entry, args)
     return config.seat(file, role, entry, args.model)
   end
   local seat = consult.seat(role, args)
-  seat.max_turns, seat.policy = entry and entry.max_turns, file.policy
+  seat.max_turns = entry and entry.max_turns
+  seat.policy = file.policy
   return seat
 end
 

@@ -52,13 +52,16 @@ function import.read(dir)
   elseif (wf.fs.stat(dir) or {}).kind ~= "directory" then
     refuse(dir, "there is no such folder")
   end
-  local state, rounds, latest = read_state(dir), {}, 0
+  local state = read_state(dir)
+  local rounds = {} -- The texts of each round's feedback.
+  local latest = 0
   local plan = wf.fs.exists(dir .. "/plan.md") and topics.read(dir .. "/plan.md") or ""
   local feedback = list.map(wf.fs.list(dir), function(name)
     local round = tonumber(name:match("^feedback_(%d+).*%.md$"))
     local text = round and topics.read(dir .. "/" .. name) or ""
     if round and text ~= "" then
-      rounds[round], latest = list.concat(rounds[round] or {}, { text }), math.max(latest, round)
+      rounds[round] = list.concat(rounds[round] or {}, { text })
+      latest = math.max(latest, round)
       return { name = name, text = text }
     end
   end)
@@ -90,7 +93,9 @@ function import.adopt(imported, draft)
   topics.save("plan", draft.path, imported.plan, "Plan")
   local problem = standards.problem(draft.path, imported.plan)
   local points = { imported.pending }
-  points[#points + 1] = problem and "wf cannot build the plan as it is: " .. problem
+  if problem then
+    table.insert(points, "wf cannot build the plan as it is: " .. problem)
+  end
   if points[1] then
     drafts.revise(draft, 0, table.concat(points, "\n\n"))
   end

@@ -60,7 +60,9 @@ end
 ---@param draft planning.Draft
 ---@param is_attended boolean?
 function drafts.write(draft, is_attended)
-  local topic, round, answer = draft.topic, 0, nil
+  local topic = draft.topic
+  local round = 0
+  local answer
   while true do
     local may_ask = is_attended == true and round < settings.planning.questions
     local task =
@@ -92,7 +94,8 @@ end
 ---@param round integer
 ---@param feedback string
 function drafts.revise(draft, round, feedback)
-  local key, topic = "revise/" .. round, draft.topic
+  local key = "revise/" .. round
+  local topic = draft.topic
   draft.feedback[round] = feedback
   local text = consult.ask(key, draft.seat, {
     role = "revise",

@@ -86,7 +86,8 @@ end
 ---@param args table
 ---@return planning.Job
 function jobs.open(args)
-  local file, imported = config.read(args.config), args.from and import.read(args.from)
+  local file = config.read(args.config)
+  local imported = args.from and import.read(args.from)
   local words = imported and not (args.objective[1] or args.file) and { imported.objective } or args.objective
   local objective = topics.request(words, args.file, 'wf plan "add rate limiting to the API"')
   local planner = config.lead(file, "plan", file.planning, args)
@@ -118,7 +119,8 @@ end
 ---@param path string
 ---@param result table
 function jobs.build(job, path, result)
-  local choice, words = builder(job.args, job.planner), { wf.fs.absolute(path) }
+  local choice = builder(job.args, job.planner)
+  local words = { wf.fs.absolute(path) }
   for _, name in ipairs(list.keys(choice)) do
     words[#words + 1] = ("--%s=%s"):format(name:gsub("_", "-"), choice[name])
   end

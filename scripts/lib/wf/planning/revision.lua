@@ -55,11 +55,16 @@ end
 ---@return string? problem
 local function files_in(message, before)
   local tagged = is_spread(before) and wf.re.find_all(message, FILE) or {}
-  local main, own, files = before.texts[before.path], list.set(documents_of(before)), {}
   if not tagged[1] then
-    return main and { [before.path] = messages.document(message, main) .. "\n" }, 'it has no <file path="…"> tag'
+    local main = before.texts[before.path]
+    if not main then
+      return nil, 'it has no <file path="…"> tag'
+    end
+    return { [before.path] = messages.document(message, main) .. "\n" }
   end
+  local own = list.set(documents_of(before))
   local folder = wf.fs.absolute(folder_of(before)) .. "/"
+  local files = {}
   for _, file in ipairs(tagged) do
     local path, text = file[1], wf.text.trim(file[2] --[[@as string]]) ---@cast path string
     local is_nearby = wf.fs.absolute(path):sub(1, #folder) == folder and wf.fs.relative(path) == path
@@ -94,7 +99,8 @@ end
 ---@return string? problem
 local function keep_completed(files, plan, before)
   for _, old in ipairs(before.phases) do
-    local new, body = plan.by_id[old.id], wf.re.replace(old.body, [[\x{FEFF}|\r(\n)]], "${1}")
+    local new = plan.by_id[old.id]
+    local body = wf.re.replace(old.body, [[\x{FEFF}|\r(\n)]], "${1}")
     if old.status == "done" and not (new and new.body == body and new.status == "done") then
       local text = new and new.title == old.title and new.body ~= body and files[new.path] or ""
       local from, to = text:find(new and new.body or body, 1, true)
@@ -159,9 +165,12 @@ local function read_answer(message, before)
   local stray = list.find(list.keys(changed), function(path)
     return changed[path] and not plan.texts[path]
   end)
-  problem = stray and stray .. " would not be read as part of the plan"
-    or next(changed) == nil and "it is the same as the plan that it was to change"
-    or standards.judge(plan, before)
+  if stray then
+    return nil, stray .. " would not be read as part of the plan"
+  elseif not next(changed) then
+    return nil, "it is the same as the plan that it was to change"
+  end
+  problem = standards.judge(plan, before)
   if problem then
     return nil, problem
   end
@@ -226,10 +235,16 @@ end
 ---@param plan plan.Plan
 ---@return string backup
 function revision.back_up(plan)
-  local folder, spread = folder_of(plan), is_spread(plan)
+  local folder = folder_of(plan)
+  local spread = is_spread(plan)
   local backup = wf.step("backup/path", function()
     local stem, extension = plan.path:match("([^/]-)(%.?[^./]*)$")
-    stem, extension = stem ~= "" and stem or extension:gsub("^%.", ""), spread and "" or extension
+    if stem == "" then
+      stem = extension:gsub("^%.", "") -- `.planning`, or a name with no dot
+    end
+    if spread then
+      extension = ""
+    end
     local base = sources.join(folder, ("backups/%s_%s"):format(stem, wf.time.format("%Y%m%d_%H%M%S")))
     local path, count = base .. extension, 1
     while wf.fs.exists(path) do

@@ -101,10 +101,14 @@ end
 ---@param round integer
 ---@return string
 local function question(draft, outcome, round)
-  local standing = outcome.verdict == "reject" and ("is still rejected after %d round(s) of review"):format(round)
-    or outcome.verdict == "unreviewed" and "is unreviewed, as every reviewer failed"
-    or outcome.failed[1] and ("is approved, but with no review from %s"):format(list.show(outcome.failed))
-    or "is approved by its reviewers"
+  local standing = "is approved by its reviewers"
+  if outcome.verdict == "reject" then
+    standing = ("is still rejected after %d round(s) of review"):format(round)
+  elseif outcome.verdict == "unreviewed" then
+    standing = "is unreviewed, as every reviewer failed"
+  elseif outcome.failed[1] then
+    standing = ("is approved, but with no review from %s"):format(list.show(outcome.failed))
+  end
   return ("The plan %s %s. Accept it, build it now, decline it with feedback, or review it more?"):format(
     draft.path,
     standing
@@ -124,9 +128,12 @@ local function ask_person(draft, outcome, round)
     choices = { "accept", "build", "decline", "review", "abort" },
     free_text = true,
   })
-  local word, is_rejected = answer:lower():match("^(.-)[.!]?$"), outcome.verdict == "reject"
+  local word = answer:lower():match("^(.-)[.!]?$")
+  local is_rejected = outcome.verdict == "reject"
   -- At its limit of rounds, planning-agent has `a` for abort. That habit must not overrule the reviewers.
-  word = is_rejected and word == "a" and "abort" or word
+  if is_rejected and word == "a" then
+    word = "abort"
+  end
   local choice = list.find(list.keys(SYNONYMS), function(name)
     return name == word or list.set(SYNONYMS[name])[word]
   end)

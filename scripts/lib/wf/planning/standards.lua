@@ -50,10 +50,12 @@ end
 ---@param text string
 ---@return string[]
 function standards.timelines(text)
-  local pieces, position = {}, 1
+  local pieces = {}
+  local position = 1
   for _, block in ipairs(wf.markdown.outline(text)) do
     if block.kind == "code" then
-      pieces[#pieces + 1], position = text:sub(position, block.from - 1), block.to + 1
+      table.insert(pieces, text:sub(position, block.from - 1))
+      position = block.to + 1
     end
   end
   pieces[#pieces + 1] = text:sub(position)
@@ -90,7 +92,9 @@ local function faults_of(plan, needs_checks)
   local faults = {}
   local function note_vacuous(commands)
     for _, command in ipairs(commands) do
-      faults[#faults + 1] = not standards.can_fail(command) and ("the check `%s` cannot fail"):format(command) or nil
+      if not standards.can_fail(command) then
+        table.insert(faults, ("the check `%s` cannot fail"):format(command))
+      end
     end
   end
   note_vacuous(plan.checks)
@@ -123,9 +127,10 @@ function standards.judge(plan, before)
   local faults = list.filter(faults_of(plan, needs_checks), function(fault)
     return not old[fault]
   end)
-  return faults[2]
-      and ("it has %d faults\n- %s"):format(#faults, table.concat(faults, "\n- ", 1, math.min(#faults, 30)))
-    or faults[1]
+  if not faults[2] then
+    return faults[1]
+  end
+  return ("it has %d faults\n- %s"):format(#faults, table.concat(faults, "\n- ", 1, math.min(#faults, 30)))
 end
 
 ---What keeps `text` from being a new plan at `path`, if anything.

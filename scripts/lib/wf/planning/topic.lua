@@ -49,19 +49,20 @@ topics.args = {
 ---@param path string
 ---@return string
 function topics.read(path)
-  local stat = wf.fs.stat(path)
-  local text = stat and stat.kind == "file" and stat.size <= LONGEST_TEXT and wf.fs.read(path)
-  if not text or not utf8.len(text) or text:find("\0", 1, true) then
-    wf.fail({
-      kind = "usage",
-      message = ("%s %s"):format(
-        path,
-        text and "is not UTF-8 text" or stat and stat.kind == "file" and "is larger than 1 MiB" or "is not a file"
-      ),
-      hint = text and "save it as UTF-8" or "check the path",
-    })
+  local function refuse(problem, hint)
+    wf.fail({ kind = "usage", message = ("%s %s"):format(path, problem), hint = hint })
   end
-  return wf.text.trim(wf.re.replace(text --[[@as string]], "\\A\u{feff}|\r(\n)", "${1}"))
+  local stat = wf.fs.stat(path)
+  if not stat or stat.kind ~= "file" then
+    refuse("is not a file", "check the path")
+  elseif stat.size > LONGEST_TEXT then
+    refuse("is larger than 1 MiB", "check the path")
+  end
+  local text = wf.fs.read(path)
+  if not utf8.len(text) or text:find("\0", 1, true) then
+    refuse("is not UTF-8 text", "save it as UTF-8")
+  end
+  return wf.text.trim(wf.re.replace(text, "\\A\u{feff}|\r(\n)", "${1}"))
 end
 
 ---What was asked for: the words on the command line, then the text of `--file`.
@@ -128,9 +129,14 @@ function topics.slug(text)
     if #longer > 40 then
       break
     end
-    slug = FILLER[word] and slug or longer
+    if not FILLER[word] then
+      slug = longer
+    end
   end
-  return #slug >= 5 and slug or slug == "" and "topic_" .. wf.text.hash(text):sub(1, 6) or slug .. "_topic"
+  if slug == "" then
+    return "topic_" .. wf.text.hash(text):sub(1, 6)
+  end
+  return #slug >= 5 and slug or slug .. "_topic"
 end
 
 ---A name that a person chose, changed no more than a folder needs.
@@ -163,9 +169,10 @@ function topics.name(seat, objective)
       return ((name[1] or name[2]):lower():gsub("-", "_"))
     end
     local fallback = topics.slug(objective)
-    local reason = reply.error and (reply.error.kind == "timeout" and "timeout" or "agent_error")
-      or said == "" and "no_output"
-      or "invalid_name"
+    local reason = said == "" and "no_output" or "invalid_name"
+    if reply.error then
+      reason = reply.error.kind == "timeout" and "timeout" or "agent_error"
+    end
     wf.log(("the agent did not name the topic (%s), so it is %s"):format(reason, fallback), "warn")
     wf.errors.record({
       type = "agent_error",

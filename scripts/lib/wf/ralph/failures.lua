@@ -57,9 +57,12 @@ end
 ---@param plan plan.Phase
 ---@return boolean retry
 function failures.decide(build, plan)
-  local id, task, choice = plan.id, standing.task(build, plan.id), settings.on_failure
+  local id = plan.id
+  local task = standing.task(build, id)
   local earlier = scope.get("ralph:failures:" .. id) or {} ---@type ralph.Failures
-  local problem, count = wf.text.head(task.problem or "", 1000), earlier.count or 0
+  local problem = wf.text.head(task.problem or "", 1000)
+  local count = earlier.count or 0
+  local choice = settings.on_failure
   if earlier.is_decided then
     choice = "retry"
   elseif task.claim and task.claim.error_kind == "crash" then

@@ -37,16 +37,15 @@ end
 function judges.person(_, change)
   local phase = change.phase --[[@as gsd.Phase]]
   local tasks = checkpoints.after(phase.document)
-  local answer = tasks
-    and people.ask(phase, {
-      question = ("Plan %s is built in %s. Verify it, then approve it or say what is wrong.\n\n%s"):format(
-        phase.id,
-        change.dir,
-        tasks
-      ),
-      choices = { "approved", "abort" },
-      free_text = true,
-    })
+  if not tasks then
+    return nil
+  end
+  local question = "Plan %s is built in %s. Verify it, then approve it or say what is wrong.\n\n%s"
+  local answer = people.ask(phase, {
+    question = question:format(phase.id, change.dir, tasks),
+    choices = { "approved", "abort" },
+    free_text = true,
+  })
   if answer and not APPROVALS[answer:lower():match("^%s*(%a+)[%s.!]*$")] then
     failures.send_back(phase.id)
     return "a person tried it and said: " .. answer
