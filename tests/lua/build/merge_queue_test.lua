@@ -167,7 +167,7 @@ end)
 
 test("check.at_once keeps checks apart", function(t)
   local together = "mark began$WF_PHASE; await began1; await began2; await began3; touch $WF_PHASE"
-  local exclusive = 'mkdir "$TMPDIR/port" || { touch "$TMPDIR/clash"; exit 1; }; sleep 0.1; rmdir "$TMPDIR/port"'
+  local exclusive = 'mkdir "$TMPDIR/port" || { touch "$TMPDIR/clash"; exit 1; }; sleep 0.1; rm -r "$TMPDIR/port"'
   local run = build(t, { together, together, together }, "--check", exclusive, "--set", "check.at_once=1")
   t.equal(support.outcomes(run), "1:verified:1 2:verified:1 3:verified:1")
   t.lacks(t.sh('ls "$TMPDIR"'), "clash")
