@@ -9,7 +9,12 @@ fn number(name: &str) -> usize {
 }
 
 pub fn run() -> io::Result<()> {
-    io::copy(&mut io::stdin(), &mut io::sink())?;
+    // As Claude Code does, it starts on its first message while a stream of them stays open.
+    if env::args().any(|word| word == "--input-format") {
+        io::stdin().read_line(&mut String::new())?;
+    } else {
+        io::copy(&mut io::stdin(), &mut io::sink())?;
+    }
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     writeln!(out, r#"{{"type":"system","subtype":"init","session_id":"benchmark"}}"#)?;
     thread::sleep(Duration::from_millis(number("AGENT_MILLISECONDS") as u64));

@@ -287,17 +287,23 @@ local function start(turn, command)
   }, needs)
 end
 
+local reads_to_the_end = {} ---@type table<string, true> The programs that have said nothing until their input was closed.
+
 ---Waits for the program's end, and for messages meanwhile.
 ---@param turn agent.Turn
 ---@param command agent.Command
 ---@return wf.ExecResult
 local function wait_with_inbox(turn, command)
   local inbox = turn.request.inbox --[[@as agent.Inbox]]
-  local began = wf.now()
+  local began, program = wf.now(), command.argv[1]
+  if command.opening_patience and reads_to_the_end[program] then
+    turn.child:close_input()
+  end
   return wf.meanwhile(function()
     return turn.child:wait()
   end, function()
     if command.opening_patience and not turn.has_spoken and wf.now() > began + command.opening_patience then
+      reads_to_the_end[program] = true
       turn.child:close_input()
     end
     if inbox.collect then
