@@ -145,9 +145,15 @@ test("and added prose too", function(t)
   t.contains(t.sh('cat "$HOME/heard"'), "Mind the leap years.")
 end)
 
-test("a wrapper that waits for the end of its input gets it", function(t)
-  t.program("claude", { takes = 11, sh = "cat; touch work", events = { { type = "result", result = support.DONE } } })
-  t.equal(support.outcomes(support.build(t, support.plan(1))), "1:unverified:1")
+test("a wrapper that waits for the end of its input gets it, and from then on at once", function(t)
+  local events = { { type = "result", result = support.DONE } }
+  t.program(
+    "claude",
+    { { takes = 11, sh = "cat; touch one", events = events }, { sh = "cat; touch two", events = events } }
+  )
+  local run = support.build(t, support.plan(2))
+  t.equal(support.outcomes(run), "1:unverified:1 2:unverified:1")
+  assert(wf.now() - run.calls[2].time < 10, "the second call waited too")
 end)
 
 test("what claude said before a late message made it take another turn is kept", function(t)
