@@ -1,5 +1,6 @@
 -- What a plan says outside its phases: its goal, its constraints and the like.
 
+local borrow_outline = require("wf.plan.borrow_outline")
 local excerpts = require("wf.excerpts")
 local list = require("list")
 
@@ -53,7 +54,7 @@ end
 ---@return build.Section[]
 local function markdown_sections(plan, source)
   local lines, headings, first = lines_of(source.text), {}, 1
-  for _, block in ipairs(source.blocks) do
+  for _, block in ipairs(borrow_outline(source)) do
     if block.kind == "heading" and block.depth == 0 then
       headings[block.line] = block
     elseif block.kind == "front_matter" then

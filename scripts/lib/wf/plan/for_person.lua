@@ -1,5 +1,6 @@
 -- What a plan leaves to a person: the criteria by which the whole is to be judged, and its open questions.
 
+local borrow_outline = require("wf.plan.borrow_outline")
 local list = require("list")
 local sources = require("plan.source")
 
@@ -144,7 +145,7 @@ function for_person.read(plan)
   end
   local main = plan.sources[plan.path]
   local spec = specification(plan)
-  local found = blocks_by_kind(main and main.blocks or {}, starts_phase)
+  local found = blocks_by_kind(main and borrow_outline(main) or {}, starts_phase)
   -- Beside criteria, metrics are what to watch in production.
   local criteria = found.criteria[1] and found.criteria or found.metrics
   criteria = list.concat(criteria, spec and blocks_by_kind(spec.blocks, {}).criteria or {})

@@ -118,11 +118,12 @@ local function mark_heading(phase, source, heading, marked, spelling, appends)
   local from = first and #text:sub(1, first.from - 1):match("^(.*%S)") + 1 or #text + 1
   local tail = sources.mark(source, "marker", base + from, base + #text)
   if last or appends and not prefix then
+    local title = text:sub(heading.rest, from - 1) -- The mark outlives the heading, which is large.
     function tail.done()
       local ending = last and text:sub(from, last.from - 1) .. replacement(last, spelling) .. text:sub(last.to + 1)
         or " " .. spelling
       -- The title may change what a marker means, as in "Cover 80% COMPLETE".
-      return says_done(text:sub(heading.rest, from - 1) .. ending) and ending or ending .. " [COMPLETE]"
+      return says_done(title .. ending) and ending or ending .. " [COMPLETE]"
     end
   end
   phase.marks = list.concat(phase.marks, { lead, tail })
