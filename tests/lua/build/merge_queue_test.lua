@@ -100,6 +100,59 @@ test("work whose own check holds again is not checked twice, and is reported as 
   t.equal(t.sh([[grep -c 'implement 14' "$TMPDIR/trees"]]), "2")
 end)
 
+test("what a check wrote under an ignore rule of work that went back does not land", function(t)
+  local second = IN_TURN[2] .. " bad; echo out/ > .gitignore"
+  local scripts = with({ [2] = { second, support.await_commit(4) .. "; rm bad" } })
+  build(t, scripts, "--check", check("[ ! -e 2 ] || { mkdir -p out; touch out/built; }; " .. HOLD .. "! ls 1 bad"))
+  t.equal(support.committed(t), "1 3 4 2")
+  t.equal(t.sh("git ls-files | xargs"), ".gitignore 1 2 3 4 plan.md")
+end)
+
+test("an agent's ignored files are kept when another phase's commit puts files there", function(t)
+  t.commit({ [".gitignore"] = "*.cfg\nprivate/\n" })
+  local function write(text)
+    return ("mkdir private; echo %s | tee a.cfg private/b"):format(text)
+  end
+  local run = build(t, {
+    "await began2; await began3; touch 1; " .. write("first"),
+    "mark began2; " .. support.await_commit(1) .. "; " .. write("second") .. "; git add -f a.cfg private",
+    "mark began3; " .. support.await_commit(2) .. "; " .. write("third") .. "; touch 3",
+  }, "--check", "true")
+  t.equal(support.outcomes(run), "1:verified:1 2:verified:1 3:verified:1")
+  local kept = t.sh(("cd %s/kept; cat */a.cfg */b | sort | xargs"):format(wf.text.quote({ run.dir })))
+  t.contains(kept, "first first")
+  t.contains(kept, "third third")
+end)
+
+test("a merged tree that a check changes is checked again", function(t)
+  t.commit({ generated = "" })
+  local generate = '[ "$tree" != 12 ] || echo both > generated'
+  build(t, { "await began2; touch 1", IN_TURN[2] }, "--check", check(generate))
+  t.equal(t.sh("git show HEAD:generated"), "both")
+  t.equal(checked_trees(t), "1 12 12 2")
+end)
+
+test("a set-up that fails on top of work that goes back does not pause the run", function(t)
+  t.commit({ ["package.json"] = "" })
+  -- Phase 2 breaks it only together with phase 1, and learns that after phase 3 has tried it.
+  local setup = WAIT
+    .. "[ -e 1 ] && [ -s package.json ] || exit 0; if [ -e 3 ]; then mark tried; else mark 12; await tried; fi; exit 1"
+  t.write({ ["../tmp/setup"] = setup })
+  local run = build(t, {
+    "await began2; await began3; touch 1 package-lock.json",
+    { IN_TURN[2] .. "; echo broken > package.json", support.await_commit(3) .. "; : > package.json" },
+    IN_TURN[3],
+  }, "--check", check(""), "--set", 'lanes.setup=sh "$TMPDIR/setup"')
+  t.equal(support.outcomes(run), "1:verified:1 2:verified:2 3:verified:1")
+end)
+
+test("a file whose name is not UTF-8 goes through the queue", function(t)
+  local odd = [["$(printf 'caf\351')"]]
+  local run = build(t, with({ [3] = IN_TURN[3] .. " " .. odd }), "--check", check(HOLD))
+  t.equal(support.outcomes(run), "1:verified:1 2:verified:1 3:verified:1 4:verified:1")
+  t.contains(t.sh("git show --format= --name-only HEAD~"), [[caf\351]])
+end)
+
 test("those behind are checked again if a hook changes what lands", function(t)
   t.commit({ ["plan.md"] = "" })
   t.write({ [".git/hooks/pre-commit"] = "#!/bin/sh\n[ ! -e 2 ] || [ -s 2 ] || echo formatted > 2" })

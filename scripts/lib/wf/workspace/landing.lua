@@ -1,7 +1,7 @@
 -- Landing: the one way by which work becomes a commit on the run's branch.
 --
---   in a lane, wait in the merge queue and catch up with the branch -> check what has changed -> write the documents -> hooks -> check what they changed
---   -> commit -> move the branch from where it was; and if a person moved it first, again
+--   in a lane, wait in the merge queue and catch up with the branch -> check what has changed -> write the documents
+--   -> hooks -> check what they changed -> commit -> move the branch from where it was; if a person moved it, again
 
 local advance = require("wf.workspace.advance")
 local candidates = require("wf.workspace.candidate")

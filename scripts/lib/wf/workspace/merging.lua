@@ -23,12 +23,14 @@ local merging = {}
 ---@param space workspace.Workspace
 ---@param landing workspace.Landing
 ---@param results table
+---@param is_guess boolean? The files hold work that has not landed.
 ---@return workspace.Refusal?
-function merging.check(space, landing, results)
-  local problem, cause
+---@return boolean is_altered Whether the checks changed what they checked.
+function merging.check(space, landing, results, is_guess)
+  local problem, cause, altered
   local head, known = landing.survey.head, #list.keys(results)
-  landing.survey = changes.observe(space, landing.survey, function()
-    problem = provision.refresh(space)
+  landing.survey, altered = changes.observe(space, landing.survey, function()
+    problem = provision.refresh(space, is_guess)
     if not problem then
       problem, cause = landing.check(results)
     end
@@ -36,7 +38,10 @@ function merging.check(space, landing, results)
     return not has_run
   end)
   landing.results = landing.survey.head == head and results or nil
-  return problem and { by = "check", problem = problem, cause = cause }
+  local is_altered = list.find(altered, function(path)
+    return not space.state.personal[path]
+  end) ~= nil
+  return problem and { by = "check", problem = problem, cause = cause }, is_altered
 end
 
 ---Joins the queue. Hold the result in a `<close>` variable.
@@ -88,10 +93,15 @@ end
 
 ---@param passage workspace.Passage
 ---@param footing workspace.Footing What the work has been put on.
+---@param is_guess boolean?
 ---@return workspace.Refusal?
-local function check_on(passage, footing)
-  local refusal = merging.check(passage.lane, passage.landing, passage.results[footing.stamp] or {})
-  passage.results[footing.stamp] = passage.landing.results
+local function check_on(passage, footing, is_guess)
+  local lane, landing = passage.lane, passage.landing
+  local refusal, is_altered = merging.check(lane, landing, passage.results[footing.stamp] or {}, is_guess)
+  if is_altered and not refusal then
+    refusal = merging.check(lane, landing, {}, is_guess)
+  end
+  passage.results[footing.stamp] = landing.results
   if refusal then
     queues.announce(passage.ticket, footing, "nothing")
   end
@@ -114,7 +124,7 @@ function merging.await_turn(passage)
     if not merged.conflicts[1] then
       wf.log(("  %s waits to land, and is checked on top of the work ahead of it"):format(passage.landing.name))
       place(passage, guess, merged)
-      check_on(passage, guess)
+      check_on(passage, guess, true)
     end
   end
 end
@@ -129,7 +139,7 @@ function merging.catch_up(passage, tip)
   local merged = stacks.merge(stack, footing)
   announce(passage, footing, merged)
   place(passage, footing, merged)
-  stacks.close(stack)
+  stacks.close(stack, passage.landing.files)
   passage.stack = nil
   if merged.conflicts[1] then
     local problem = "the work conflicts with phases that were merged meanwhile, in " .. list.show(merged.conflicts)

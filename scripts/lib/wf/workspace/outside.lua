@@ -3,6 +3,7 @@
 local hazards = require("wf.workspace.hazards")
 local inner = require("wf.workspace.inner")
 local list = require("list")
+local plumbing = require("wf.workspace.plumbing")
 local scope = require("wf.scope")
 local states = require("wf.workspace.state")
 
@@ -82,15 +83,40 @@ function outside.entries(space)
   return list.concat(present, list.keys(space.lane and {} or space.state.personal))
 end
 
----Moves what agents made out of a lane that is about to be removed, unless a build would make it again.
+---Moves what an agent made out of a lane, unless a build would make it again.
+---@param lane workspace.Workspace
+---@param entry string
+local function move_out(lane, entry)
+  local is_large = lane.state.outside[entry] == "withheld" and entry:sub(-1) ~= "/"
+  if is_large or not outside.is_output(lane.dir, entry) then
+    local folder = inner.set_aside(lane.dir .. "/" .. entry:gsub("/$", ""))
+    scope.notice("%s was written in a lane and is in no commit; it is kept in %s", entry, folder)
+  end
+end
+
+---Call it before a lane is removed.
 ---@param lane workspace.Workspace
 function outside.rescue(lane)
   for _, entry in ipairs(outside.entries(lane)) do
-    local is_large = lane.state.outside[entry] == "withheld" and entry:sub(-1) ~= "/"
-    if is_large or not outside.is_output(lane.dir, entry) then
-      local folder = inner.set_aside(lane.dir .. "/" .. entry:gsub("/$", ""))
-      local message = "%s was written in a lane and is in no commit; it is kept in %s"
-      scope.notice(message, entry, folder)
+    move_out(lane, entry)
+  end
+end
+
+---Moves out what an agent made where another task's commit has a new file. Git would replace it without a word.
+---@param lane workspace.Workspace
+---@param changes plumbing.Entry[] What is about to be written.
+function outside.make_way(lane, changes)
+  local known, present = lane.state.outside, outside.entries(lane)
+  for _, change in ipairs(present[1] and changes or {}) do
+    local path = change.path
+    local is_agents = list.find(present, function(entry)
+      return entry == path or entry:sub(-1) == "/" and path:sub(1, #entry) == entry
+    end)
+    local is_new = plumbing.is_absent(change.was) and not inner.is_link(change)
+    if known and is_agents and is_new and select(2, pcall(wf.fs.exists, lane.dir .. "/" .. path)) == true then
+      move_out(lane, path)
+      known[path] = nil
+      states.update(lane, { outside = known })
     end
   end
 end

@@ -7,6 +7,7 @@ local commits = require("wf.workspace.commit")
 local git = require("git")
 local inner = require("wf.workspace.inner")
 local list = require("list")
+local outside = require("wf.workspace.outside")
 local ownership = require("wf.workspace.ownership")
 local plumbing = require("wf.workspace.plumbing")
 local rewriting = require("wf.workspace.rewriting")
@@ -167,6 +168,9 @@ function parking.move_lane(lane, commit)
   if survey.head ~= commit or survey.branch then
     ownership.forget(lane)
     states.update(lane, states.vacant(commit))
+    if lane.state.outside then
+      outside.make_way(lane, plumbing.diff(lane.dir, survey.head --[[@as string]], commit))
+    end
     plumbing.run(lane.dir, { "checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit })
     if wf.fs.exists(lane.dir .. "/.gitmodules") then
       inner.follow(lane, plumbing.diff(lane.dir, survey.head --[[@as string]], commit))

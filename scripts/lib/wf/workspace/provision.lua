@@ -228,8 +228,9 @@ end
 
 ---Runs the set-up again if the dependencies have changed under a lane. It pauses if that fails through no task's fault.
 ---@param space workspace.Workspace
+---@param is_guess boolean? The lane stands on work that may never land, so a failure is no reason to pause yet.
 ---@return string? problem For the holder, which has changed the dependencies too.
-function provision.refresh(space)
+function provision.refresh(space, is_guess)
   local record, base = record_of(space), space.state.base --[[@as string]]
   if not space.lane or record.at == base or not provision.has_set_up(space.project) then
     return nil
@@ -246,7 +247,7 @@ function provision.refresh(space)
   end)
   record.at = not problem and base or nil
   states.update(space, set_apart(after, made, space.state.personal, record))
-  if problem and not has_manifest(own) then
+  if problem and not (is_guess or has_manifest(own)) then
     stop_for(space, problem)
   end
   return problem

@@ -6,6 +6,7 @@
 local git = require("git")
 local inner = require("wf.workspace.inner")
 local list = require("list")
+local outside = require("wf.workspace.outside")
 local ownership = require("wf.workspace.ownership")
 local parking = require("wf.workspace.parking")
 local plumbing = require("wf.workspace.plumbing")
@@ -55,6 +56,7 @@ end
 ---@param entries plumbing.Entry[] The difference between those trees.
 local function rewrite(stack, survey, from, to, entries)
   local lane = stack.lane
+  outside.make_way(lane, entries)
   local restore = { "-c", "core.hooksPath=/dev/null", "restore", "--no-recurse-submodules", "-SW", "--source=" .. to }
   if #entries > MOST_NAMED or not plumbing.try(lane.dir, git.with_paths(restore, list.pluck(entries, "path"))).ok then
     snapshots.stage(lane, survey, stack.placed.base, lane.project.documents())
@@ -75,6 +77,8 @@ function stacks.place(stack, survey, merged, stamp)
   local id = lane.state.holder --[[@as string]]
   local is_pristine = stack.pristine and not surveys.changed(lane.dir, stack.pristine, survey)[1]
   local drops = not is_pristine and stamp ~= stack.stamp
+  -- What a check wrote under an ignore rule of work that goes back must not pass for this task's.
+  ownership.note_ignored(lane, survey)
   local from = was.tree
   if drops then
     from = snapshots.stage(lane, survey, was.base, lane.project.documents())
@@ -104,10 +108,11 @@ end
 
 ---Makes what the lane holds the task's work again. Call it once that stands on the branch.
 ---@param stack workspace.Stack
-function stacks.close(stack)
+---@param files string[] Those that the task has changed.
+function stacks.close(stack, files)
   local lane, conflicts = stack.lane, stack.placed.conflicts
   local work = { parked = false, inner = false, conflicts = conflicts[1] and conflicts or false }
-  work.carried = stack.work.files[1] and stack.work.files
+  work.carried = files[1] and files
   states.update_work(lane, lane.state.holder, work, { vacating = false })
 end
 
