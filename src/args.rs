@@ -68,7 +68,7 @@ enum Kind {
 }
 
 /// The field of `args` that a name stands for.
-fn key(name: &str) -> String {
+pub(crate) fn key(name: &str) -> String {
     name.trim_start_matches('-').replace('-', "_")
 }
 

@@ -20,7 +20,7 @@ pub fn run(args: &Args, request: Request) -> Result<Exit> {
     let run = Project::current()?.run_to_steer(args.run.as_deref())?;
     let id = &run.id;
     if !run.dir.is_live() {
-        return Err(Error::new(kind::USAGE, format!("run {id} is not running; it is {}", run.status.name()))
+        return Err(Error::new(kind::USAGE, format!("run {id} is not running; it {}", run.status.predicate()))
             .hint("`wf status` says why"));
     }
     run.dir.mailbox().send(request)?;

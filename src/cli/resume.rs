@@ -153,7 +153,7 @@ fn describe(project: &Project, run: &Summary, history: &History, redo: &[String]
     }
     let list =
         |items: &[&str]| if items.is_empty() { " none".to_owned() } else { format!("\n  {}", items.join("\n  ")) };
-    Stream::Stdout.say(format!("Run {} is {}.", run.id, run.status.name()));
+    Stream::Stdout.say(format!("Run {} {}.", run.id, run.status.predicate()));
     // A workflow may keep its progress in other ways, as a build does.
     if !history.steps.is_empty() {
         Stream::Stdout.say(format!("Steps kept:{}", list(&kept)));

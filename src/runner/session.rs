@@ -62,7 +62,7 @@ impl Session {
         // Without it, a run could take the place of one that is still at work.
         let previous_lock = previous.as_ref().filter(|run| run.beside).map(|run| Lock::of_run(&run.dir)).transpose()?;
         if let Some(run) = previous.as_ref().filter(|run| !launch.restart && was_cut_short(run)) {
-            let notice = format!("Run {} is {}, so it continues; --restart starts anew", run.id, run.status.name());
+            let notice = format!("Run {} {}, so it continues; --restart starts anew", run.id, run.status.predicate());
             let lock = if run.beside { previous_lock } else { checkout_lock };
             let lock = lock.map_or_else(|| Lock::to_continue(run), Ok)?;
             return Self::reopen(workflow, launch, lock, run, notice).await;

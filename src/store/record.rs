@@ -137,6 +137,11 @@ impl Status {
             Self::Done => "done",
         }
     }
+
+    /// What a sentence says of a run, such as `is paused`.
+    pub(crate) fn predicate(self) -> String {
+        if self == Self::Failed { "has failed".to_owned() } else { format!("is {}", self.name()) }
+    }
 }
 
 #[derive(Clone, Deserialize, Serialize)]

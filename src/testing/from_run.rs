@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::recording::Recording;
-use crate::args::Declaration;
+use crate::args::{self, Declaration};
 use crate::error::{Error, Result, kind};
 use crate::runner::{Context, Outcome, Workflow};
 use crate::scripts::{self, Approval};
@@ -133,7 +133,7 @@ fn workflow(script: &str) -> String {
 fn words(declaration: &Declaration, session: &Session, earlier: Option<&Session>) -> Vec<String> {
     let (mut options, mut positional) = (Vec::new(), Vec::new());
     for name in declaration.args.iter().map(|arg| &arg.name) {
-        let key = name.trim_start_matches('-').replace('-', "_");
+        let key = args::key(name);
         let is_new = |value: &&Value| earlier.is_none_or(|earlier| earlier.args.get(&key) != Some(value));
         let Some(given) = session.args.get(&key).filter(is_new) else { continue };
         for value in given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice) {

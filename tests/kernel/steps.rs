@@ -22,6 +22,13 @@ fn a_finished_step_is_kept_and_an_interrupted_one_is_told() {
 }
 
 #[test]
+fn a_dry_run_says_how_the_run_stands() {
+    let project = Project::new();
+    project.lua("wf.fail('no')").code(1);
+    project.wf(&["resume", "--dry-run"]).code(0).says(" has failed.");
+}
+
+#[test]
 fn a_script_may_be_edited_between_a_stop_and_a_resume() {
     let project = Project::new();
     project.lua(STEPS).code(3);
