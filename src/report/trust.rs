@@ -112,7 +112,6 @@ fn claim(tasks: &[&Task], noun: &str, checks: &[&Check]) -> String {
         (0, _) => format!("No {noun} is verified"),
         (1, 1) => format!("The one {noun} is verified"),
         (1, _) => format!("1 of {all} {noun}s is verified"),
-        (2, 2) => format!("Both {noun}s are verified"),
         _ if verified == all => format!("All {all} {noun}s are verified"),
         _ => format!("{verified} of {all} {noun}s are verified"),
     }

@@ -69,7 +69,7 @@ fn a_run_is_reported_while_live_after_a_kill_and_over_both_sessions() {
 
     project.wf(&["resume"]).code(0);
     let report = markdown(&project);
-    assert_has(&report, &["**Both ", "The run finished.", "1 resume,", "`true` passed at the end"]);
+    assert_has(&report, &["**All 2 ", "The run finished.", "1 resume,", "`true` passed at the end"]);
     assert_has(&report, &["**Attempt 1, interrupted**", "`phase-1.txt`", "`phase-2.txt`"]);
     assert_has(&html(&project), &[r#"<section class="trust good">"#]);
 }

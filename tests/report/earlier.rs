@@ -30,7 +30,7 @@ fn a_later_run_of_any_workflow_reports_the_whole_plan() {
     let first = project.wf(&["report", "--json"]).json()["run_id"].take();
     project.build(WORKER, &["--check", "true"]).code(0);
     let report = markdown(&project);
-    assert_has(&report, &["**Both phases are verified, with 1 notice", "phase 1 changed tests", "Run the migration"]);
+    assert_has(&report, &["**All 2 phases are verified, with 1 notice", "phase 1 changed tests", "Run the migration"]);
     assert_has(&report, &[&format!("| 1: Part 1 | verified | {} |", short_commit(&project, "1")), "1 phase (1)."]);
     assert_has(&report, &[&format!("Phase 1: Part 1 (run {})", first.as_str().unwrap())]);
     assert_has(&html(&project), &["<code>phase-1.txt</code> <span", "<code>phase-2.txt</code> <span"]);
@@ -41,7 +41,7 @@ fn a_later_run_of_any_workflow_reports_the_whole_plan() {
     project.wf(&["report", first.as_str().unwrap()]).code(0).says("1 of 2 phases is verified");
 
     project.build(WORKER, &["--check", "true"]).code(0);
-    assert_has(&markdown(&project), &["**Both phases are verified", "Run the migration"]);
+    assert_has(&markdown(&project), &["**All 2 phases are verified", "Run the migration"]);
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn a_queue_has_one_list_and_a_later_build_takes_up_its_plan() {
     assert_has(&for_you(&project), &["Alpha works", "Beta works"]);
     assert_has(&markdown(&project), &["\n### build a.md\n"]);
     project.wf(&["build", "b.md", "--worktree", "--agent-cmd", WORKER, "--check", "true"]).code(0);
-    assert_has(&html(&project), &["Both phases are verified", "<summary><code>phase-1.txt"]);
+    assert_has(&html(&project), &["All 2 phases are verified", "<summary><code>phase-1.txt"]);
 }
 
 #[test]

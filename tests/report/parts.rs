@@ -81,7 +81,7 @@ fn run_parts(body: &str) -> Project {
 #[test]
 fn the_headline_is_true_of_every_part() {
     for (body, headline) in [
-        ("part('a', 'fine') part('b', 'fine')", "**Both phases are verified.**"),
+        ("part('a', 'fine') part('b', 'fine')", "**All 2 phases are verified.**"),
         ("part('a', 'red') part('b', 'fine')", "verified, and the project's checks failed in 1 part.**"),
         ("part('a', 'warns') part('b', 'warns') wf.log('mine', 'warn')", "verified, with 3 notices to read.**"),
         ("pcall(part, 'a', 'refused') part('b', 'fine')", "**The one phase is verified, and 1 call failed.**"),

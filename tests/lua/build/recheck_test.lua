@@ -116,7 +116,7 @@ test("neither the phases' final checks nor a trial pass for the project's in the
     return done({ ["local/a.txt"] = "", [call.phase] = "" })
   end
   support.build(t, support.plan(2, "**Verify**: `test -d .git`"), agent)
-  t.equal(t.wf("report", "--json").json.headline, "Both phases are verified. No project check ran.")
+  t.equal(t.wf("report", "--json").json.headline, "All 2 phases are verified. No project check ran.")
 end)
 
 test("nor does the link to a member of a workspace", function(t)
